@@ -1,0 +1,137 @@
+//! The JSON configuration, checked whole at start-up and resolved into one [`Site`] for each `sites` entry.
+
+#![cfg_attr(
+    not(all(feature = "cli", feature = "filter")),
+    allow(dead_code, reason = "the filter and the command line each read only some of the settings")
+)]
+
+mod scope;
+mod site;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use scope::Scope;
+#[cfg(feature = "filter")]
+pub(crate) use site::CacheControl;
+pub(crate) use site::Site;
+
+type Object = Map<String, Value>;
+
+/// Why a configuration was refused.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ConfigError {
+    #[error("not valid JSON: {0}")]
+    Syntax(serde_json::Error),
+    #[error("the configuration must be a JSON object")]
+    NotAnObject,
+    /// Starts with the key's full path, such as `sites[1].convert.links`.
+    #[error("{0}")]
+    Key(String),
+}
+
+impl ConfigError {
+    fn at(key: impl Display, problem: impl Display) -> Self {
+        Self::Key(format!("{key}: {problem}"))
+    }
+
+    fn inside(self, parent: impl Display) -> Self {
+        match self {
+            Self::Key(message) => Self::Key(format!("{parent}.{message}")),
+            other => other,
+        }
+    }
+}
+
+/// How the filter gets from the origin's response to its own.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    /// Headers leave at once, so none can depend on the body. Works on any host.
+    #[default]
+    Stream,
+    /// Headers wait for the body.
+    Hold,
+}
+
+/// The keys that only the top level may have.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TopLevel {
+    mode: Mode,
+    sites: Vec<Object>,
+}
+
+/// A valid configuration.
+pub(crate) struct Config {
+    pub(crate) mode: Mode,
+    default: Arc<Site>,
+    scoped: Vec<(Scope, Arc<Site>)>,
+}
+
+impl Config {
+    /// Reads the JSON text. Empty text means the defaults.
+    pub(crate) fn parse(json: &[u8]) -> Result<Self, ConfigError> {
+        let (text, ..) = encoding_rs::UTF_8.decode(json);
+        let text = if text.trim().is_empty() { "{}" } else { &text };
+        let Value::Object(mut shared) = serde_json::from_str(text).map_err(ConfigError::Syntax)? else {
+            return Err(ConfigError::NotAnObject);
+        };
+        let TopLevel { mode, sites } = read(take(&mut shared, &["mode", "sites"]))?;
+        let default = Arc::new(Site::new(shared.clone(), mode)?);
+        let resolve = |mut entry: Object| {
+            let scope = Scope::new(take(&mut entry, Scope::KEYS))?;
+            let mut settings = shared.clone();
+            overlay(&mut settings, entry);
+            Ok::<_, ConfigError>((scope, Arc::new(Site::new(settings, mode)?)))
+        };
+        let scoped = sites
+            .into_iter()
+            .enumerate()
+            .map(|(index, entry)| resolve(entry).map_err(|error| error.inside(format_args!("sites[{index}]"))))
+            .collect::<Result<_, _>>()?;
+        Ok(Self { mode, default, scoped })
+    }
+
+    /// The settings for a request: the first matching `sites` entry, else the top level. `host` may have a port.
+    pub(crate) fn site(&self, host: &str, path: &str) -> &Arc<Site> {
+        self.scoped.iter().find(|(scope, _)| scope.matches(host, path)).map_or(&self.default, |(_, site)| site)
+    }
+
+    /// The settings of every request, when they do not depend on its host or path.
+    pub(crate) fn only_site(&self) -> Option<&Arc<Site>> {
+        self.scoped.is_empty().then_some(&self.default)
+    }
+
+    pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
+        std::iter::once(&self.default).chain(self.scoped.iter().map(|(_, site)| site))
+    }
+}
+
+fn read<T: DeserializeOwned>(object: Object) -> Result<T, ConfigError> {
+    serde_path_to_error::deserialize(Value::Object(object))
+        .map_err(|error| ConfigError::at(error.path(), error.inner()))
+}
+
+fn take(object: &mut Object, keys: &[&str]) -> Object {
+    keys.iter().filter_map(|key| object.shift_remove_entry(*key)).collect()
+}
+
+/// Objects merge key by key, so a site that sets `convert.links` keeps the shared `convert.rules`.
+/// Any other value, a list included, replaces what was there.
+fn overlay(base: &mut Object, top: Object) {
+    for (key, value) in top {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Object(base)), Value::Object(top)) => overlay(base, top),
+            (_, value) => {
+                base.insert(key, value);
+            }
+        }
+    }
+}

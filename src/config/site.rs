@@ -1,0 +1,186 @@
+//! The settings that can differ from one site to the next.
+
+use regex::bytes::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use super::{ConfigError, Mode, Object, read};
+use crate::{Converter, Options, Source};
+
+/// A page, its tree and its Markdown must fit in the 4 GiB that a wasm module can address, beside other pages.
+const LARGEST_HTML_LIMIT: usize = 256 << 20;
+
+/// Statuses whose responses have no whole body to convert.
+const NEVER_CONVERTED: [u16; 4] = [204, 205, 206, 304];
+
+/// What becomes of the origin's caching directives on negotiated Markdown.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum CacheControl {
+    /// Kept out of shared caches, some of which ignore `Vary`.
+    Private,
+    /// Left as they are.
+    Origin,
+}
+
+/// The keys as they are written.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    enabled: bool,
+    max_html_bytes: usize,
+    min_content_tokens: usize,
+    statuses: Vec<u16>,
+    public_origin: Option<String>,
+    cache_control: CacheControl,
+    content_signal: Option<String>,
+    token_header: String,
+    legacy_source_names: bool,
+    md_suffix: bool,
+    user_agents: Vec<String>,
+    advertise: bool,
+    convert: Options,
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            max_html_bytes: 5 << 20,
+            min_content_tokens: 30,
+            statuses: vec![200],
+            public_origin: None,
+            cache_control: CacheControl::Private,
+            content_signal: None,
+            token_header: "x-markdown-tokens".into(),
+            legacy_source_names: false,
+            md_suffix: false,
+            user_agents: Vec::new(),
+            advertise: false,
+            convert: Options::default(),
+        }
+    }
+}
+
+/// One site's settings, checked and ready for use.
+pub(crate) struct Site {
+    pub(crate) enabled: bool,
+    pub(crate) max_html_bytes: usize,
+    pub(crate) min_content_tokens: usize,
+    pub(crate) statuses: Vec<u16>,
+    /// Scheme, host and port, with no final slash.
+    pub(crate) public_origin: Option<String>,
+    pub(crate) cache_control: CacheControl,
+    pub(crate) content_signal: Option<String>,
+    pub(crate) token_header: String,
+    pub(crate) md_suffix: bool,
+    pub(crate) user_agents: Vec<Regex>,
+    pub(crate) advertise: bool,
+    pub(crate) options: Options,
+    pub(crate) converter: Converter,
+    /// Changes with the settings and the version, and so whenever the same page could give other Markdown.
+    pub(crate) fingerprint: u64,
+    legacy_source_names: bool,
+}
+
+impl Site {
+    pub(super) fn new(object: Object, mode: Mode) -> Result<Self, ConfigError> {
+        let fingerprint = fnv1a(&format!("{} {mode:?} {}", env!("CARGO_PKG_VERSION"), Value::Object(object.clone())));
+        let keys: Keys = read(object)?;
+        if !(1..=LARGEST_HTML_LIMIT).contains(&keys.max_html_bytes) {
+            return Err(ConfigError::at("max_html_bytes", format_args!("must be from 1 to {LARGEST_HTML_LIMIT}")));
+        }
+        let converter = Converter::builder(keys.convert.clone())
+            .min_content_tokens(keys.min_content_tokens)
+            .build()
+            .map_err(|error| ConfigError::Key(error.to_string()).inside("convert"))?;
+        Ok(Self {
+            enabled: keys.enabled,
+            max_html_bytes: keys.max_html_bytes,
+            min_content_tokens: keys.min_content_tokens,
+            statuses: each("statuses", keys.statuses, status)?,
+            public_origin: optional("public_origin", keys.public_origin, origin)?,
+            cache_control: keys.cache_control,
+            content_signal: optional("content_signal", keys.content_signal, header_value)?,
+            token_header: token_header(&keys.token_header).map_err(|why| ConfigError::at("token_header", why))?,
+            md_suffix: keys.md_suffix,
+            user_agents: each("user_agents", keys.user_agents, |text| Regex::new(&text).map_err(|e| e.to_string()))?,
+            advertise: keys.advertise,
+            options: keys.convert,
+            converter,
+            fingerprint,
+            legacy_source_names: keys.legacy_source_names,
+        })
+    }
+
+    /// What this site's clients call `source`.
+    pub(crate) fn source_name(&self, source: Source) -> &'static str {
+        match source {
+            Source::Extracted if self.legacy_source_names => "trafilatura",
+            Source::Rendered if self.legacy_source_names => "playwright",
+            _ => source.as_str(),
+        }
+    }
+}
+
+fn each<T, U>(key: &str, values: Vec<T>, check: fn(T) -> Result<U, String>) -> Result<Vec<U>, ConfigError> {
+    let check = |(index, value)| check(value).map_err(|why| ConfigError::at(format_args!("{key}[{index}]"), why));
+    values.into_iter().enumerate().map(check).collect()
+}
+
+fn optional<T>(key: &str, value: Option<T>, check: fn(T) -> Result<T, String>) -> Result<Option<T>, ConfigError> {
+    value.map(check).transpose().map_err(|why| ConfigError::at(key, why))
+}
+
+fn status(code: u16) -> Result<u16, String> {
+    if (200..600).contains(&code) && !NEVER_CONVERTED.contains(&code) {
+        return Ok(code);
+    }
+    Err(format!("{code} is not the status of a response with a whole page"))
+}
+
+fn origin(text: String) -> Result<String, String> {
+    Url::parse(&text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .map(|url| (url.origin().ascii_serialization(), url))
+        .filter(|(origin, url)| url.as_str().strip_suffix('/') == Some(origin))
+        .map(|(origin, _)| origin)
+        .ok_or_else(|| format!("`{text}` is not like `https://example.com` (a scheme, a host and at most a port)"))
+}
+
+fn header_value(text: String) -> Result<String, String> {
+    if text.trim().is_empty() || !text.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic()) {
+        return Err("must be one line of printable ASCII".into());
+    }
+    Ok(text.trim().to_owned())
+}
+
+fn token_header(name: &str) -> Result<String, String> {
+    /// A number under one of these names would break the response or its connection.
+    const RESERVED: [&str; 9] = [
+        "cache-control",
+        "connection",
+        "content-encoding",
+        "content-length",
+        "content-type",
+        "etag",
+        "trailer",
+        "transfer-encoding",
+        "vary",
+    ];
+    let name = name.to_ascii_lowercase();
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return Err(format!("{name:?} is not a header name"));
+    }
+    if RESERVED.contains(&name.as_str()) {
+        return Err(format!("`{name}` already has a meaning in HTTP"));
+    }
+    Ok(name)
+}
+
+/// Unlike the standard library's hasher, this is the same in every build, as validators must be across a fleet.
+fn fnv1a(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}

@@ -1,0 +1,104 @@
+use super::{Config, Mode};
+use crate::{Page, Source};
+
+fn config(json: &str) -> Config {
+    Config::parse(json.as_bytes()).unwrap()
+}
+
+#[test]
+fn empty_text_means_the_defaults() {
+    for json in ["", " \r\n", "{}", "\u{feff}"] {
+        let config = config(json);
+        let site = config.site("example.com", "/");
+        assert_eq!((config.mode, site.max_html_bytes, site.min_content_tokens), (Mode::Stream, 5_242_880, 30));
+        assert_eq!(site.statuses, [200]);
+    }
+}
+
+#[test]
+fn a_file_saved_on_windows_loads() {
+    let text = "\u{feff}{\r\n  \"mode\": \"hold\"\r\n}\r\n";
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(config(text).mode, Mode::Hold);
+    assert_eq!(Config::parse(&utf16).unwrap().mode, Mode::Hold);
+}
+
+#[test]
+fn errors_start_with_the_key() {
+    for (json, start) in [
+        (r#"{"mdoe": "hold"}"#, "mdoe: unknown field"),
+        (r#"{"mode": "fast"}"#, "mode: "),
+        (r#"{"enabled": "yes"}"#, "enabled: "),
+        (r#"{"max_html_bytes": 0}"#, "max_html_bytes: "),
+        (r#"{"max_html_bytes": -1}"#, "max_html_bytes: "),
+        (r#"{"statuses": [200, 206]}"#, "statuses[1]: "),
+        (r#"{"public_origin": "example.com"}"#, "public_origin: "),
+        (r#"{"public_origin": "https://example.com/docs"}"#, "public_origin: "),
+        (r#"{"content_signal": "a\r\nset-cookie: b"}"#, "content_signal: "),
+        (r#"{"token_header": "x tokens"}"#, "token_header: "),
+        (r#"{"token_header": "Content-Length"}"#, "token_header: "),
+        (r#"{"user_agents": ["("]}"#, "user_agents[0]: "),
+        (r#"{"convert": {"lnks": true}}"#, "convert.lnks: "),
+        (r#"{"convert": {"rules": [{"selector": "a[", "action": "remove"}]}}"#, "convert.rules[0].selector: "),
+        (r#"{"sites": [3]}"#, "sites[0]: "),
+        (r#"{"sites": [{"enabled": false}]}"#, "sites[0].host: "),
+        (r#"{"sites": [{"host": "a.test:8080"}]}"#, "sites[0].host: "),
+        (r#"{"sites": [{"host": "a.*.test"}]}"#, "sites[0].host: "),
+        (r#"{"sites": [{"path_prefix": "docs"}]}"#, "sites[0].path_prefix: "),
+        (r#"{"sites": [{"host": "a.test"}, {"host": "b.test", "mode": "hold"}]}"#, "sites[1].mode: "),
+        (r#"{"sites": [{"host": "a.test", "convert": {"links": 1}}]}"#, "sites[0].convert.links: "),
+        ("[]", "the configuration must be a JSON object"),
+        ("{\n\"mode\"", "not valid JSON: "),
+    ] {
+        let message = Config::parse(json.as_bytes()).err().unwrap().to_string();
+        assert!(message.starts_with(start), "{json} gave: {message}");
+    }
+}
+
+#[test]
+fn the_first_matching_site_wins() {
+    let config = config(
+        r#"{"min_content_tokens": 9, "sites": [
+            {"host": "Docs.Example.com", "path_prefix": "/api/", "min_content_tokens": 1},
+            {"host": "*.example.com", "min_content_tokens": 2},
+            {"host": "[::1]", "min_content_tokens": 3},
+            {"host": "bücher.test", "min_content_tokens": 4},
+            {"path_prefix": "/blog", "min_content_tokens": 5}]}"#,
+    );
+    for (host, path, expected) in [
+        ("docs.example.com", "/api/a", 1),
+        ("DOCS.example.com.:8443", "/api/a", 1),
+        ("docs.example.com", "/guide", 2),
+        ("a.b.example.com", "/blog", 2),
+        ("example.com", "/", 9),
+        ("badexample.com", "/", 9),
+        ("[::1]", "/", 3),
+        ("[::1]:80", "/", 3),
+        ("xn--bcher-kva.test", "/", 4),
+        ("", "/blog/a", 5),
+    ] {
+        assert_eq!(config.site(host, path).min_content_tokens, expected, "{host}{path}");
+    }
+}
+
+#[test]
+fn a_site_keeps_the_shared_keys_that_it_does_not_set() {
+    let config = config(
+        r#"{"legacy_source_names": true, "convert": {"frontmatter": false, "bullet_char": "*"},
+            "sites": [{"host": "a.test", "convert": {"links": false}}]}"#,
+    );
+    let site = config.site("a.test", "/");
+    let mut conversion = site.converter.start(&Page::new());
+    conversion.push(b"<ul><li><a href='/x'>one</a></ul>");
+    assert_eq!(conversion.finish().as_str(), "* one\n");
+    assert_eq!(site.source_name(Source::Extracted), "trafilatura");
+    assert_eq!(site.source_name(Source::Fallback), "fallback");
+}
+
+#[test]
+fn the_fingerprint_follows_the_settings_and_not_their_layout() {
+    let fingerprint = |json| config(json).site("", "/").fingerprint;
+    assert_eq!(fingerprint(r#"{"md_suffix":true}"#), fingerprint("{\r\n \"md_suffix\": true }"));
+    assert_ne!(fingerprint("{}"), fingerprint(r#"{"convert": {"links": false}}"#));
+    assert_ne!(fingerprint("{}"), fingerprint(r#"{"mode": "hold"}"#));
+}

@@ -1,0 +1,282 @@
+//! One request and its response, as a state machine that knows no proxy.
+//!
+//! Each method takes one of the proxy's events, edits the headers that it is lent, and returns what the
+//! proxy should do.
+
+use std::mem;
+use std::time::Duration;
+
+use url::Url;
+
+use super::memory::Pool;
+use super::transfer::{Clock, Transfer};
+use crate::config::{Config, Mode};
+use crate::http::{self, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip, Verdict};
+use crate::{Quality, Source};
+
+/// What all the exchanges under one configuration share.
+pub(super) struct Worker {
+    pub(super) config: Config,
+    pub(super) pool: Pool,
+}
+
+/// What the proxy should do with the headers, chunk or trailers at hand.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    Forward,
+    /// Keep the headers back, and empty the chunk if there is one.
+    Hold,
+    /// Send these bytes, which may be none, in place of the chunk, after any headers that were kept back.
+    Replace(Vec<u8>),
+    /// Abort the response, so that the client cannot take a part for the whole.
+    Reset,
+}
+
+/// How a request for Markdown ended.
+#[derive(Debug)]
+pub(super) enum Outcome {
+    Converted(Figures),
+    /// Only the headers were rewritten: the body is the origin's own Markdown, or there is none.
+    Relabelled(Format),
+    NotModified,
+    Skipped(Skip),
+    Failed(Fault),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error("the body ended before its declared length")]
+    ShortBody,
+    #[error("the origin sent trailers that it had not announced")]
+    UnannouncedTrailers,
+    #[error("the proxy did not hand over a part of the body")]
+    UnreadableChunk,
+    #[error("the headers had already promised Markdown ({})", .0.as_str())]
+    TooLateToSkip(Skip),
+}
+
+#[derive(Debug)]
+pub(super) struct Report {
+    pub(super) url: Option<Url>,
+    pub(super) outcome: Outcome,
+}
+
+#[derive(Debug)]
+pub(super) struct Decision {
+    pub(super) action: Action,
+    /// Given once for each request for Markdown.
+    pub(super) report: Option<Box<Report>>,
+}
+
+impl From<Action> for Decision {
+    fn from(action: Action) -> Self {
+        Self { action, report: None }
+    }
+}
+
+#[derive(Default)]
+pub(super) enum Exchange {
+    /// Nothing is left to do. Also the first state, since the proxy's own replies may follow no request.
+    #[default]
+    Passing,
+    /// Waiting for the response to a request that is not for Markdown.
+    Browsing(HtmlRequest),
+    /// Waiting for the response to a request for Markdown, on a site where the filter is off.
+    Disabled,
+    /// Waiting for the response to a request for Markdown.
+    Asking { request: Box<MarkdownRequest>, started: Duration },
+    /// Taking in the body.
+    Reading { transfer: Box<Transfer>, started: Duration },
+    /// The client has all that it will get, and the rest of the origin's body is dropped.
+    Draining,
+}
+
+impl Exchange {
+    /// Requests are never held, so there is nothing to decide.
+    pub(super) fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) {
+        *self = match http::negotiate(&worker.config, headers) {
+            Negotiation::Ignored => Self::Passing,
+            Negotiation::Disabled => Self::Disabled,
+            Negotiation::Html(request) => Self::Browsing(request),
+            Negotiation::Markdown(mut request) => {
+                if worker.config.mode == Mode::Hold {
+                    request.require_body(headers);
+                }
+                Self::Asking { request, started: clock() }
+            }
+        };
+    }
+
+    pub(super) fn on_response_headers(
+        &mut self,
+        worker: &Worker,
+        headers: &mut impl Headers,
+        end: bool,
+        clock: Clock,
+    ) -> Decision {
+        match mem::take(self) {
+            Self::Browsing(request) => request.label(headers),
+            Self::Disabled => {
+                Skip::Disabled.mark(headers);
+                let report = Report { url: None, outcome: Outcome::Skipped(Skip::Disabled) };
+                return Decision { action: Action::Forward, report: Some(Box::new(report)) };
+            }
+            Self::Asking { request, started } => return self.begin(worker, request, started, headers, end, clock),
+            // A second set of headers is the proxy's own reply, which replaces the origin's.
+            Self::Passing | Self::Reading { .. } | Self::Draining => {}
+        }
+        Action::Forward.into()
+    }
+
+    /// `read` copies the chunk out of the proxy, and is called only if its bytes are needed.
+    pub(super) fn on_response_body(
+        &mut self,
+        read: impl FnOnce() -> Option<Vec<u8>>,
+        headers: &mut impl Headers,
+        end: bool,
+        clock: Clock,
+    ) -> Decision {
+        let transfer = match self {
+            Self::Reading { transfer, .. } => transfer,
+            Self::Draining => return Action::Replace(Vec::new()).into(),
+            _ => return Action::Forward.into(),
+        };
+        let Some(chunk) = read() else { return self.fail(Fault::UnreadableChunk) };
+        let cut = transfer.push(chunk, clock).err();
+        // Trailers, and nginx, leave the last chunk unmarked, and after it stream mode can write nothing.
+        let is_last = end || (transfer.mode == Mode::Stream && transfer.is_complete() == Some(true));
+        match transfer.mode {
+            _ if is_last || cut.is_some() => self.finish(cut, headers, clock),
+            Mode::Hold => Action::Hold.into(),
+            Mode::Stream => Action::Replace(Vec::new()).into(),
+        }
+    }
+
+    pub(super) fn on_response_trailers(
+        &mut self,
+        headers: &mut impl Headers,
+        trailers: &mut impl Headers,
+        clock: Clock,
+    ) -> Decision {
+        let decision = match self {
+            Self::Reading { transfer, .. } if transfer.mode == Mode::Stream => self.fail(Fault::UnannouncedTrailers),
+            // With no chunk before the trailers, the proxy has no body to write to.
+            Self::Reading { transfer, started } if transfer.is_empty() => {
+                transfer.request.label_markdown(&transfer.body, headers);
+                let figures = empty(transfer.body.format);
+                transfer.request.label_figures(&figures, clock().saturating_sub(*started), headers);
+                let url = transfer.request.url.take();
+                self.conclude(Self::Draining, Action::Forward, url, Outcome::Converted(figures))
+            }
+            Self::Reading { .. } => self.finish(None, headers, clock),
+            _ => Action::Forward.into(),
+        };
+        if matches!(self, Self::Draining) {
+            http::drop_html_headers(trailers);
+        }
+        decision
+    }
+
+    fn begin(
+        &mut self,
+        worker: &Worker,
+        request: Box<MarkdownRequest>,
+        started: Duration,
+        headers: &mut impl Headers,
+        end: bool,
+        clock: Clock,
+    ) -> Decision {
+        let mode = worker.config.mode;
+        let body = match request.judge(headers) {
+            Verdict::Use(body) => body,
+            Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
+            Verdict::NotModified => {
+                request.label_not_modified(headers);
+                return self.forward(*request, Action::Forward, Outcome::NotModified);
+            }
+        };
+        if mode == Mode::Stream && body.is_verbatim() {
+            request.label_markdown(&body, headers);
+            return self.forward(*request, Action::Forward, Outcome::Relabelled(body.format));
+        }
+        let lease = match Transfer::admit(&request, &body, &worker.pool) {
+            Ok(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
+            admission => admission,
+        };
+        let lease = match lease {
+            Ok(lease) => lease,
+            Err(reason) => return self.skip(*request, reason, headers, Action::Forward),
+        };
+        // No body callback follows such headers, so holding them would hang the request.
+        if end || request.method == Method::Head || body.length == Some(0) {
+            request.label_markdown(&body, headers);
+            if mode == Mode::Hold {
+                request.label_figures(&empty(body.format), clock().saturating_sub(started), headers);
+            }
+            return self.forward(*request, Action::Forward, Outcome::Relabelled(body.format));
+        }
+        let action = match mode {
+            Mode::Hold => Action::Hold,
+            Mode::Stream => {
+                request.label_markdown(&body, headers);
+                Action::Forward
+            }
+        };
+        *self = Self::Reading { transfer: Box::new(Transfer::new(request, body, mode, lease)), started };
+        action.into()
+    }
+
+    fn finish(&mut self, cut: Option<Skip>, headers: &mut impl Headers, clock: Clock) -> Decision {
+        let Self::Reading { mut transfer, started } = mem::take(self) else { return Action::Forward.into() };
+        if cut.is_none() && transfer.is_complete() == Some(false) {
+            return self.reset(transfer.request.url, Fault::ShortBody);
+        }
+        let has_body = transfer.request.method == Method::Get;
+        match (transfer.finish(cut, clock), transfer.mode) {
+            (Ok(product), mode) => {
+                if mode == Mode::Hold {
+                    transfer.request.label_markdown(&transfer.body, headers);
+                    transfer.request.label_figures(&product.figures, clock().saturating_sub(started), headers);
+                }
+                let action = Action::Replace(if has_body { product.bytes } else { Vec::new() });
+                self.conclude(Self::Draining, action, transfer.request.url, Outcome::Converted(product.figures))
+            }
+            (Err(reason), Mode::Hold) => {
+                let action = Action::Replace(if has_body { transfer.original() } else { Vec::new() });
+                self.skip(*transfer.request, reason, headers, action)
+            }
+            (Err(reason), Mode::Stream) => self.reset(transfer.request.url, Fault::TooLateToSkip(reason)),
+        }
+    }
+
+    fn skip(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers, action: Action) -> Decision {
+        request.label_skipped(reason, headers);
+        self.forward(request, action, Outcome::Skipped(reason))
+    }
+
+    /// Lets the rest of the origin's body through, unless the client asked for none.
+    fn forward(&mut self, request: MarkdownRequest, action: Action, outcome: Outcome) -> Decision {
+        let next = if request.method == Method::HeadAsGet { Self::Draining } else { Self::Passing };
+        self.conclude(next, action, request.url, outcome)
+    }
+
+    fn fail(&mut self, fault: Fault) -> Decision {
+        let url = if let Self::Reading { transfer, .. } = self { transfer.request.url.take() } else { None };
+        self.reset(url, fault)
+    }
+
+    fn reset(&mut self, url: Option<Url>, fault: Fault) -> Decision {
+        self.conclude(Self::Draining, Action::Reset, url, Outcome::Failed(fault))
+    }
+
+    fn conclude(&mut self, next: Self, action: Action, url: Option<Url>, outcome: Outcome) -> Decision {
+        *self = next;
+        Decision { action, report: Some(Box::new(Report { url, outcome })) }
+    }
+}
+
+/// The figures of a response that has no body, and cannot be given one.
+fn empty(format: Format) -> Figures {
+    let source = if format == Format::Markdown { Source::Native } else { Source::Fallback };
+    Figures { source, quality: Quality::Low, tokens: 0, bytes_in: 0, bytes_out: 0, busy: Duration::ZERO }
+}

@@ -1,0 +1,11 @@
+//! The proxy-wasm filter: [`exchange`] decides, and `host` carries the decisions out.
+
+#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "natively, only the tests drive the exchange"))]
+
+mod exchange;
+#[cfg(target_arch = "wasm32")]
+mod host;
+mod memory;
+#[cfg(test)]
+mod tests;
+mod transfer;

@@ -1,0 +1,174 @@
+use super::*;
+
+#[test]
+fn a_browser_only_gains_vary() {
+    let worker = worker(HOLD);
+    let run = Run::ask(&worker, &[BROWSER, ("range", "bytes=0-")]).answer(&[("vary", "Cookie")], PAGE);
+    assert_eq!((run.request.show("range"), run.request.show("accept-encoding")), ("bytes=0-".into(), "".into()));
+    assert_eq!((run.header("vary").as_str(), &run.body[..]), ("Cookie, Accept", PAGE));
+    for (response, vary) in [
+        (&[("vary", "accept")][..], "accept"),
+        (&[("vary", "*")], "*"),
+        (&[("content-type", "image/png")], ""),
+        (&[(":status", "304"), ("content-type", "")], "Accept"),
+    ] {
+        assert_eq!(Run::ask(&worker, &[BROWSER]).head(response, true).header("vary"), vary);
+    }
+}
+
+#[test]
+fn only_get_and_head_are_negotiated() {
+    let worker = worker(HOLD);
+    assert_eq!(Run::ask(&worker, &[AGENT, (":method", "POST")]).answer(&[], PAGE).body, PAGE);
+}
+
+#[test]
+fn the_origin_is_asked_for_the_whole_plain_page() {
+    let worker = worker(STREAM);
+    let about_html = [("range", "bytes=0-9"), ("if-none-match", "\"html\""), ("if-modified-since", "x")];
+    let run = Run::ask(&worker, &[&about_html[..], &[AGENT, ("accept-encoding", "br"), ("cookie", "a=b")]].concat());
+    assert_eq!(run.request.show("accept"), "text/markdown, text/html;q=0.9");
+    assert_eq!((run.request.show("accept-encoding"), run.request.show("cookie")), ("identity".into(), "a=b".into()));
+    assert!(about_html.iter().all(|(name, _)| run.request.get(name).is_none()));
+}
+
+#[test]
+fn hold_mode_sends_every_header() {
+    let worker = worker(HOLD);
+    let origin = [
+        ("last-modified", "x"),
+        ("accept-ranges", "bytes"),
+        ("cdn-cache-control", "max-age=9"),
+        ("cache-control", "public, max-age=60"),
+        ("cache-control", "s-maxage=9, private=\"a, b\""),
+        ("set-cookie", "a=b"),
+    ];
+    let run = Run::ask(&worker, &[AGENT]).head(&origin, false).chunk(PAGE, true);
+    assert!(run.text().ends_with(BODY), "{}", run.text());
+    let tokens = worker.config.site("", "").converter.count_tokens(run.text());
+    for (name, value) in [
+        ("content-type", "text/markdown; charset=utf-8"),
+        ("content-length", &run.body.len().to_string()),
+        ("x-markdown-tokens", &tokens.to_string()),
+        ("x-original-tokens", "13"),
+        ("x-markdown-source", "fallback"),
+        ("x-markdown-quality", "low"),
+        ("content-signal", "low"),
+        ("x-original-url", "https://a.test/docs/tides"),
+        ("x-conversion-time-ms", "5"),
+        ("server-timing", "markgate;dur=2.000"),
+        ("vary", "Accept"),
+        ("cache-control", "private, max-age=60"),
+        ("set-cookie", "a=b"),
+        ("last-modified", ""),
+        ("accept-ranges", ""),
+        ("cdn-cache-control", ""),
+    ] {
+        assert_eq!(run.header(name), value, "{name}");
+    }
+}
+
+#[test]
+fn stream_mode_makes_up_no_figures() {
+    let worker = worker(STREAM);
+    let stale = [("x-markdown-tokens", "1"), ("x-markdown-source", "x"), ("content-signal", "high")];
+    let run = Run::ask(&worker, &[AGENT]).answer(&stale, PAGE);
+    assert!(stale.iter().all(|(name, _)| run.header(name).is_empty()));
+    assert!(run.text().ends_with(BODY) && run.text().contains("\nquality: "), "{}", run.text());
+}
+
+#[test]
+fn settings_shape_the_headers() {
+    let worker = worker(
+        r#"{"mode": "hold", "token_header": "X-Cost", "cache_control": "origin", "content_signal": "ai-train=no",
+            "statuses": [404], "public_origin": "https://www.test", "min_content_tokens": 1,
+            "legacy_source_names": true}"#,
+    );
+    let run = Run::ask(&worker, &[AGENT]).answer(&[(":status", "404"), ("cache-control", "public")], PAGE);
+    assert!(run.header("x-markdown-tokens").is_empty() && !run.header("x-cost").is_empty());
+    let names = [":status", "cache-control", "content-signal", "x-original-url", "x-markdown-source"];
+    let expected = ["404", "public", "ai-train=no", "https://www.test/docs/tides", "trafilatura"];
+    assert_eq!(names.map(|name| run.header(name)), expected);
+    let run = Run::ask(&worker, &[AGENT]).answer(&[(":status", "404"), ("content-signal", "search=yes")], PAGE);
+    assert_eq!(run.header("content-signal"), "search=yes");
+}
+
+#[test]
+fn the_markdowns_etag_earns_a_304() {
+    for worker in [HOLD, STREAM].map(worker) {
+        let etag = Run::ask(&worker, &[AGENT]).answer(&[("etag", "\"v1\"")], PAGE).header("etag");
+        assert!(etag.starts_with("W/\"md-"), "{etag}");
+        let not_modified = [(":status", "304"), ("etag", "\"v1\"")];
+        let run = Run::ask(&worker, &[AGENT, ("if-none-match", &etag)]).head(&not_modified, true);
+        assert_eq!(run.request.show("if-none-match"), "\"v1\"");
+        let names = ["etag", "vary", "content-type", "x-markdown-skipped"];
+        assert_eq!(names.map(|name| run.header(name)), [&etag, "Accept", "", ""]);
+    }
+}
+
+#[test]
+fn what_cannot_be_converted_passes_with_a_reason() {
+    for worker in [HOLD, STREAM].map(worker) {
+        for (header, reason) in [
+            (("content-type", "application/json"), "not-html"),
+            (("content-type", "text/plain"), "not-html"),
+            ((":status", "206"), "status"),
+            ((":status", "304"), "status"),
+            (("content-length", "99999999999"), "too-large"),
+            (("cache-control", "max-age=1, No-Transform"), "no-transform"),
+            (("content-encoding", "compress"), "encoding"),
+        ] {
+            let run = Run::ask(&worker, &[AGENT]).answer(&[header], PAGE);
+            assert_eq!([run.header("x-markdown-skipped"), run.header(header.0)], [reason, header.1]);
+            assert_eq!((run.header("vary").as_str(), &run.body[..]), ("Accept", PAGE));
+        }
+    }
+}
+
+#[test]
+fn a_disabled_site_is_left_alone() {
+    let worker = worker(r#"{"md_suffix": true, "sites": [{"host": "a.test", "enabled": false}]}"#);
+    let run = Run::ask(&worker, &[AGENT, (":path", "/a.md")]).answer(&[], PAGE);
+    assert_eq!([run.request.show("accept"), run.request.show(":path")], ["text/markdown", "/a.md"]);
+    assert_eq!((run.header("x-markdown-skipped").as_str(), &run.body[..]), ("disabled", PAGE));
+    assert_eq!(Run::ask(&worker, &[BROWSER]).answer(&[], PAGE).header("vary"), "");
+    assert_ne!(Run::ask(&worker, &[AGENT, (":authority", "b.test")]).answer(&[], PAGE).body, PAGE);
+}
+
+#[test]
+fn head_says_what_get_would() {
+    let (hold, stream) = (worker(HOLD), worker(STREAM));
+    let get = Run::ask(&hold, &[AGENT]).answer(&[], PAGE);
+    let head = Run::ask(&hold, &[AGENT, (":method", "HEAD")]).answer(&[], PAGE);
+    assert_eq!((head.request.show(":method").as_str(), &head.sent, head.text()), ("GET", &get.sent, ""));
+    let skipped = Run::ask(&hold, &[AGENT, (":method", "HEAD")]).answer(&[("content-type", "image/png")], PAGE);
+    assert_eq!(skipped.text(), "");
+
+    let length = [("content-length", &*PAGE.len().to_string())];
+    let head = Run::ask(&stream, &[AGENT, (":method", "HEAD")]).head(&length, true);
+    assert_eq!(head.sent, Run::ask(&stream, &[AGENT]).answer(&length, PAGE).sent);
+}
+
+#[test]
+fn an_md_path_serves_its_page_and_is_advertised() {
+    let worker =
+        worker(r#"{"md_suffix": true, "advertise": true, "sites": [{"path_prefix": "/raw/", "md_suffix": false}]}"#);
+    let run = Run::ask(&worker, &[BROWSER, (":path", "/docs/index.md?a=b")]).answer(&[], PAGE);
+    assert_eq!([run.request.show(":path"), run.header("cache-control")], ["/docs/?a=b", ""]);
+    assert!(run.text().ends_with(BODY));
+    for (path, href) in [("/docs/?a=b", "/docs/index.md?a=b"), ("/raw/a.md", "/raw/a.md")] {
+        let run = Run::ask(&worker, &[BROWSER, (":path", path)]).answer(&[], PAGE);
+        let link = format!("<https://a.test{href}>; rel=\"alternate\"; type=\"text/markdown\"");
+        assert_eq!([run.request.show(":path"), run.header("link")], [path, &link]);
+    }
+}
+
+#[test]
+fn a_listed_agent_gets_markdown_as_plain_text() {
+    let worker = worker(r#"{"user_agents": ["(?i)^reader/"]}"#);
+    let run = Run::ask(&worker, &[("accept", "*/*"), ("user-agent", "Reader/2")]).answer(&[], PAGE);
+    assert_eq!([run.header("content-type"), run.header("vary")], ["text/plain; charset=utf-8", "Accept, User-Agent"]);
+    assert!(run.text().ends_with(BODY));
+    let run = Run::ask(&worker, &[BROWSER, ("user-agent", "Mozilla/5.0")]).answer(&[], PAGE);
+    assert_eq!((run.header("vary").as_str(), &run.body[..]), ("Accept, User-Agent", PAGE));
+}

@@ -1,0 +1,145 @@
+//! Content codings, for origins that compress although they were asked not to.
+//!
+//! That is rare, and compressed bodies are small, so a body is decoded in one go once it has arrived.
+
+use std::io::{self, Read};
+
+use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use ruzstd::decoding::StreamingDecoder;
+
+use super::headers::{is, members};
+
+/// The largest window that RFC 9659 allows in HTTP. A frame's header alone could otherwise claim 128 MiB.
+const MAX_ZSTD_WINDOW: u64 = 8 << 20;
+
+/// The first seven bits of "large window" Brotli, which is not HTTP's `br` and can claim 1 GiB.
+const BROTLI_LARGE_WINDOW: u8 = 0x11;
+
+const BROTLI_INPUT_BUFFER: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Coding {
+    Identity,
+    Gzip,
+    Deflate,
+    Brotli,
+    Zstd,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum DecodeError {
+    #[error("the decoded body is over the size limit")]
+    TooLarge,
+    #[error("the body is not valid in its content coding")]
+    Corrupt,
+}
+
+impl Coding {
+    /// Reads Content-Encoding. Gives `None` for an unknown coding or for several.
+    pub(super) fn parse(content_encoding: &[u8]) -> Option<Self> {
+        const NAMES: [(&str, Coding); 5] = [
+            ("gzip", Coding::Gzip),
+            ("x-gzip", Coding::Gzip),
+            ("deflate", Coding::Deflate),
+            ("br", Coding::Brotli),
+            ("zstd", Coding::Zstd),
+        ];
+        let mut codings = members(content_encoding).filter(|name| !is(name, "identity"));
+        match (codings.next(), codings.next()) {
+            (None, _) => Some(Self::Identity),
+            (Some(only), None) => NAMES.iter().find(|(name, _)| is(only, name)).map(|&(_, coding)| coding),
+            _ => None,
+        }
+    }
+
+    /// Decodes at most `limit` bytes into the empty `output`, which after an error holds the part before it.
+    pub(crate) fn decode(self, input: &[u8], limit: usize, output: &mut Vec<u8>) -> Result<(), DecodeError> {
+        let result = self.read(input, limit + 1, output);
+        if output.len() > limit {
+            output.truncate(limit);
+            return Err(DecodeError::TooLarge);
+        }
+        result.map_err(|_| DecodeError::Corrupt)
+    }
+
+    fn read(self, mut input: &[u8], most: usize, output: &mut Vec<u8>) -> io::Result<()> {
+        let Some(&first) = input.first() else { return Ok(()) };
+        match self {
+            Self::Identity => fill(output, input, most),
+            Self::Gzip => fill(output, MultiGzDecoder::new(input), most),
+            // `deflate` means zlib, whose first byte names method 8, but servers also send the bare stream.
+            Self::Deflate if first & 0x0f == 8 => fill(output, ZlibDecoder::new(input), most),
+            Self::Deflate => fill(output, DeflateDecoder::new(input), most),
+            Self::Brotli if first & 0x7f == BROTLI_LARGE_WINDOW => Err(io::ErrorKind::InvalidData.into()),
+            Self::Brotli => fill(output, brotli_decompressor::Decompressor::new(input, BROTLI_INPUT_BUFFER), most),
+            Self::Zstd => {
+                while !input.is_empty() && output.len() < most {
+                    let frame = StreamingDecoder::new_with_max_window_size(&mut input, MAX_ZSTD_WINDOW);
+                    fill(output, frame.map_err(|_| io::ErrorKind::InvalidData)?, most)?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+fn fill(output: &mut Vec<u8>, decoder: impl Read, most: usize) -> io::Result<()> {
+    decoder.take((most - output.len()) as u64).read_to_end(output).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::Compression;
+    use flate2::bufread::{DeflateEncoder, GzEncoder, ZlibEncoder};
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+
+    use super::*;
+
+    const TEXT: &[u8] = b"<p>hello hello hello</p>";
+
+    fn all(mut encoder: impl Read) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        encoder.read_to_end(&mut bytes).unwrap();
+        bytes
+    }
+
+    fn samples() -> [(Coding, Vec<u8>); 5] {
+        let level = Compression::default();
+        let zstd = |part: &[u8]| compress_to_vec(part, CompressionLevel::Fastest);
+        // A 64 KiB window, one stored block, then the empty last block.
+        let stored = ((TEXT.len() as u32 - 1) << 4 | 1 << 20).to_le_bytes();
+        [
+            (Coding::Gzip, all(GzEncoder::new(TEXT, level))),
+            (Coding::Deflate, all(ZlibEncoder::new(TEXT, level))),
+            (Coding::Deflate, all(DeflateEncoder::new(TEXT, level))),
+            (Coding::Brotli, [&stored[..3], TEXT, &[3]].concat()),
+            (Coding::Zstd, [zstd(&TEXT[..9]), zstd(&TEXT[9..])].concat()),
+        ]
+    }
+
+    #[test]
+    fn each_coding_decodes_up_to_the_limit() {
+        for (coding, bytes) in samples() {
+            let (mut whole, mut part) = (Vec::new(), Vec::new());
+            assert_eq!(coding.decode(&bytes, TEXT.len(), &mut whole), Ok(()), "{coding:?}");
+            assert_eq!(coding.decode(&bytes, 12, &mut part), Err(DecodeError::TooLarge), "{coding:?}");
+            assert_eq!((&whole[..], &part[..]), (TEXT, &TEXT[..12]), "{coding:?}");
+        }
+    }
+
+    #[test]
+    fn a_body_that_stops_short_is_corrupt() {
+        for (coding, bytes) in samples() {
+            let result = coding.decode(&bytes[..bytes.len() - 5], 100, &mut Vec::new());
+            assert_eq!(result, Err(DecodeError::Corrupt), "{coding:?}");
+        }
+    }
+
+    #[test]
+    fn only_one_known_coding_is_accepted() {
+        assert_eq!(Coding::parse(b""), Some(Coding::Identity));
+        assert_eq!(Coding::parse(b"identity, GZIP"), Some(Coding::Gzip));
+        assert_eq!(Coding::parse(b"gzip, br"), None);
+        assert_eq!(Coding::parse(b"compress"), None);
+    }
+}

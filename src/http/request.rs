@@ -1,0 +1,145 @@
+//! Negotiation, and the request that the origin gets in place of one for Markdown.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::etag::Validators;
+use super::headers::has_member;
+use super::target::Target;
+use super::{Headers, accept};
+use crate::config::{Config, Site};
+
+/// These speak of the HTML's bytes or dates, which the client has never seen.
+const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
+
+pub(crate) enum Negotiation {
+    /// The filter is off for this site, and Markdown was not asked for.
+    Ignored,
+    /// The filter is off for this site, and Markdown was asked for.
+    Disabled,
+    Html(HtmlRequest),
+    Markdown(Box<MarkdownRequest>),
+}
+
+/// Any request that is not for Markdown.
+pub(crate) struct HtmlRequest {
+    pub(super) site: Arc<Site>,
+    /// Where the Markdown is, if that is to be advertised.
+    pub(super) alternate: Option<Box<Url>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    Get,
+    Head,
+    /// The client sent HEAD and the origin gets GET, so that there is a body to count.
+    HeadAsGet,
+}
+
+pub(crate) struct MarkdownRequest {
+    pub(crate) site: Arc<Site>,
+    pub(crate) url: Option<Url>,
+    pub(crate) method: Method,
+    /// The path ended in `.md`, so the Markdown has a URL of its own and no cache can mistake it for the HTML.
+    pub(super) by_suffix: bool,
+    /// The client is one of `user_agents`, which may refuse `text/markdown`.
+    pub(super) as_plain_text: bool,
+    /// The origin is asked for a `.md` or `.markdown` file.
+    pub(super) for_markdown_file: bool,
+    pub(super) no_transform: bool,
+    /// The origin was sent a validator of the client's Markdown, so a 304 is about that.
+    pub(super) revalidating: bool,
+    pub(super) validators: Validators,
+}
+
+/// Decides what the client gets and, if that is Markdown, rewrites `request` for the origin.
+///
+/// Each header read is a call into the proxy. With the default settings, a browser's request costs one.
+pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
+    let accept = request.get("accept").unwrap_or_default();
+    let by_accept = accept::prefers_markdown(&accept);
+    if let Some(site) = config.only_site()
+        && !(by_accept || site.md_suffix || site.advertise || !site.user_agents.is_empty())
+    {
+        return pass(site, None);
+    }
+
+    let mut target = Target::read(request);
+    let mut site = config.site(&target.authority, &target.path);
+    let method = match request.get(":method").as_deref() {
+        Some(b"GET") => Method::Get,
+        Some(b"HEAD") => Method::Head,
+        _ => return pass(site, None),
+    };
+    let mut by_suffix = false;
+    if let Some(page) = target.without_md_suffix().filter(|_| site.enabled && site.md_suffix) {
+        let page_site = config.site(&target.authority, page);
+        if page_site.enabled {
+            (site, by_suffix, target.path) = (page_site, true, page.to_owned());
+            request.set(":path", target.path_and_query().as_bytes());
+        }
+    }
+    let as_plain_text = !by_accept && is_listed_agent(site, request);
+    if !(by_accept || by_suffix || as_plain_text) {
+        if site.md_suffix {
+            target.add_md_suffix();
+        }
+        return pass(site, site.advertise.then(|| target.url(site, request)).flatten());
+    }
+    if !site.enabled {
+        return Negotiation::Disabled;
+    }
+
+    let validators = Validators::new(site.fingerprint ^ u64::from(as_plain_text));
+    let origin_tags = validators.unwrap_all(&request.list("if-none-match"));
+    rewrite(request, &accept, &origin_tags);
+    Negotiation::Markdown(Box::new(MarkdownRequest {
+        site: Arc::clone(site),
+        url: target.url(site, request),
+        method,
+        by_suffix,
+        as_plain_text,
+        for_markdown_file: target.names_markdown_file(),
+        no_transform: has_member(&request.list("cache-control"), "no-transform"),
+        revalidating: !origin_tags.is_empty(),
+        validators,
+    }))
+}
+
+impl MarkdownRequest {
+    /// Has the origin send the body even for HEAD. The caller must then keep it from the client.
+    pub(crate) fn require_body(&mut self, request: &mut impl Headers) {
+        if self.method == Method::Head {
+            self.method = Method::HeadAsGet;
+            request.set(":method", b"GET");
+        }
+    }
+}
+
+fn pass(site: &Arc<Site>, alternate: Option<Url>) -> Negotiation {
+    if !site.enabled {
+        return Negotiation::Ignored;
+    }
+    Negotiation::Html(HtmlRequest { site: Arc::clone(site), alternate: alternate.map(Box::new) })
+}
+
+fn is_listed_agent(site: &Site, request: &impl Headers) -> bool {
+    !site.user_agents.is_empty()
+        && request.get("user-agent").is_some_and(|agent| site.user_agents.iter().any(|known| known.is_match(&agent)))
+}
+
+fn rewrite(request: &mut impl Headers, accept: &[u8], origin_tags: &[u8]) {
+    if let Some(accept) = accept::admitting_html(accept) {
+        request.set("accept", &accept);
+    }
+    request.set("accept-encoding", b"identity");
+    for name in NOT_FOR_THE_ORIGIN {
+        request.remove(name);
+    }
+    if origin_tags.is_empty() {
+        request.remove("if-none-match");
+    } else {
+        request.set("if-none-match", origin_tags);
+    }
+}

@@ -1,0 +1,109 @@
+//! Whether the origin's response can become Markdown.
+
+use super::headers::{essence, has_member, is};
+use super::{Coding, Headers, MarkdownRequest};
+
+/// Why a request for Markdown got something else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Skip {
+    NotHtml,
+    Status,
+    TooLarge,
+    NoTransform,
+    Encoding,
+    Trailers,
+    Disabled,
+    Overloaded,
+}
+
+impl Skip {
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) const ALL: [Self; 8] = [
+        Self::NotHtml,
+        Self::Status,
+        Self::TooLarge,
+        Self::NoTransform,
+        Self::Encoding,
+        Self::Trailers,
+        Self::Disabled,
+        Self::Overloaded,
+    ];
+
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::NotHtml => "not-html",
+            Self::Status => "status",
+            Self::TooLarge => "too-large",
+            Self::NoTransform => "no-transform",
+            Self::Encoding => "encoding",
+            Self::Trailers => "trailers",
+            Self::Disabled => "disabled",
+            Self::Overloaded => "overloaded",
+        }
+    }
+
+    pub(crate) fn mark(self, response: &mut impl Headers) {
+        response.set("x-markdown-skipped", self.as_str().as_bytes());
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Html,
+    Markdown,
+}
+
+/// What the origin's headers say of a body that can be used.
+pub(crate) struct Body {
+    pub(crate) format: Format,
+    pub(crate) content_type: String,
+    pub(crate) coding: Coding,
+    /// As sent, so before decoding.
+    pub(crate) length: Option<u64>,
+}
+
+impl Body {
+    /// Whether the client gets these very bytes.
+    pub(crate) fn is_verbatim(&self) -> bool {
+        self.format == Format::Markdown && self.coding == Coding::Identity
+    }
+}
+
+pub(crate) enum Verdict {
+    Use(Body),
+    /// The client's Markdown is still good.
+    NotModified,
+    Skip(Skip),
+}
+
+impl MarkdownRequest {
+    pub(crate) fn judge(&self, response: &impl Headers) -> Verdict {
+        match response.number(":status") {
+            Some(304) if self.revalidating => Verdict::NotModified,
+            Some(status) if self.site.statuses.contains(&status) => {
+                self.body(response).map_or_else(Verdict::Skip, Verdict::Use)
+            }
+            _ => Verdict::Skip(Skip::Status),
+        }
+    }
+
+    fn body(&self, response: &impl Headers) -> Result<Body, Skip> {
+        let content_type = response.text("content-type").unwrap_or_default();
+        let format = match essence(content_type.as_bytes()) {
+            html if is_html(html) => Format::Html,
+            markdown if is(markdown, "text/markdown") => Format::Markdown,
+            plain if is(plain, "text/plain") && self.for_markdown_file => Format::Markdown,
+            _ => return Err(Skip::NotHtml),
+        };
+        let coding = Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?;
+        let body = Body { format, content_type, coding, length: response.number("content-length") };
+        if !body.is_verbatim() && (self.no_transform || has_member(&response.list("cache-control"), "no-transform")) {
+            return Err(Skip::NoTransform);
+        }
+        Ok(body)
+    }
+}
+
+pub(super) fn is_html(essence: &[u8]) -> bool {
+    is(essence, "text/html") || is(essence, "application/xhtml+xml")
+}

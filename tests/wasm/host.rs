@@ -1,0 +1,201 @@
+//! The calls that the module makes into a proxy, answered as Envoy answers them.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use wasmtime::{Caller, Config, Engine, Linker, Memory, Module, OptLevel, Val};
+
+const OK: i32 = 0;
+const NOT_FOUND: i32 = 1;
+const UNIMPLEMENTED: i32 = 12;
+
+const REQUEST_HEADERS: usize = 0;
+const RESPONSE_HEADERS: usize = 2;
+const PLUGIN_CONFIGURATION: usize = 7;
+
+/// Compiled once for all the tests, and without optimisation, which takes longer than they do.
+pub static MODULE: LazyLock<Module> = LazyLock::new(|| {
+    let default = concat!(env!("CARGO_MANIFEST_DIR"), "/dist/markgate.wasm");
+    let path = std::env::var("MARKGATE_WASM").unwrap_or_else(|_| default.into());
+    let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{path}: {error}; run `make build` first"));
+    Module::new(&Engine::new(Config::new().cranelift_opt_level(OptLevel::None)).unwrap(), bytes).unwrap()
+});
+
+pub type Pairs = Vec<(String, Vec<u8>)>;
+
+/// The proxy's side of one request.
+#[derive(Default)]
+pub struct Stream {
+    pub request: Pairs,
+    pub response: Pairs,
+    pub trailers: Pairs,
+    /// The body bytes that the module can reach: the chunk at hand, after any that it left paused.
+    pub buffer: Option<Vec<u8>>,
+    pub headers_sent: bool,
+    /// What the client has been sent.
+    pub body: Vec<u8>,
+    pub was_reset: bool,
+}
+
+impl Stream {
+    pub fn header(&self, name: &str) -> String {
+        assert!(self.headers_sent, "the headers are still held");
+        let value = self.response.iter().find(|(key, _)| key == name);
+        value.map_or_else(String::new, |(_, value)| String::from_utf8_lossy(value).into_owned())
+    }
+
+    pub fn text(&self) -> String {
+        String::from_utf8(self.body.clone()).unwrap()
+    }
+}
+
+#[derive(Default)]
+pub struct Host {
+    pub configuration: Vec<u8>,
+    pub streams: HashMap<u32, Stream>,
+    pub current: u32,
+    pub calls: Vec<String>,
+    pub log: String,
+    /// A call that is answered with an error.
+    pub refused: Option<String>,
+    metrics: Vec<(String, usize)>,
+}
+
+impl Host {
+    pub fn stream(&mut self) -> &mut Stream {
+        self.streams.get_mut(&self.current).expect("a stream call outside any stream")
+    }
+
+    pub fn metric(&self, name: &str) -> usize {
+        self.metrics.iter().find(|(known, _)| known.strip_prefix("markgate_") == Some(name)).expect(name).1
+    }
+
+    fn map(&mut self, kind: usize) -> &mut Pairs {
+        let stream = self.stream();
+        match kind {
+            REQUEST_HEADERS => &mut stream.request,
+            RESPONSE_HEADERS if stream.headers_sent => panic!("the module used headers that had already left"),
+            RESPONSE_HEADERS => &mut stream.response,
+            _ => &mut stream.trailers,
+        }
+    }
+}
+
+pub fn imports() -> Vec<String> {
+    MODULE.imports().map(|import| import.name().to_owned()).collect()
+}
+
+pub fn linker() -> Linker<Host> {
+    let mut linker = Linker::new(MODULE.engine());
+    for import in MODULE.imports() {
+        let name = import.name().to_owned();
+        let handler = move |mut caller: Caller<'_, Host>, values: &[Val], results: &mut [Val]| {
+            let number = |value: &Val| value.i64().unwrap_or_else(|| value.unwrap_i32().cast_unsigned().into());
+            let arguments: Vec<_> = values.iter().map(|value| number(value) as usize).collect();
+            caller.data_mut().calls.push(name.clone());
+            let is_refused = caller.data().refused.as_ref() == Some(&name);
+            results[0] = Val::I32(if is_refused { UNIMPLEMENTED } else { Call(caller).answer(&name, &arguments) });
+            Ok(())
+        };
+        linker.func_new(import.module(), import.name(), import.ty().unwrap_func().clone(), handler).unwrap();
+    }
+    linker
+}
+
+struct Call<'a>(Caller<'a, Host>);
+
+impl Call<'_> {
+    fn answer(&mut self, name: &str, arguments: &[usize]) -> i32 {
+        match (name, arguments) {
+            ("proxy_log", &[_, text, length]) => {
+                let line = self.text(text, length) + "\n";
+                self.host().log += &line;
+            }
+            ("proxy_get_current_time_nanoseconds", &[time]) => self.write(time, &1_000_000_u64.to_le_bytes()),
+            ("proxy_get_buffer_bytes", &[kind, start, most, data, size]) => {
+                let host = self.host();
+                let buffer = if kind == PLUGIN_CONFIGURATION {
+                    Some(&host.configuration)
+                } else {
+                    host.stream().buffer.as_ref()
+                };
+                let bytes = buffer.map(|buffer| buffer[start..buffer.len().min(start + most)].to_vec());
+                return self.give(bytes, data, size);
+            }
+            ("proxy_set_buffer_bytes", &[_, start, old_size, data, size]) => {
+                let bytes = self.read(data, size);
+                let Some(buffer) = &mut self.host().stream().buffer else { return NOT_FOUND };
+                buffer.splice(start..start + old_size, bytes);
+            }
+            ("proxy_get_header_map_pairs", &[kind, data, size]) => {
+                let bytes = serialise(self.host().map(kind));
+                return self.give(Some(bytes), data, size);
+            }
+            ("proxy_get_header_map_value", &[kind, key, length, data, size]) => {
+                let key = self.text(key, length);
+                let first = self.host().map(kind).iter().find(|(name, _)| *name == key).map(|(_, value)| value.clone());
+                return self.give(first, data, size);
+            }
+            ("proxy_remove_header_map_value", &[kind, key, length]) => {
+                let key = self.text(key, length);
+                self.host().map(kind).retain(|(name, _)| *name != key);
+            }
+            ("proxy_add_header_map_value", &[kind, key, length, data, size]) => {
+                let pair = (self.text(key, length), self.read(data, size));
+                self.host().map(kind).push(pair);
+            }
+            ("proxy_replace_header_map_value", _) => {
+                self.answer("proxy_remove_header_map_value", &arguments[..3]);
+                self.answer("proxy_add_header_map_value", arguments);
+            }
+            ("proxy_close_stream", _) => self.host().stream().was_reset = true,
+            ("proxy_define_metric", &[_, name, length, id]) => {
+                let (name, next) = (self.text(name, length), self.host().metrics.len() as u32);
+                self.host().metrics.push((name, 0));
+                self.write(id, &next.to_le_bytes());
+            }
+            ("proxy_increment_metric" | "proxy_record_metric", &[id, amount]) => self.host().metrics[id].1 += amount,
+            _ => panic!("unexpected host call {name}{arguments:?}"),
+        }
+        OK
+    }
+
+    fn host(&mut self) -> &mut Host {
+        self.0.data_mut()
+    }
+
+    fn memory(&mut self) -> Memory {
+        self.0.get_export("memory").unwrap().into_memory().unwrap()
+    }
+
+    fn read(&mut self, address: usize, length: usize) -> Vec<u8> {
+        self.memory().data(&self.0)[address..address + length].to_vec()
+    }
+
+    fn text(&mut self, address: usize, length: usize) -> String {
+        String::from_utf8(self.read(address, length)).unwrap()
+    }
+
+    fn write(&mut self, address: usize, bytes: &[u8]) {
+        self.memory().write(&mut self.0, address, bytes).unwrap();
+    }
+
+    /// Copies `bytes` into memory from the module's allocator, and stores their address and size.
+    fn give(&mut self, bytes: Option<Vec<u8>>, data: usize, size: usize) -> i32 {
+        let Some(bytes) = bytes else { return NOT_FOUND };
+        let malloc = self.0.get_export("malloc").unwrap().into_func().unwrap().typed::<u32, u32>(&self.0).unwrap();
+        let length = bytes.len() as u32;
+        let address = if length == 0 { 0 } else { malloc.call(&mut self.0, length).unwrap() };
+        self.write(address as usize, &bytes);
+        self.write(data, &address.to_le_bytes());
+        self.write(size, &length.to_le_bytes());
+        OK
+    }
+}
+
+fn serialise(pairs: &Pairs) -> Vec<u8> {
+    let fields = || pairs.iter().flat_map(|(name, value)| [name.as_bytes(), value]);
+    let numbers = [pairs.len()].into_iter().chain(fields().map(<[u8]>::len));
+    let text = fields().flat_map(|field| field.iter().copied().chain([0]));
+    numbers.flat_map(|number| (number as u32).to_le_bytes()).chain(text).collect()
+}

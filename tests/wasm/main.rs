@@ -1,0 +1,181 @@
+//! The built module under wasmtime: traps, memory, the cost of a browser's request, and hosts that misbehave.
+//!
+//! The module is `dist/markgate.wasm`, or the file named by `MARKGATE_WASM`.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod host;
+mod proxy;
+
+use std::io::Read;
+
+use proxy::Proxy;
+
+const MODES: [&str; 2] = [r#"{"mode": "hold"}"#, r#"{"mode": "stream"}"#];
+const AGENT: &[(&str, &[u8])] = &[("accept", b"text/markdown")];
+const BROWSER: &[(&str, &[u8])] = &[("accept", b"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8")];
+const HTML: &[(&str, &[u8])] = &[("content-type", b"text/html")];
+
+fn page(paragraphs: usize) -> Vec<u8> {
+    let paragraph = "<p>The tide at Tr\u{e9}guier turns twice a day &amp; is <a href=/tables>tabled</a>.</p>\r\n";
+    format!("<!doctype html><title>Tides</title><main><h1>Tides</h1>{}</main>", paragraph.repeat(paragraphs)).into()
+}
+
+fn assert_converts(proxy: &mut Proxy) {
+    let text = proxy.exchange(AGENT, HTML, &page(5), 64).text();
+    assert!(text.contains("# Tides\n\nThe tide at Tr\u{e9}guier"), "{text}");
+}
+
+#[test]
+fn the_token_header_is_the_reference_count() {
+    let response = Proxy::start(MODES[0]).exchange(AGENT, HTML, &page(50), 1000);
+    let tokens = tiktoken_rs::cl100k_base().unwrap().encode_ordinary(&response.text()).len();
+    assert_eq!(response.header("x-markdown-tokens"), tokens.to_string());
+    assert_eq!(response.header("content-length"), response.body.len().to_string());
+}
+
+#[test]
+fn chunking_changes_nothing() {
+    for mode in MODES {
+        let mut proxy = Proxy::start(mode);
+        let whole = proxy.exchange(AGENT, HTML, &page(20), usize::MAX).text();
+        assert!(whole.contains("[tabled](http://a.test/tables)"), "{whole}");
+        for size in [1, 2, 7, 1024] {
+            assert_eq!(proxy.exchange(AGENT, HTML, &page(20), size).text(), whole, "chunks of {size}");
+        }
+    }
+}
+
+#[test]
+fn a_browser_costs_four_host_calls_and_no_copy_of_the_body() {
+    let mut proxy = Proxy::start(MODES[0]);
+    proxy.host().calls.clear();
+    assert_eq!(proxy.exchange(BROWSER, HTML, &page(100), 512).body, page(100));
+    let get = "proxy_get_header_map_value";
+    assert_eq!(proxy.host().calls, [get, get, get, "proxy_add_header_map_value"]);
+}
+
+#[test]
+fn a_bad_configuration_is_refused_by_name_and_traffic_still_passes() {
+    let (mut proxy, accepted) = Proxy::configure(r#"{"sites": [{"host": "a.test", "max_html_byts": 1}]}"#);
+    assert!(!accepted);
+    assert!(proxy.host().log.contains("sites[0].max_html_byts"), "{}", proxy.host().log);
+    assert_eq!(proxy.exchange(AGENT, HTML, &page(1), 64).body, page(1));
+}
+
+#[test]
+fn header_bytes_need_not_be_utf8() {
+    let mut proxy = Proxy::start(r#"{"mode": "hold", "user_agents": ["^bot"], "sites": [{"host": "*.test"}]}"#);
+    let request: &[(&str, &[u8])] =
+        &[("user-agent", b"bot\xff"), ("accept", b"\xfe"), (":path", b"/\xc3"), (":authority", b"\xff\xfftest")];
+    let response: &[(&str, &[u8])] = &[
+        ("content-type", b"text/html; charset=\xff"),
+        ("etag", b"\"\xff\""),
+        ("cache-control", b"\xff"),
+        ("x-\u{e9}", b"\x80"),
+    ];
+    assert!(proxy.exchange(request, response, &page(5), 64).text().contains("# Tides"));
+}
+
+#[test]
+fn repeated_header_lines_are_all_read() {
+    let response = [HTML, &[("cache-control", b"max-age=1"), ("cache-control", b"no-transform")]].concat();
+    let response = Proxy::start("").exchange(AGENT, &response, &page(1), 64);
+    assert_eq!(response.header("x-markdown-skipped"), "no-transform");
+}
+
+#[test]
+fn a_reply_with_no_request_passes() {
+    let mut proxy = Proxy::start(MODES[0]);
+    let stream = proxy.open();
+    proxy.response_headers(stream, HTML, false);
+    proxy.response_body(stream, b"<p>Bad request", true);
+    assert_eq!(proxy.close(stream).body, b"<p>Bad request");
+}
+
+#[test]
+fn interleaved_streams_stay_apart() {
+    let mut proxy = Proxy::start(MODES[0]);
+    let streams = ["first", "second"].map(|word| (proxy.begin(AGENT, HTML), word));
+    for (stream, word) in streams {
+        proxy.response_body(stream, format!("<p>{word}").as_bytes(), false);
+    }
+    for (stream, word) in streams.into_iter().rev() {
+        proxy.response_body(stream, b" page", true);
+        assert!(proxy.close(stream).text().ends_with(&format!("{word} page\n")));
+    }
+}
+
+#[test]
+fn unannounced_trailers_end_a_held_page_and_reset_a_streamed_one() {
+    let [held, streamed] = MODES.map(|mode| {
+        let mut proxy = Proxy::start(mode);
+        let stream = proxy.begin(AGENT, HTML);
+        proxy.response_body(stream, &page(5), false);
+        proxy.response_trailers(stream);
+        assert_converts(&mut proxy);
+        proxy.close(stream)
+    });
+    assert!(held.text().contains("# Tides") && !held.was_reset);
+    assert!(streamed.was_reset);
+}
+
+#[test]
+fn no_refusal_by_the_host_is_a_trap() {
+    for mode in MODES {
+        let mut proxy = Proxy::start(mode);
+        for call in host::imports() {
+            proxy.host().refused = Some(call.clone());
+            let response = proxy.exchange(AGENT, HTML, &page(5), 64);
+            assert_eq!(response.was_reset, call.ends_with("_buffer_bytes"), "{call}");
+        }
+        proxy.host().refused = None;
+        assert_converts(&mut proxy);
+    }
+}
+
+#[test]
+fn memory_is_flat_over_finished_and_abandoned_streams() {
+    for mode in MODES {
+        let mut proxy = Proxy::start(mode);
+        let mut round = || {
+            for _ in 0..100 {
+                proxy.exchange(AGENT, HTML, &page(200), 4096);
+                proxy.exchange(BROWSER, HTML, &page(1), 4096);
+                let abandoned = proxy.begin(AGENT, HTML);
+                proxy.response_body(abandoned, &page(200), false);
+                proxy.close(abandoned);
+            }
+            proxy.memory_size()
+        };
+        let warm = round();
+        assert_eq!([round(), round()], [warm; 2]);
+        assert_converts(&mut proxy);
+    }
+}
+
+#[test]
+fn gzip_that_swells_stops_at_the_limit() {
+    let mut member = Vec::new();
+    let mebibyte = std::io::repeat(b' ').take(1 << 20);
+    flate2::read::GzEncoder::new(mebibyte, flate2::Compression::best()).read_to_end(&mut member).unwrap();
+    let packed = member.repeat(200);
+    let mut proxy = Proxy::start(MODES[0]);
+    let idle = proxy.memory_size();
+    let response = proxy.exchange(AGENT, &[HTML, &[("content-encoding", b"gzip")]].concat(), &packed, 16384);
+    assert_eq!(response.header("x-markdown-skipped"), "too-large");
+    assert!(response.body == packed);
+    assert!(proxy.memory_size() - idle < 24 << 20, "grew by {}", proxy.memory_size() - idle);
+}
+
+#[test]
+fn metrics_count_and_logs_keep_secrets() {
+    let mut proxy = Proxy::start(MODES[0]);
+    let response = proxy.exchange(&[AGENT, &[(":path", b"/tides?key=secret")]].concat(), HTML, &page(20), 512);
+    proxy.exchange(AGENT, &[("content-type", b"image/png")], b"png", 512);
+    let host = proxy.host();
+    let names = ["responses_extracted", "skipped_not_html", "bytes_in", "bytes_out"];
+    assert_eq!(names.map(|name| host.metric(name)), [1, 1, page(20).len(), response.body.len()]);
+    assert_eq!(host.metric("tokens_out").to_string(), response.header("x-markdown-tokens"));
+    assert!(host.log.contains("http://a.test/tides ") && !host.log.contains("secret"), "{}", host.log);
+}
