@@ -1,0 +1,33 @@
+# scripts/with.sh finds each tool that a recipe names, or installs it into a cache folder.
+CARGO := scripts/with.sh rust -- cargo
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+WASM := wasm32-unknown-unknown
+MODULE := --lib --no-default-features --features filter --target $(WASM)
+
+.PHONY: help run test build module lint
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '  make %-7s %s\n' "$$name" "$$text"; done
+
+run: module ## Start Envoy before the demo site, or before UPSTREAM=http://127.0.0.1:3000; PORT=10000
+	@exec scripts/with.sh envoy -- scripts/run.sh
+
+test: module ## Run every test; ENVOY=path or ENVOY_VERSION=1.36.4 picks the Envoy, ARGS goes to cargo test
+	scripts/with.sh rust envoy -- cargo test --locked --all-features $(ARGS)
+
+build: module ## Build dist/markgate.wasm and dist/markgate
+	$(CARGO) build --locked --release
+	install -m 755 "$(TARGET_DIR)/release/markgate" dist/markgate
+
+module: ## Build dist/markgate.wasm alone
+	$(CARGO) rustc --locked $(MODULE) --crate-type cdylib --profile wasm
+	@mkdir -p dist
+	install -m 644 "$(TARGET_DIR)/$(WASM)/wasm/markgate.wasm" dist/markgate.wasm
+
+lint: ## Check formatting, then run clippy on each build and shellcheck on each script
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
+	$(CARGO) clippy --locked $(MODULE) -- -D warnings
+	$(CARGO) clippy --locked -- -D warnings
+	$(CARGO) clippy --locked --lib --no-default-features -- -D warnings
+	scripts/with.sh shellcheck -- shellcheck scripts/*.sh .ci/run
