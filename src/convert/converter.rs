@@ -1,0 +1,157 @@
+//! The reusable converter.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use super::{Conversion, Markdown, Page};
+use crate::extract::Extractor;
+use crate::markdown::{self, Rules};
+use crate::options::{OptionError, Options};
+use crate::rules::{self, Rule};
+use crate::tokens::Counter;
+
+const DEFAULT_MIN_CONTENT_TOKENS: usize = 30;
+
+/// Converts a page that is already text, with the default [`Options`].
+pub fn convert(html: &str) -> Markdown {
+    static DEFAULT: LazyLock<Converter> = LazyLock::new(Converter::default);
+    DEFAULT.convert(html, &Page::new().content_type("text/html; charset=utf-8"))
+}
+
+/// The names of the built-in rules, in the order in which they are tried. All have priority 0.
+///
+/// ```
+/// assert!(markgate::built_in_rules().any(|name| name == "table"));
+/// ```
+pub fn built_in_rules() -> impl Iterator<Item = &'static str> {
+    markdown::BUILT_IN.iter().map(|&(name, ..)| name)
+}
+
+/// Options and rules, checked and compiled. Cloning is cheap.
+///
+/// ```
+/// use markgate::{Converter, Options, Page};
+///
+/// let converter = Converter::new(Options::default())?;
+/// let page = Page::new().url("https://example.com/guide/".parse()?);
+///
+/// let markdown = converter.convert(r#"<a href="next">Next</a>"#, &page);
+/// assert_eq!(markdown.body(), "[Next](https://example.com/guide/next)\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Converter(pub(super) Arc<Compiled>);
+
+pub(super) struct Compiled {
+    pub(super) options: Options,
+    pub(super) rules: Rules,
+    pub(super) extractor: Option<Extractor>,
+    pub(super) counter: Counter,
+    pub(super) min_content_tokens: usize,
+}
+
+impl Converter {
+    /// A converter with no rules but those in `options`.
+    ///
+    /// # Errors
+    ///
+    /// If a selector, regular expression or template is not valid.
+    pub fn new(options: Options) -> Result<Self, OptionError> {
+        Self::builder(options).build()
+    }
+
+    /// Starts a converter that also has rules written in Rust, or its own token counter.
+    pub fn builder(options: Options) -> ConverterBuilder {
+        let counter = Counter::BuiltIn(options.tokenizer);
+        ConverterBuilder { options, rules: Vec::new(), counter, min_content_tokens: DEFAULT_MIN_CONTENT_TOKENS }
+    }
+
+    /// Converts a whole page. The bytes are decoded by the charset that the page declares; for text
+    /// that is already decoded, give the `page` a Content-Type with `charset=utf-8`.
+    pub fn convert(&self, html: impl AsRef<[u8]>, page: &Page) -> Markdown {
+        let mut conversion = self.start(page);
+        conversion.push(html.as_ref());
+        conversion.finish()
+    }
+
+    /// Starts a page whose bytes are still to come.
+    pub fn start(&self, page: &Page) -> Conversion {
+        Conversion::new(self.clone(), page)
+    }
+
+    /// Counts and grades a document that is Markdown already, and reads its front matter.
+    pub fn native(&self, markdown: &[u8]) -> Markdown {
+        Markdown::native(self.clone(), String::from_utf8_lossy(markdown).into_owned())
+    }
+
+    /// Counts any text with this converter's tokenizer.
+    pub fn count_tokens(&self, text: &str) -> usize {
+        self.0.counter.count(text)
+    }
+}
+
+impl Default for Converter {
+    fn default() -> Self {
+        Self::builder(Options::default()).assemble(Some(Extractor::default()))
+    }
+}
+
+impl fmt::Debug for Converter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Converter").field("options", &self.0.options).finish_non_exhaustive()
+    }
+}
+
+/// Sets up a [`Converter`].
+///
+/// ```
+/// use markgate::{Converter, Options, Page};
+///
+/// let words = |text: &str| text.split_whitespace().count();
+/// let converter = Converter::builder(Options::default()).token_counter(words).build()?;
+/// assert_eq!(converter.convert("<p>One two three</p>", &Page::new()).tokens(), 3);
+/// # Ok::<(), markgate::OptionError>(())
+/// ```
+#[must_use]
+pub struct ConverterBuilder {
+    options: Options,
+    rules: Vec<Rule>,
+    counter: Counter,
+    min_content_tokens: usize,
+}
+
+impl ConverterBuilder {
+    /// Adds a rule. At equal priority it comes after those added earlier, and before those in the options.
+    pub fn rule(mut self, rule: Rule) -> Self {
+        self.rules.push(rule);
+        self
+    }
+
+    /// Counts tokens with `count` in place of the options' tokenizer.
+    pub fn token_counter(mut self, count: impl Fn(&str) -> usize + Send + Sync + 'static) -> Self {
+        self.counter = Counter::Custom(Arc::new(count));
+        self
+    }
+
+    /// A body of fewer tokens is thin, and the whole page is converted instead. The default is 30.
+    pub fn min_content_tokens(mut self, tokens: usize) -> Self {
+        self.min_content_tokens = tokens;
+        self
+    }
+
+    /// Checks and compiles everything.
+    ///
+    /// # Errors
+    ///
+    /// If a selector, regular expression or template is not valid.
+    pub fn build(mut self) -> Result<Converter, OptionError> {
+        let extractor = self.options.extract.as_ref().map(Extractor::new).transpose()?;
+        self.rules.extend(rules::compile(&self.options.rules)?);
+        Ok(self.assemble(extractor))
+    }
+
+    fn assemble(self, extractor: Option<Extractor>) -> Converter {
+        let Self { options, rules, counter, min_content_tokens } = self;
+        Converter(Arc::new(Compiled { options, rules: markdown::rules(rules), extractor, counter, min_content_tokens }))
+    }
+}

@@ -1,0 +1,314 @@
+//! Tokens to the arena.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr3, memmem};
+
+use super::attribute::RawAttributes;
+use super::nesting::{Open, Stack};
+use super::tokenizer::{Sink, Tokenizer};
+use super::tree::{Attribute, Record};
+use super::{Document, Key, Tag};
+
+/// The deepest nesting kept. It bounds recursion and every search of the open elements; real pages
+/// stay under 100 unless they forget end tags. Deeper elements become empty and their text flows on.
+pub(crate) const MAX_DEPTH: usize = 256;
+/// From here on mere wrappers are flattened, which leaves the last levels to lists, tables and code.
+const MAX_WRAPPER_DEPTH: usize = MAX_DEPTH - 48;
+/// The most elements and texts kept: 28 MB of tree, where 5 MB of dense real tables need 600,000.
+pub(crate) const MAX_NODES: usize = 1_000_000;
+/// The most attributes kept on one element, which bounds each look-up.
+const MAX_ATTRIBUTES: usize = 128;
+/// Ranges into the tree's one string are 32 bits wide.
+const MAX_STRING_BYTES: usize = 1 << 30;
+/// A script's first bytes show whether it configures a TeX renderer.
+const SCRIPT_PEEK: usize = 96;
+
+pub(super) struct Builder {
+    pub(super) document: Document,
+    stack: Stack,
+    /// Flattened wrappers whose end tags are still to come.
+    flattened: usize,
+    /// Open `svg` elements. A drawing's shapes are not kept.
+    drawings: usize,
+    /// The last token opened or closed a block, so white space here shows nothing.
+    at_block_edge: bool,
+}
+
+impl Builder {
+    pub(super) fn new() -> Self {
+        let mut builder =
+            Self { document: Document::default(), stack: Stack::new(), flattened: 0, drawings: 0, at_block_edge: true };
+        builder.open(Tag::Html, "", RawAttributes(""));
+        builder
+    }
+
+    pub(super) fn finish(mut self) -> Document {
+        self.close_to(0);
+        self.document
+    }
+
+    fn open(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>) {
+        let id = self.document.nodes.len() as u32;
+        let (start, length, keys) = self.store_attributes(tag, name, attributes);
+        let mut record = Record { tag, keys, parent: 0, previous: 0, index: 0, end: id + 1, start, length };
+        let mut preformatted = tag.is_preformatted() || matches!(tag, Tag::Code | Tag::Textarea);
+        if let Some(parent) = self.stack.open.last_mut() {
+            (record.parent, record.previous) = (parent.id, parent.last_child);
+            if parent.last_child != 0 {
+                record.index = self.document.nodes[parent.last_child as usize].index + 1;
+            }
+            parent.last_child = id;
+            preformatted |= parent.preformatted;
+        }
+        self.document.nodes.push(record);
+        preformatted |= self.document.element(id as usize).keeps_white_space();
+        self.stack.push(Open { tag, id, last_child: 0, ended: false, preformatted });
+        self.at_block_edge = tag.is_block();
+    }
+
+    fn store_attributes(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>) -> (u32, u32, u16) {
+        let Document { attributes: stored, strings, .. } = &mut self.document;
+        let (start, mut keys) = (stored.len(), 0);
+        let mut store = |key: Key, name: &str, value: &str| {
+            strings.push_str(name);
+            let value_start = strings.len() as u32;
+            strings.push_str(value);
+            stored.push(Attribute { key, name_length: name.len() as u8, value_start, value_end: strings.len() as u32 });
+            keys |= key.bit();
+        };
+        if tag == Tag::Other {
+            store(Key::TagName, "", &lowercase(name));
+        }
+        for (name, value) in attributes.take(MAX_ATTRIBUTES) {
+            let value = match memchr(b'&', value.as_bytes()) {
+                Some(_) => htmlize::unescape_attribute(value),
+                None => Cow::Borrowed(value),
+            };
+            let name = lowercase(name);
+            match Key::from_lowercase(&name) {
+                Key::Other if name.len() > usize::from(u8::MAX) => {}
+                Key::Other => store(Key::Other, &name, &value),
+                key => store(key, "", &value),
+            }
+        }
+        (start as u32, (stored.len() - start) as u32, keys)
+    }
+
+    /// Closes the element at `depth` and all inside it.
+    fn close_to(&mut self, depth: usize) {
+        while self.stack.open.len() > depth || self.stack.open.last().is_some_and(|open| open.ended) {
+            let Some(open) = self.stack.pop() else { break };
+            self.document.nodes[open.id as usize].end = self.document.nodes.len() as u32;
+            self.at_block_edge = open.tag.is_block() || (self.at_block_edge && open.tag.is_unseen());
+            if open.tag == Tag::Svg {
+                self.drawings = 0;
+            }
+        }
+        if self.stack.open.len() < MAX_WRAPPER_DEPTH {
+            self.flattened = 0;
+        }
+    }
+
+    fn close_top(&mut self) {
+        self.close_to(self.stack.open.len().saturating_sub(1).max(1));
+    }
+
+    /// An inline element's end tag does not end the blocks inside it.
+    fn close_inline(&mut self, depth: usize) {
+        if self.stack.open[depth..].iter().any(|open| open.tag.is_block()) {
+            self.stack.open[depth].ended = true;
+        } else {
+            self.close_to(depth);
+        }
+    }
+
+    fn leave_head(&mut self) {
+        if self.stack.top() == Tag::Head {
+            self.close_top();
+        }
+    }
+
+    fn is_full(&mut self) -> bool {
+        self.document.too_many_nodes |=
+            self.document.nodes.len() >= MAX_NODES || self.document.strings.len() >= MAX_STRING_BYTES;
+        self.document.too_many_nodes
+    }
+
+    /// Whether the tag is part of a drawing. HTML that follows an unclosed one ends it.
+    fn skip_in_drawing(&mut self, tag: Tag, self_closing: bool) -> bool {
+        if tag.is_block() || matches!(tag, Tag::Span | Tag::Img | Tag::Br | Tag::B | Tag::I | Tag::Code) {
+            self.close_to(self.stack.find(&[Tag::Svg], |_| false).unwrap_or(self.stack.open.len()));
+            return false;
+        }
+        self.drawings += usize::from(tag == Tag::Svg && !self_closing);
+        tag != Tag::Title
+    }
+
+    /// `html` and `body` exist once, wherever and however often the page opens them.
+    fn start_page_element(&mut self, tag: Tag, attributes: RawAttributes<'_>) {
+        if tag == Tag::Html && self.document.nodes[0].length == 0 {
+            let root = self.store_attributes(tag, "", attributes);
+            let record = &mut self.document.nodes[0];
+            (record.start, record.length, record.keys) = root;
+        } else if tag != Tag::Html && self.stack.open.len() == 1 {
+            self.open(tag, "", attributes);
+        }
+    }
+
+    fn append_text(&mut self, text: &str) {
+        let Some(parent) = self.stack.open.last().map(|open| open.id) else { return };
+        let Document { nodes, strings, .. } = &mut self.document;
+        let (start, length) = (strings.len() as u32, text.len() as u32);
+        strings.push_str(text);
+        match nodes.last_mut() {
+            Some(last) if last.tag == Tag::Text && last.parent == parent && last.start + last.length == start => {
+                last.length += length;
+            }
+            _ => {
+                let end = nodes.len() as u32 + 1;
+                nodes.push(Record { tag: Tag::Text, keys: 0, parent, previous: 0, index: 0, end, start, length });
+            }
+        }
+        self.at_block_edge = false;
+    }
+
+    /// Only JSON-LD and TeX are kept.
+    fn script_text(&mut self, id: u32, text: &str) {
+        let kind = self.document.element(id as usize).get(Key::Type).unwrap_or_default().trim_ascii();
+        if kind.eq_ignore_ascii_case("application/ld+json") || kind.starts_with("math/tex") {
+            self.append_text(text);
+        } else {
+            let start = text.trim_ascii_start().as_bytes();
+            self.document.uses_tex |= memmem::find(&start[..start.len().min(SCRIPT_PEEK)], b"MathJax").is_some();
+        }
+    }
+
+    /// The tokenizer gives `noscript` content as text; the tree holds it as elements.
+    fn noscript_text(&mut self, text: &str) {
+        if self.stack.open.iter().filter(|open| open.tag == Tag::Noscript).count() == 1 {
+            let depth = self.stack.open.len();
+            // The wrapper tells the markup inside from the `noscript`'s own text.
+            self.open(Tag::Div, "", RawAttributes(""));
+            let mut tokenizer = Tokenizer::new();
+            tokenizer.input.push_str(text);
+            tokenizer.finish(self);
+            self.close_to(depth);
+        }
+    }
+}
+
+impl Sink for Builder {
+    fn start_tag(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>, self_closing: bool) {
+        if self.is_full() || (self.drawings > 0 && self.skip_in_drawing(tag, self_closing)) {
+            return;
+        }
+        if !tag.is_unseen() && tag != Tag::Html {
+            self.leave_head();
+        }
+        match tag {
+            Tag::Html | Tag::Head | Tag::Body => return self.start_page_element(tag, attributes),
+            Tag::A => self.end_tag(Tag::A, name),
+            _ => {}
+        }
+        if let Some(depth) = self.stack.implied_end(tag) {
+            self.close_to(depth);
+        }
+        let is_wrapper = matches!(tag, Tag::Div | Tag::Span | Tag::Font | Tag::Section | Tag::Other);
+        let limit = if is_wrapper { MAX_WRAPPER_DEPTH } else { MAX_DEPTH };
+        let too_deep = self.stack.open.len() >= limit && !tag.is_raw_text() && !tag.is_void();
+        let is_foreign = matches!(tag, Tag::Svg | Tag::Math) || self.stack.has(Tag::Math);
+        let id = self.document.nodes.len();
+        self.open(tag, name, attributes);
+        if matches!(tag, Tag::Script | Tag::Link) {
+            let element = self.document.element(id);
+            let source = lowercase(element.get(Key::Src).or(element.get(Key::Href)).unwrap_or_default());
+            self.document.uses_tex |= source.contains("mathjax") || source.contains("katex");
+        }
+        if too_deep {
+            self.document.too_deep = true;
+            self.flattened += usize::from(is_wrapper);
+        }
+        if too_deep || tag.is_void() || (self_closing && (is_foreign || tag.is_raw_text())) {
+            self.close_top();
+        } else if tag == Tag::Svg {
+            self.drawings = 1;
+        }
+    }
+
+    fn end_tag(&mut self, tag: Tag, name: &str) {
+        if self.drawings > 1 && tag == Tag::Svg {
+            self.drawings -= 1;
+            return;
+        }
+        let depth = match tag {
+            Tag::Html | Tag::Body => None,
+            Tag::Br => return self.start_tag(Tag::Br, name, RawAttributes(""), false),
+            Tag::Div | Tag::Span | Tag::Font | Tag::Section | Tag::Other if self.flattened > 0 => {
+                self.flattened -= 1;
+                None
+            }
+            Tag::Other if self.drawings > 0 || !self.stack.has(Tag::Other) => None,
+            Tag::Other => {
+                let named = |open: &Open| {
+                    open.tag == Tag::Other && self.document.element(open.id as usize).name().eq_ignore_ascii_case(name)
+                };
+                let nearest = self.stack.open.iter().rposition(|open| open.tag.is_scope() || named(open));
+                nearest.filter(|&depth| self.stack.open[depth].tag == Tag::Other)
+            }
+            _ => self.stack.matching(tag),
+        };
+        match depth {
+            Some(depth) if tag == Tag::Form && depth + 1 < self.stack.open.len() => self.stack.open[depth].ended = true,
+            Some(depth)
+                if tag.is_block() || tag.is_scope() || matches!(tag, Tag::Other | Tag::Button | Tag::Select) =>
+            {
+                self.close_to(depth);
+            }
+            Some(depth) => self.close_inline(depth),
+            // A stray `</p>` still separates the text around it.
+            None if tag == Tag::P && !self.at_block_edge && !self.is_full() => {
+                self.open(Tag::P, "", RawAttributes(""));
+                self.close_top();
+            }
+            None => {}
+        }
+    }
+
+    fn text(&mut self, mut text: &str) {
+        let Some(&parent) = self.stack.open.last() else { return };
+        match parent.tag {
+            _ if text.is_empty() || self.is_full() => return,
+            Tag::Script => return self.script_text(parent.id, text),
+            Tag::Noscript => return self.noscript_text(text),
+            Tag::Style | Tag::Svg | Tag::Iframe | Tag::Noembed | Tag::Noframes => return,
+            _ => {}
+        }
+        if !parent.preformatted && text.bytes().all(|byte| byte.is_ascii_whitespace()) {
+            // Without a line break it may be the indentation of code that is laid out in cells or `div`s.
+            match text.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
+                _ if parent.tag == Tag::Head => {}
+                true if self.at_block_edge => {}
+                true => self.append_text("\n"),
+                false => self.append_text(text),
+            }
+            return;
+        }
+        self.leave_head();
+        if parent.tag.is_preformatted() && self.document.nodes.len() == parent.id as usize + 1 {
+            text = text.strip_prefix("\r\n").or(text.strip_prefix(['\n', '\r'])).unwrap_or(text);
+        }
+        if memchr3(b'&', b'\r', 0, text.as_bytes()).is_none() {
+            return self.append_text(text);
+        }
+        let text = match memchr::memchr2(b'\r', 0, text.as_bytes()) {
+            Some(_) => Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "")),
+            None => Cow::Borrowed(text),
+        };
+        self.append_text(&if parent.tag == Tag::Xmp { text } else { htmlize::unescape(text) });
+    }
+}
+
+fn lowercase(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name.into() }
+}

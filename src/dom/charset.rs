@@ -1,0 +1,74 @@
+//! Which encoding a page declares. A byte order mark outranks all of this, and the decoder honours it.
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
+
+use super::Tag;
+use super::attribute::RawAttributes;
+use super::tokenizer::{Sink, Tokenizer};
+
+/// How far a `<meta>` charset is looked for. The standard says 1,024 bytes, but browsers go on
+/// through the head, and real pages put scripts and styles first.
+pub(super) const MAX_META_OFFSET: usize = 64 * 1024;
+
+/// How much decoded text shows whether a page is binary data.
+pub(super) const BINARY_SAMPLE_BYTES: usize = 1024;
+
+/// The `charset` parameter of a Content-Type.
+pub(super) fn from_content_type(content_type: &str) -> Option<&'static Encoding> {
+    let lowercase = content_type.to_ascii_lowercase();
+    let value = lowercase.split("charset").skip(1).find_map(|rest| rest.trim_start().strip_prefix('='))?;
+    let label = value.trim_start_matches([' ', '"', '\'']).split([';', ' ', '"', '\'', ',']).next()?;
+    Encoding::for_label_no_replacement(label.as_bytes())
+}
+
+/// The first encoding that a `<meta>` element or an XML declaration in `head` names.
+pub(super) fn from_markup(head: &[u8]) -> Option<&'static Encoding> {
+    let (mut tokenizer, mut search) = (Tokenizer::new(), MetaSearch(None));
+    for slice in head.chunks(1024) {
+        tokenizer.input.push_str(&String::from_utf8_lossy(slice));
+        tokenizer.advance(&mut search);
+        if search.0.is_some() {
+            break;
+        }
+    }
+    // Markup that was readable as ASCII is not UTF-16, whatever it says.
+    search.0.or_else(|| from_xml_declaration(head)).map(|found| match found {
+        _ if found == X_USER_DEFINED => WINDOWS_1252,
+        _ if found.is_single_byte() || !found.name().starts_with("UTF") => found,
+        _ => UTF_8,
+    })
+}
+
+fn from_xml_declaration(head: &[u8]) -> Option<&'static Encoding> {
+    let declaration = head.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let (_, label) = RawAttributes(str::from_utf8(declaration).ok()?).find(|(name, _)| *name == "encoding")?;
+    Encoding::for_label_no_replacement(label.as_bytes())
+}
+
+struct MetaSearch(Option<&'static Encoding>);
+
+impl Sink for MetaSearch {
+    fn start_tag(&mut self, tag: Tag, _: &str, attributes: RawAttributes<'_>, _: bool) {
+        if tag != Tag::Meta || self.0.is_some() {
+            return;
+        }
+        let get = |wanted| attributes.clone().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, it)| it);
+        self.0 = match (get("charset"), get("http-equiv")) {
+            (Some(label), _) => Encoding::for_label_no_replacement(label.as_bytes()),
+            (_, Some(header)) if header.eq_ignore_ascii_case("content-type") => {
+                get("content").and_then(from_content_type)
+            }
+            _ => None,
+        };
+    }
+
+    fn end_tag(&mut self, _: Tag, _: &str) {}
+
+    fn text(&mut self, _: &str) {}
+}
+
+/// Whether decoded text is really binary data: random bytes are one tenth control codes, and text has next to none.
+pub(super) fn is_binary(text: &[u8]) -> bool {
+    let controls = text.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1b).count();
+    controls > BINARY_SAMPLE_BYTES / 32
+}

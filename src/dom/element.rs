@@ -1,0 +1,214 @@
+//! Views of the tree's nodes.
+
+use std::{fmt, iter};
+
+use super::tree::{Attribute, Record};
+use super::{Document, Key, NodeId, Tag};
+
+/// An element of the page, as a [`Rule`](crate::Rule) sees it.
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    pub(crate) document: &'a Document,
+    pub(crate) id: NodeId,
+}
+
+/// A child of an [`Element`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Node<'a> {
+    /// An element.
+    Element(Element<'a>),
+    /// Text, with its character references decoded.
+    Text(&'a str),
+}
+
+impl<'a> Element<'a> {
+    /// The tag name, in lower case.
+    pub fn name(self) -> &'a str {
+        self.get(Key::TagName).unwrap_or_else(|| self.tag().name())
+    }
+
+    /// The value of the attribute with this lower-case name.
+    pub fn attr(self, name: &str) -> Option<&'a str> {
+        match Key::from_lowercase(name) {
+            Key::Other => {
+                let named =
+                    |it: &&Attribute| usize::from(it.name_length) == name.len() && self.document.name(it) == name;
+                self.stored().iter().find(named).map(|found| self.document.value(found))
+            }
+            key => self.get(key),
+        }
+    }
+
+    /// Every attribute's name and value, in source order.
+    pub fn attrs(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let real = self.stored().iter().filter(|attribute| attribute.key != Key::TagName);
+        real.map(move |attribute| (self.document.name(attribute), self.document.value(attribute)))
+    }
+
+    /// Whether `class` lists this name.
+    pub fn has_class(self, name: &str) -> bool {
+        self.classes().any(|class| class == name)
+    }
+
+    /// The enclosing element. Only `html` has none.
+    pub fn parent(self) -> Option<Self> {
+        (self.id != 0).then(|| self.document.element(self.document.parent(self.id)))
+    }
+
+    /// Its place among its parent's elements, from zero.
+    pub fn index(self) -> usize {
+        self.record().index as usize
+    }
+
+    /// Its child elements and text.
+    pub fn nodes(self) -> impl Iterator<Item = Node<'a>> {
+        self.child_ids().map(move |id| match self.document.tag(id) {
+            Tag::Text => Node::Text(self.document.text(id)),
+            _ => Node::Element(self.document.element(id)),
+        })
+    }
+
+    /// Its child elements.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.child_ids().map(move |id| self.document.element(id)).filter(|child| child.tag() != Tag::Text)
+    }
+
+    /// Every element inside it, in document order.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.id + 1..self.end()).map(move |id| self.document.element(id)).filter(|it| it.tag() != Tag::Text)
+    }
+
+    /// All the text inside it, without that of scripts, styles and templates.
+    pub fn text(self) -> String {
+        self.texts().collect()
+    }
+
+    fn record(self) -> &'a Record {
+        &self.document.nodes[self.id]
+    }
+
+    fn stored(self) -> &'a [Attribute] {
+        self.document.attributes.get(self.record().range()).unwrap_or_default()
+    }
+
+    pub(crate) fn tag(self) -> Tag {
+        self.record().tag
+    }
+
+    pub(crate) fn end(self) -> NodeId {
+        self.record().end as usize
+    }
+
+    pub(crate) fn has(self, key: Key) -> bool {
+        self.record().keys & key.bit() != 0
+    }
+
+    #[inline]
+    pub(crate) fn get(self, key: Key) -> Option<&'a str> {
+        if !self.has(key) {
+            return None;
+        }
+        self.stored().iter().find(|attribute| attribute.key == key).map(|found| self.document.value(found))
+    }
+
+    pub(crate) fn classes(self) -> impl Iterator<Item = &'a str> {
+        self.get(Key::Class).unwrap_or_default().split_ascii_whitespace()
+    }
+
+    pub(crate) fn role(self) -> &'a str {
+        self.get(Key::Role).unwrap_or_default().trim_ascii()
+    }
+
+    /// The value of a property in the `style` attribute, less any `!important`.
+    pub(crate) fn style(self, property: &str) -> Option<&'a str> {
+        let declarations = self.get(Key::Style)?.rsplit(';').filter_map(|declaration| declaration.split_once(':'));
+        let mut values = declarations.filter(|(name, _)| name.trim_ascii().eq_ignore_ascii_case(property));
+        values.next().and_then(|(_, value)| value.split('!').next()).map(str::trim_ascii)
+    }
+
+    /// Whether its own markup tells a browser not to show it.
+    pub(crate) fn is_hidden(self) -> bool {
+        let styled = |property, value| self.style(property).is_some_and(|it| it.eq_ignore_ascii_case(value));
+        self.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
+            || (self.has(Key::Style) && (styled("display", "none") || styled("visibility", "hidden")))
+    }
+
+    /// Whether its own style shows its white space as written.
+    pub(crate) fn keeps_white_space(self) -> bool {
+        self.get(Key::Style).is_some_and(|style| style.contains("pre"))
+            && self.style("white-space").is_some_and(|value| value.starts_with("pre"))
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.end() == self.id + 1
+    }
+
+    /// Whether `id` is this element or lies inside it.
+    pub(crate) fn contains(self, id: NodeId) -> bool {
+        (self.id..self.end()).contains(&id)
+    }
+
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> {
+        iter::successors(self.parent(), |element| element.parent())
+    }
+
+    pub(crate) fn previous_sibling(self) -> Option<Self> {
+        let previous = self.record().previous as usize;
+        (previous != 0).then(|| self.document.element(previous))
+    }
+
+    pub(crate) fn next_sibling(self) -> Option<Self> {
+        let mut following = self.end()..self.parent()?.end();
+        following.find(|&id| self.document.tag(id) != Tag::Text).map(|id| self.document.element(id))
+    }
+
+    pub(crate) fn child_ids(self) -> impl Iterator<Item = NodeId> {
+        let end = self.end();
+        let within = move |id: NodeId| (id < end).then_some(id);
+        iter::successors(within(self.id + 1), move |&id| within(self.document.end(id)))
+    }
+
+    /// The first descendant with this tag.
+    pub(crate) fn first(self, tag: Tag) -> Option<Self> {
+        self.descendants().find(|element| element.tag() == tag)
+    }
+
+    /// The pieces of [`Element::text`].
+    pub(crate) fn texts(self) -> impl Iterator<Item = &'a str> {
+        let (document, end, mut next) = (self.document, self.end(), self.id + 1);
+        iter::from_fn(move || {
+            while next < end {
+                let (id, tag) = (next, document.tag(next));
+                next = if tag.is_unseen() { document.end(id) } else { id + 1 };
+                if tag == Tag::Text {
+                    return Some(document.text(id));
+                }
+            }
+            None
+        })
+    }
+
+    /// Its text on one line, with single spaces.
+    pub(crate) fn line(self) -> String {
+        self.text().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn has_text(self) -> bool {
+        self.texts().any(|text| !text.trim().is_empty())
+    }
+}
+
+impl PartialEq for Element<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && std::ptr::eq(self.document, other.document)
+    }
+}
+
+impl Eq for Element<'_> {}
+
+impl fmt::Debug for Element<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "<{}>", self.name())
+    }
+}

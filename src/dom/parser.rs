@@ -1,0 +1,93 @@
+//! Bytes to a tree: settles the charset, decodes, and drives the tokenizer.
+
+use encoding_rs::{Decoder, Encoding, UTF_8};
+
+use super::builder::Builder;
+use super::tokenizer::Tokenizer;
+use super::{Document, charset};
+
+/// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
+const SLICE: usize = 16 * 1024;
+
+enum Charset {
+    /// The start of the page, held until it shows its encoding.
+    Unknown(Vec<u8>),
+    Known(Decoder),
+}
+
+/// Builds a [`Document`] from bytes as they arrive. How they are cut changes nothing.
+pub(crate) struct Parser {
+    charset: Charset,
+    tokenizer: Tokenizer,
+    builder: Builder,
+    /// The start of the text has been found to be text.
+    is_checked: bool,
+}
+
+impl Parser {
+    pub(crate) fn new(content_type: Option<&str>) -> Self {
+        let charset = match content_type.and_then(charset::from_content_type) {
+            Some(encoding) => Charset::Known(encoding.new_decoder()),
+            None => Charset::Unknown(Vec::new()),
+        };
+        Self { charset, tokenizer: Tokenizer::new(), builder: Builder::new(), is_checked: false }
+    }
+
+    pub(crate) fn push(&mut self, mut bytes: &[u8]) {
+        if let Charset::Unknown(head) = &mut self.charset {
+            let (taken, rest) = bytes.split_at(bytes.len().min(charset::MAX_META_OFFSET - head.len()));
+            head.extend_from_slice(taken);
+            if rest.is_empty() {
+                return;
+            }
+            self.settle_charset();
+            bytes = rest;
+        }
+        for slice in bytes.chunks(SLICE) {
+            self.decode(slice, false);
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Document {
+        self.settle_charset();
+        self.decode(&[], true);
+        self.tokenizer.finish(&mut self.builder);
+        self.builder.finish()
+    }
+
+    /// Bytes held on the heap. The tokenizer keeps a second copy of an unfinished token.
+    #[cfg(feature = "filter")]
+    pub(crate) fn memory(&self) -> usize {
+        let head = if let Charset::Unknown(head) = &self.charset { head.capacity() } else { 0 };
+        head + 2 * self.tokenizer.input.capacity() + self.builder.document.memory()
+    }
+
+    fn settle_charset(&mut self) {
+        if let Charset::Unknown(head) = &mut self.charset {
+            let head = std::mem::take(head);
+            let declared = Encoding::for_bom(&head).map(|(found, _)| found).or_else(|| charset::from_markup(&head));
+            self.charset = Charset::Known(declared.unwrap_or(UTF_8).new_decoder());
+            self.push(&head);
+        }
+    }
+
+    fn decode(&mut self, bytes: &[u8], last: bool) {
+        let Charset::Known(decoder) = &mut self.charset else { return };
+        if self.builder.document.too_many_nodes || self.builder.document.is_binary {
+            return;
+        }
+        let input = &mut self.tokenizer.input;
+        input.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        // The room reserved is the worst case, so the decoder always takes every byte.
+        let _ = decoder.decode_to_string(bytes, input, last);
+        if !self.is_checked {
+            let Some(sample) = input.as_bytes().get(..charset::BINARY_SAMPLE_BYTES) else { return };
+            self.is_checked = true;
+            if charset::is_binary(sample) {
+                self.builder.document.is_binary = true;
+                return input.clear();
+            }
+        }
+        self.tokenizer.advance(&mut self.builder);
+    }
+}

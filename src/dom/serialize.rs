@@ -1,0 +1,31 @@
+//! An element back to HTML, for rules that keep it.
+
+use super::{Element, Node};
+
+impl Element<'_> {
+    /// The element as HTML on one line, since a blank line would end an HTML block in Markdown.
+    /// Scripts, styles, comments and the shapes of an `svg` are left out.
+    pub fn html(self) -> String {
+        let mut html = String::new();
+        self.write_html(&mut html);
+        html
+    }
+
+    fn write_html(self, html: &mut String) {
+        html.extend(["<", self.name()]);
+        for (name, value) in self.attrs().filter(|(name, _)| !name.contains(['"', '\'', '<', '='])) {
+            html.extend([" ", name, "=\"", &htmlize::escape_attribute(value).replace(['\n', '\r'], "&#10;"), "\""]);
+        }
+        html.push('>');
+        for node in self.nodes() {
+            match node {
+                Node::Text(text) => html.push_str(&htmlize::escape_text(text).replace(['\n', '\r'], "&#10;")),
+                Node::Element(child) if child.tag().is_unseen() => {}
+                Node::Element(child) => child.write_html(html),
+            }
+        }
+        if !self.tag().is_void() {
+            html.extend(["</", self.name(), ">"]);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Metadata from a page's JSON-LD.
+
+use serde_json::Value;
+
+/// The most JSON-LD that is parsed. A tree of values takes many times the memory of its text.
+const MAX_JSON_LD_BYTES: usize = 256 * 1024;
+/// The most authors or keywords listed.
+const MAX_NAMES: usize = 32;
+/// Things that pages describe beside their own subject.
+const BYSTANDERS: [&str; 9] = [
+    "Organization",
+    "WebSite",
+    "BreadcrumbList",
+    "Person",
+    "ImageObject",
+    "SiteNavigationElement",
+    "ItemList",
+    "NewsMediaOrganization",
+    "Corporation",
+];
+
+/// Every top-level item of the page, those most likely to describe it first.
+pub(super) struct JsonLd(Vec<Value>);
+
+impl JsonLd {
+    pub(super) fn read(scripts: &[&str]) -> Self {
+        let (mut items, mut room) = (Vec::new(), MAX_JSON_LD_BYTES);
+        for script in scripts {
+            let Some(left) = room.checked_sub(script.len()) else { continue };
+            room = left;
+            if let Ok(value) = serde_json::from_str(script) {
+                flatten(value, &mut items);
+            }
+        }
+        items.sort_by_key(|item| (item.get("headline").is_none(), is_a(item, &["WebPage"])));
+        Self(items)
+    }
+
+    /// The value for a front matter field.
+    pub(super) fn field(&self, name: &str) -> Option<String> {
+        let properties: &[&str] = match name {
+            "title" => &["headline", "name"],
+            "published" => &["datePublished"],
+            "language" => &["inLanguage"],
+            _ => &[name],
+        };
+        let subjects = self.0.iter().filter(|item| !is_a(item, &BYSTANDERS));
+        let mut values = subjects.flat_map(|item| properties.iter().filter_map(|property| item.get(property)));
+        let text = values.find_map(|value| match (name, value) {
+            ("author" | "keywords", Value::Array(list)) => {
+                let names: Vec<_> = list.iter().take(MAX_NAMES).filter_map(|one| self.text(one, "name")).collect();
+                (!names.is_empty()).then(|| names.join(", "))
+            }
+            ("image", _) => self.text(value.get(0).unwrap_or(value), "url").map(str::to_owned),
+            _ => self.text(value, "name").map(str::to_owned),
+        })?;
+        // Publishing systems escape these strings for HTML, although scripts need no escaping.
+        Some(htmlize::unescape_attribute(text).into_owned())
+    }
+
+    /// A string, or the `property` of an object, which may be only a reference to another item.
+    fn text<'a>(&'a self, value: &'a Value, property: &str) -> Option<&'a str> {
+        let referenced =
+            || self.0.iter().take(64).find(|item| value.get("@id").is_some() && item.get("@id") == value.get("@id"));
+        let text = value.as_str().or_else(|| value.get(property).or_else(|| referenced()?.get(property))?.as_str());
+        text.filter(|text| !text.trim().is_empty())
+    }
+}
+
+fn flatten(mut value: Value, items: &mut Vec<Value>) {
+    if let Some(graph) = value.get_mut("@graph").map(Value::take) {
+        flatten(graph, items);
+    }
+    match value {
+        Value::Array(list) => list.into_iter().for_each(|item| flatten(item, items)),
+        Value::Object(_) => items.push(value),
+        _ => {}
+    }
+}
+
+fn is_a(item: &Value, kinds: &[&str]) -> bool {
+    let is_kind = |kind: &Value| kind.as_str().is_some_and(|kind| kinds.contains(&kind));
+    item.get("@type").is_some_and(|kind| is_kind(kind) || kind.as_array().is_some_and(|list| list.iter().any(is_kind)))
+}

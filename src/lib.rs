@@ -1,0 +1,43 @@
+//! HTML to clean, faithful Markdown with an exact token count.
+//!
+//! This is the core of the markgate proxy filter and command line. For the library alone, depend
+//! on it with `default-features = false`.
+//!
+//! One call covers the common case:
+//!
+//! ```
+//! let markdown = markgate::convert("<h1>Mulch</h1><p>Spread it <em>a hand</em> deep.</p>");
+//! assert_eq!(markdown.as_str(), "# Mulch\n\nSpread it *a hand* deep.\n");
+//! assert_eq!(markdown.tokens(), 12);
+//! ```
+//!
+//! A [`Converter`] is built once from [`Options`] and [`Rule`]s, and can be shared between threads.
+//! It converts whole pages, or starts a [`Conversion`] that takes bytes as they arrive. Malformed
+//! HTML is never an error.
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(any(feature = "cli", feature = "filter"))]
+mod config;
+mod convert;
+mod dom;
+mod extract;
+#[cfg(feature = "filter")]
+mod filter;
+#[cfg(feature = "filter")]
+mod http;
+mod markdown;
+mod options;
+mod rules;
+mod tokens;
+
+pub use convert::{Conversion, Converter, ConverterBuilder, Markdown, Page, Quality, Source, built_in_rules, convert};
+pub use dom::{Element, Node};
+pub use extract::Metadata;
+pub use options::{
+    BulletChar, CodeBlockStyle, Deduplicate, EmDelimiter, Extract, FenceChar, FrontMatter, HeadingStyle, LinkStyle,
+    OptionError, Options, StrongDelimiter, Tokenizer,
+};
+pub use rules::{Context, Filter, Handler, Outcome, Rule};
+pub use url::Url;

@@ -1,0 +1,190 @@
+//! Code blocks.
+
+use std::iter;
+
+use super::highlighters::{self, language};
+use crate::dom::{Element, Key, Tag};
+use crate::markdown::inline::longest_run;
+use crate::markdown::walk::Walk;
+use crate::markdown::writer::Last;
+use crate::options::{CodeBlockStyle, FenceChar};
+use crate::rules::Verdict;
+
+pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    if !tag.is_preformatted() && !highlighters::is_styled_as_code(element, tag) {
+        return false;
+    }
+    let mut code = code_text(walk, element);
+    // Some editors give every line a `pre` of its own; the first takes them all.
+    if tag == Tag::Pre && highlighters::is_line(element) {
+        let is_line = |other: &Element<'_>| other.tag() == Tag::Pre && highlighters::is_line(*other);
+        if element.previous_sibling().as_ref().is_some_and(is_line) {
+            return true;
+        }
+        for line in iter::successors(element.next_sibling(), |it| it.next_sibling()).take_while(is_line) {
+            code.extend(["\n", &code_text(walk, line)]);
+        }
+    }
+    write(walk, &code, language(element));
+    true
+}
+
+/// A table whose first column is line numbers.
+pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    let Some(gutter) = element.first(Tag::Td).filter(|&cell| highlighters::is_gutter_cell(cell)) else { return false };
+    let Some(source) = gutter.next_sibling().filter(|cell| cell.next_sibling().is_none()) else { return false };
+    if element.first(Tag::Th).is_some_and(|header| header.has_text() && !element.has_class("highlight")) {
+        return false;
+    }
+    let is_one_row = gutter.parent().is_some_and(|row| row.next_sibling().is_none());
+    let mut code = Lines::default();
+    if is_one_row {
+        code.children(walk, source);
+    } else {
+        for row in element.descendants().filter(|it| it.tag() == Tag::Tr && it.id + 2 >= gutter.id) {
+            if let Some(cell) = row.children().last().filter(|cell| cell.tag() == Tag::Td) {
+                code.line(walk, cell);
+            }
+        }
+    }
+    write(walk, &code.finish(), source.first(Tag::Pre).and_then(language).or_else(|| language(element)));
+    true
+}
+
+/// Line numbers, copy buttons and language badges that stand beside a block.
+pub(super) fn furniture<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    let is_code = |other: Element<'_>| {
+        other.tag() == Tag::Pre || other.children().next().is_some_and(|child| child.tag() == Tag::Pre)
+    };
+    let is_beside_code =
+        |it: Element<'_>| it.previous_sibling().is_some_and(is_code) || it.next_sibling().is_some_and(is_code);
+    if element.tag() == Tag::Button || element.tag() == Tag::Other {
+        return highlighters::is_copy_button(element)
+            && element
+                .ancestors()
+                .take(3)
+                .any(|wrapper| wrapper.descendants().take(24).any(is_code) || is_beside_code(element));
+    }
+    element.has(Key::Class)
+        && is_beside_code(element)
+        && (highlighters::is_gutter(element) || highlighters::is_copy_button(element) || element.has_class("lang"))
+}
+
+fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
+    if code.trim().is_empty() {
+        return walk.out.boundary();
+    }
+    walk.out.flush();
+    // Every line repeats the prefix, so a block of short lines can be far larger than its source.
+    let line_cost = walk.out.prefix_width() + 8;
+    let mut room = walk.room.saturating_sub(walk.out.len());
+    let fits = |line: &&str| room.checked_sub(line_cost).map(|left| room = left.saturating_sub(line.len())).is_some();
+    let length: usize = code.split_inclusive('\n').take_while(fits).map(str::len).sum();
+    walk.is_cut |= length < code.len();
+    let code = &code[..length];
+
+    let out = &mut walk.out;
+    if out.in_cell() {
+        code.lines().for_each(|line| out.inline.code_line(line));
+        return out.flush();
+    }
+    let options = walk.job.options;
+    // Indentation would join a list or code just before it, and is unsafe right after a marker.
+    let can_indent = matches!(out.last, Last::Other | Last::Paragraph) && !out.at_container_start();
+    out.block();
+    if options.code_block_style == CodeBlockStyle::Indented && can_indent && !code.starts_with('\n') {
+        let (first, rest) = code.split_once('\n').map_or((code, None), |(first, rest)| (first, Some(rest)));
+        out.out.extend(["    ", first]);
+        if let Some(rest) = rest {
+            out.lines(rest, "    ");
+        }
+        out.last = Last::IndentedCode;
+        return;
+    }
+    let character = if options.fence_char == FenceChar::Tilde { b'~' } else { b'`' };
+    let fence = iter::repeat_n(char::from(character), longest_run(code, character).max(2) + 1);
+    out.out.extend(fence.clone());
+    out.out.extend(language);
+    out.lines(code, "");
+    out.next_line();
+    out.out.extend(fence);
+}
+
+/// An element's text as it is shown in a code block.
+pub(in crate::markdown) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
+    let mut code = Lines::default();
+    code.children(walk, element);
+    code.finish()
+}
+
+#[derive(Default)]
+struct Lines {
+    text: String,
+    /// The last newline came from the end of a line element, and stands for a real one that may follow.
+    newline_implied: bool,
+}
+
+impl Lines {
+    fn children<'a>(&mut self, walk: &mut Walk<'a>, parent: Element<'a>) {
+        let holds_lines = matches!(parent.tag(), Tag::Table | Tag::Tbody | Tag::Tr | Tag::Ol | Tag::Ul);
+        for id in parent.child_ids() {
+            let element = walk.job.document.element(id);
+            match element.tag() {
+                _ if !walk.is_shown(id) => {}
+                Tag::Text if holds_lines => {}
+                Tag::Text => self.push(walk.job.document.text(id)),
+                tag => match walk.overruled(element) {
+                    Some(Verdict::Remove) => {}
+                    Some(Verdict::Markdown(text)) => self.push(&text),
+                    Some(Verdict::Unwrap) => self.children(walk, element),
+                    Some(Verdict::As(other)) => self.element(walk, element, other),
+                    None => self.element(walk, element, tag),
+                },
+            }
+        }
+    }
+
+    fn element<'a>(&mut self, walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) {
+        match tag {
+            Tag::Br => self.push("\n"),
+            _ if tag.is_unseen() || tag == Tag::Svg || highlighters::is_furniture(element) => {}
+            _ if (tag.is_block() && !tag.is_cell()) || highlighters::is_line(element) => self.line(walk, element),
+            _ => self.children(walk, element),
+        }
+    }
+
+    fn line<'a>(&mut self, walk: &mut Walk<'a>, element: Element<'a>) {
+        if !self.text.is_empty() && !self.text.ends_with('\n') {
+            self.text.push('\n');
+        }
+        let start = self.text.len();
+        self.newline_implied = false;
+        self.children(walk, element);
+        // An empty line is often held open by a lone no-break space.
+        if &self.text[start..] == " " {
+            self.text.pop();
+        }
+        if start + self.text.len() > 0 && (self.text.len() == start || !self.text.ends_with('\n')) {
+            self.text.push('\n');
+            self.newline_implied = true;
+        }
+    }
+
+    fn push(&mut self, text: &str) {
+        let text = text.strip_prefix('\n').filter(|_| self.newline_implied).unwrap_or(text);
+        self.newline_implied = false;
+        // Highlighters indent with no-break spaces, which no compiler takes.
+        if text.is_ascii() && !text.contains('\r') {
+            self.text.push_str(text);
+        } else {
+            self.text.push_str(&text.replace('\u{a0}', " ").replace('\r', "\n"));
+        }
+    }
+
+    fn finish(mut self) -> String {
+        while let Some((code, _)) = self.text.rsplit_once('\n').filter(|(_, last)| last.trim_ascii().is_empty()) {
+            self.text.truncate(code.len());
+        }
+        self.text
+    }
+}

@@ -1,0 +1,168 @@
+//! The markup of syntax highlighters and site generators: what is a line, a gutter or a button, and where the language is.
+
+use crate::dom::{Element, Key, Tag};
+
+/// Class prefixes before a language's name, most specific first.
+const LANGUAGE_PREFIXES: &[&str] = &[
+    "language-",
+    "highlight-source-",
+    "highlight-text-",
+    "mw-highlight-lang-",
+    "lang-",
+    "lang:",
+    "brush:",
+    "src-",
+    "sh_",
+];
+const LANGUAGE_ATTRIBUTES: &[&str] = &[
+    "data-language",
+    "data-lang",
+    "data-code-language",
+    "data-enlighter-language",
+    "data-tagsearch-lang",
+    "language",
+    "syntax",
+];
+/// Names that are taken for a language where they stand alone, as a class or after `highlight-`.
+const LANGUAGES: &str = "bash bat c c++ clojure cmake console cpp cs csharp css dart diff docker dockerfile elixir erlang go \
+    graphql groovy haskell hcl html http ini java javascript js json jsx julia kotlin latex lisp lua make makefile markdown \
+    matlab mermaid nginx nix objc ocaml perl php powershell ps1 py pycon python python3 r rb rst ruby rust scala scheme scss sh \
+    shell sql swift tex toml ts tsx typescript vim vue xml yaml yml zig zsh";
+/// How many wrappers may name a block's language.
+const MAX_WRAPPERS: usize = 4;
+
+/// The language named on a block, on its `code` or on a close wrapper.
+pub(in crate::markdown) fn language(block: Element<'_>) -> Option<&str> {
+    let code = block.descendants().take(8).find(|element| element.tag() == Tag::Code);
+    let is_close = |wrapper: &Element<'_>| {
+        !matches!(wrapper.tag(), Tag::Body | Tag::Html | Tag::Main | Tag::Article)
+            && wrapper.children().nth(5).is_none()
+    };
+    let own = || code.into_iter().chain([block]).find_map(|element| named_on(element, true));
+    let found = own()
+        .or_else(|| block.attr("lang").filter(|name| is_language(name)))
+        .or_else(|| block.ancestors().take(MAX_WRAPPERS).take_while(is_close).find_map(|it| named_on(it, false)))?;
+    let is_name = found.len() <= 32 && found.chars().all(|it| it.is_alphanumeric() || "+#-_./".contains(it));
+    (is_name && !["none", "default", "undefined", "null", "auto", "generic"].contains(&found)).then_some(found)
+}
+
+fn is_language(name: &str) -> bool {
+    LANGUAGES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn named_on(element: Element<'_>, is_block: bool) -> Option<&str> {
+    let after = |marker: &str| element.classes().skip_while(move |class| *class != marker).nth(1);
+    let prefixed =
+        |prefix: &&str| element.classes().find_map(|class| class.strip_prefix(prefix).filter(|it| !it.is_empty()));
+    // On a wrapper, `lang-en` and `data-lang="en"` name the language of the prose.
+    let is_plausible =
+        |name: &&str| is_block || is_language(name) || !matches!(name.split('-').next(), Some(it) if it.len() == 2);
+    let is_highlighter =
+        is_block || element.classes().any(|it| matches!(it, "highlight" | "syntaxhighlighter" | "code"));
+    let sphinx = || prefixed(&"highlight-").filter(|name| element.has_class("notranslate") || is_language(name));
+    let attributes = LANGUAGE_ATTRIBUTES.iter().filter_map(|name| element.attr(name)).filter(|name| !name.is_empty());
+    let mut names =
+        LANGUAGE_PREFIXES.iter().filter_map(prefixed).chain(attributes).chain(after("brush:")).filter(is_plausible);
+    let name =
+        names.next().or_else(sphinx).or_else(|| after("sourceCode").filter(|it| is_block && !it.starts_with("number")));
+    let name = name.or_else(|| element.classes().find(|class| is_highlighter && is_language(class)))?;
+    name.split([';', ':', '{', ',', ' ']).next()
+}
+
+/// Whether an element other than `pre` is shown as a block of code.
+pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
+    let has_lines = || element.texts().any(|text| text.trim_ascii().contains('\n')) || element.first(Tag::Br).is_some();
+    let has_line_elements =
+        || element.children().filter(|&child| child.tag() == Tag::Div || is_line(child)).nth(1).is_some();
+    if tag == Tag::Code {
+        let is_styled = element.keeps_white_space() || element.style("display") == Some("block");
+        let is_highlighted = element.classes().any(|class| class == "hljs" || class.starts_with("language-"));
+        let stands_alone = || {
+            element.parent().is_some_and(|it| {
+                it.tag() != Tag::P && it.children().nth(1).is_none() && it.texts().count() == element.texts().count()
+            })
+        };
+        return ((is_styled || (is_highlighted && stands_alone())) && has_lines())
+            || has_line_elements()
+            || element.first(Tag::Pre).is_some();
+    }
+    let is_editor = element.classes().any(|class| matches!(class, "cm-content" | "CodeMirror-code" | "w3-code"));
+    let is_monospace = || element.style("font-family").is_some_and(|fonts| fonts.contains("monospace"));
+    is_editor || (element.keeps_white_space() && is_monospace())
+}
+
+/// Whether an inline element stands for one line.
+pub(super) fn is_line(element: Element<'_>) -> bool {
+    let named = |class: &str| {
+        matches!(class, "line" | "code-line" | "token-line" | "cm-line" | "ec-line" | "giallo-l" | "code-block-line")
+    };
+    element.classes().any(named) || (element.tag() == Tag::Span && element.attr("data-line").is_some())
+}
+
+/// Whether an element inside a block is no part of the code.
+pub(super) fn is_furniture(element: Element<'_>) -> bool {
+    let is_pop_up = |class: &str| class.starts_with("twoslash-popup") || class == "tooltip";
+    element.tag() == Tag::Button || is_gutter(element) || is_copy_button(element) || element.classes().any(is_pop_up)
+}
+
+fn holds_only_numbers(element: Element<'_>) -> bool {
+    element.texts().all(|text| text.chars().all(|it| it.is_ascii_digit() || it.is_whitespace() || ".:|".contains(it)))
+}
+
+/// A name alone is not enough: `line-numbers` is also set on the whole block, and `number` on literals.
+pub(super) fn is_gutter(element: Element<'_>) -> bool {
+    let named = |class: &str| {
+        matches!(class, "ln" | "lnt" | "gl" | "blob-num" | "lnr")
+            || (class.len() > 5
+                && [
+                    "lineno",
+                    "linenum",
+                    "line-num",
+                    "line_num",
+                    "lineNum",
+                    "LineNum",
+                    "line-no",
+                    "gutter",
+                    "-nums",
+                    "-ln-n",
+                    "numbering",
+                ]
+                .iter()
+                .any(|part| class.contains(part)))
+    };
+    let is_unselectable = || {
+        element.get(Key::Style).is_some_and(|it| it.contains("user-select"))
+            && element.style("user-select") == Some("none")
+    };
+    // rustdoc marks its numbers only as not for search snippets.
+    let is_marked = element.classes().any(named)
+        || is_unselectable()
+        || (element.tag() == Tag::A && element.attr("data-nosnippet").is_some());
+    is_marked && holds_only_numbers(element) && !(element.tag() == Tag::Code || is_line(element) && element.has_text())
+}
+
+pub(super) fn is_gutter_cell(cell: Element<'_>) -> bool {
+    let has_pre = |it: Element<'_>| it.descendants().take(8).any(|it| it.tag() == Tag::Pre);
+    let counts_lines = || has_pre(cell) && cell.next_sibling().is_some_and(has_pre) && holds_only_numbers(cell);
+    is_gutter(cell) || cell.attr("data-line-number").is_some() || counts_lines()
+}
+
+pub(super) fn is_copy_button(element: Element<'_>) -> bool {
+    let says_copy = |text: &str| {
+        let text = text.to_ascii_lowercase();
+        (text.contains("copy") && !text.contains("copyright")) || text.contains("clipboard")
+    };
+    let is_short =
+        || element.end() - element.id < 24 && element.texts().map(|text| text.trim().len()).sum::<usize>() < 32;
+    if element.tag() == Tag::Button || element.role() == "button" || element.name() == "clipboard-copy" {
+        let mut labels = [Key::Class, Key::AriaLabel, Key::Title].into_iter().filter_map(|key| element.get(key));
+        return is_short() && (labels.any(says_copy) || element.texts().any(says_copy) || says_copy(element.name()));
+    }
+    // Any other element needs both the name and the label, since wrappers of the code have such names too.
+    element.get(Key::Class).is_some_and(|class| class.contains("opy") || class.contains("lipboard"))
+        && is_short()
+        && matches!(
+            element.line().to_lowercase().as_str(),
+            "copy" | "copy code" | "copied" | "copied!" | "copy to clipboard"
+        )
+}

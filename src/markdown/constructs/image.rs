@@ -1,0 +1,93 @@
+//! Images.
+
+use std::borrow::Cow;
+
+use super::list::integer;
+use crate::dom::{Element, Key, Tag};
+use crate::markdown::inline::escape_alone;
+use crate::markdown::walk::Walk;
+
+/// Where lazy loaders keep the real address while `src` holds a placeholder.
+const LAZY_SOURCES: [&str; 7] =
+    ["data-src", "data-lazy-src", "data-original", "data-lazy", "data-original-src", "data-lazyload", "data-echo"];
+const SOURCE_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "srcset"];
+
+pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    if is_tracking_pixel(element) {
+        return true;
+    }
+    let alt = element.get(Key::Alt).or(element.get(Key::AriaLabel)).or(element.get(Key::Title)).unwrap_or_default();
+    let is_emoji = !alt.is_empty() && element.classes().any(|class| matches!(class, "emoji" | "wp-smiley"));
+    if walk.job.options.images
+        && !is_emoji
+        && let Some(source) = source(element)
+    {
+        let mut markdown = String::with_capacity(alt.len() + source.len() + 64);
+        markdown.push_str("![");
+        escape_alone(alt, false, &mut markdown);
+        markdown.push_str("](");
+        if walk.job.base.write(&unwrap_optimiser(source), &mut markdown) {
+            markdown.push(')');
+            walk.out.inline.raw(&markdown);
+            return true;
+        }
+    }
+    walk.out.inline.text(alt);
+    true
+}
+
+fn is_tracking_pixel(image: Element<'_>) -> bool {
+    let is_tiny = |side| match image.style(side) {
+        Some(size) => matches!(size, "0" | "0px" | "1px"),
+        None => integer(image, side).is_some_and(|pixels| pixels <= 1),
+    };
+    // Lazy loaders and responsive images set such sizes too, on real pictures.
+    let is_real = || LAZY_SOURCES.iter().chain(&SOURCE_SETS).any(|name| image.attr(name).is_some());
+    is_tiny("width") && is_tiny("height") && !is_real()
+}
+
+fn source(image: Element<'_>) -> Option<&str> {
+    let is_address =
+        |url: &&str| !url.is_empty() && *url != "#" && !url.get(..5).is_some_and(|it| it.eq_ignore_ascii_case("data:"));
+    let looks_like_file = |url: &&str| url.contains(['/', '.']);
+    let lazy = LAZY_SOURCES.iter().filter_map(|name| image.attr(name)).filter(looks_like_file);
+    let set =
+        |element, names: &'static [&str]| names.iter().filter_map(move |name| largest(Element::attr(element, name)?));
+    let picture = image.parent().filter(|parent| parent.tag() == Tag::Picture);
+    let sources =
+        picture.into_iter().flat_map(|picture| picture.children().take(16)).flat_map(|it| set(it, &SOURCE_SETS));
+    let candidates =
+        lazy.chain(set(image, &SOURCE_SETS[..2])).chain(image.get(Key::Src)).chain(set(image, &SOURCE_SETS[2..]));
+    candidates.chain(sources).map(str::trim_ascii).find(is_address)
+}
+
+/// The widest or densest candidate. A URL may hold commas, so candidates are split as the standard says.
+fn largest(mut set: &str) -> Option<&str> {
+    let mut best: Option<(f32, &str)> = None;
+    loop {
+        set = set.trim_start_matches(|character: char| character.is_ascii_whitespace() || character == ',');
+        if set.is_empty() {
+            return best.map(|(_, url)| url);
+        }
+        let (url, rest) = set.split_once(|character: char| character.is_ascii_whitespace()).unwrap_or((set, ""));
+        let descriptor;
+        (descriptor, set) = if url.ends_with(',') { ("", rest) } else { rest.split_once(',').unwrap_or((rest, "")) };
+        let size = descriptor.trim_ascii().trim_end_matches(['w', 'x']).parse().unwrap_or(1.0);
+        if best.is_none_or(|(largest, _)| size > largest) {
+            best = Some((size, url.trim_end_matches(',')));
+        }
+    }
+}
+
+/// The original behind Next.js's resizing endpoint.
+fn unwrap_optimiser(source: &str) -> Cow<'_, str> {
+    let Some((path, query)) = source.split_once('?') else { return source.into() };
+    let Some(site) = path.trim_end_matches('/').strip_suffix("/_next/image") else { return source.into() };
+    match url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "url") {
+        Some((_, original)) if original.starts_with('/') && site.contains("//") => {
+            url::Url::parse(source).and_then(|url| url.join(&original)).map_or(original, |url| String::from(url).into())
+        }
+        Some((_, original)) => original,
+        None => source.into(),
+    }
+}

@@ -1,0 +1,121 @@
+//! Links.
+
+use std::fmt::Write;
+
+use crate::dom::{Element, Key, Tag};
+use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
+use crate::options::LinkStyle;
+
+/// What generators put in a link to the spot itself, or back from a footnote.
+const ANCHOR_SIGNS: &str = "#¶§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}";
+
+pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    let Some(href) = element.get(Key::Href).map(str::trim_ascii) else { return false };
+    if href.contains('#') && is_permalink(element, href) {
+        return true;
+    }
+    let links_to_own_heading = href.starts_with('#') && walk.out.heading.is_some() && names_own_heading(element, href);
+    if !walk.job.options.links || href.is_empty() || href == "#" || links_to_own_heading {
+        return false;
+    }
+    if !walk.has_content(element) {
+        if let Some(label) = label(element) {
+            with_target(walk, href, |walk| walk.out.inline.text(&label));
+        }
+        return true;
+    }
+    let document = walk.job.document;
+    let heading =
+        walk.shown_inside(element).find(|&id| document.tag(id).is_heading() && document.element(id).has_text());
+    if let Some(heading) = heading {
+        // A card's link goes on its heading; on every block it would repeat the URL.
+        walk.state.card = (!href.starts_with('#')).then_some((element.id, heading));
+        walk.children(element);
+    } else if is_bare_url(walk, element, href) {
+        walk.out.inline.raw(&format!("<{href}>"));
+    } else {
+        around(walk, element, element);
+    }
+    true
+}
+
+/// Writes the children of `content` as the text of `link`.
+pub(super) fn around<'a>(walk: &mut Walk<'a>, link: Element<'a>, content: Element<'a>) {
+    with_target(walk, link.get(Key::Href).unwrap_or_default(), |walk| walk.children(content));
+}
+
+/// Makes a link of what `write` writes, unless `href` is a script.
+pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnce(&mut Walk<'a>)) {
+    let (job, before) = (walk.job, walk.out.inline.style.link);
+    let (references, room) = (&mut walk.references, &mut walk.room);
+    walk.out.inline.link(|closer| {
+        if job.options.link_style == LinkStyle::Inlined {
+            closer.push_str("](");
+            let is_link = job.base.write(href, closer);
+            closer.push(')');
+            return is_link;
+        }
+        let (mut target, next) = (String::new(), references.len() + 1);
+        if !job.base.write(href, &mut target) || target.is_empty() {
+            return false;
+        }
+        *room = room.saturating_sub(target.len());
+        write!(closer, "][{}]", references.entry(target).or_insert(next)).is_ok()
+    });
+    write(walk);
+    walk.out.inline.style.link = before;
+}
+
+/// The accessible name of something that shows only an icon.
+pub(super) fn label(element: Element<'_>) -> Option<String> {
+    let named = |it: Element<'_>| match it.tag() {
+        Tag::Title => Some(it.line()),
+        _ => [Key::AriaLabel, Key::Title]
+            .into_iter()
+            .filter_map(|key| it.get(key))
+            .find(|it| !is_blank(it))
+            .map(str::to_owned),
+    };
+    [element].into_iter().chain(element.descendants().take(8)).filter_map(named).find(|label| !is_blank(label))
+}
+
+fn is_permalink(link: Element<'_>, href: &str) -> bool {
+    let is_heading = |element: Element<'_>| element.tag().is_heading();
+    let in_heading = link.ancestors().take(2).any(is_heading);
+    let is_named = link.get(Key::Class).is_some_and(|class| {
+        ["anchor", "permalink", "headerlink", "header-link", "hash-link"].iter().any(|name| class.contains(name))
+    });
+    let is_sign =
+        |text: &str| text.chars().all(|it| ANCHOR_SIGNS.contains(it) || is_blank(it.encode_utf8(&mut [0; 4])));
+    if link.texts().all(is_sign) && (in_heading || link.first(Tag::Img).is_none()) {
+        return in_heading
+            || is_named
+            || (href.starts_with('#') && !link.ancestors().take(3).any(|it| it.tag() == Tag::Code));
+    }
+    // The anchor has words for screen readers, and the heading has others of its own.
+    let heading = link.previous_sibling().filter(|&it| is_heading(it)).or(link.parent().filter(|&it| is_heading(it)));
+    let is_spoken_only =
+        || link.descendants().any(|it| it.classes().any(|class| class == "sr-only" || class.contains("isually")));
+    let is_label =
+        || ["permalink", "link", "anchor"].contains(&link.line().to_lowercase().as_str()) || is_spoken_only();
+    href.starts_with('#') && is_named && heading.is_some_and(|heading| heading.line() != link.line()) && is_label()
+}
+
+/// A link that holds a heading's words, or has its id, only points back at it.
+fn names_own_heading(link: Element<'_>, href: &str) -> bool {
+    let holds_all = |heading: Element<'_>| heading.tag().is_heading() && heading.line().len() <= 2 * link.line().len();
+    link.ancestors().take(3).any(|it| it.get(Key::Id) == href.get(1..) || holds_all(it))
+}
+
+/// `<url>` says the same as `[url](url)` in half the tokens.
+fn is_bare_url(walk: &Walk<'_>, link: Element<'_>, href: &str) -> bool {
+    let inline = &walk.out.inline;
+    href.starts_with("http")
+        && link.end() == link.id + 2
+        && link.texts().next() == Some(href)
+        && !inline.in_code
+        && !inline.style.is_link()
+        && href.contains("://")
+        && href.bytes().all(|byte| byte.is_ascii_graphic() && !b"<>`\\|;".contains(&byte))
+}

@@ -1,0 +1,138 @@
+//! Lists and task lists.
+
+use std::io::{Cursor, Write};
+
+use crate::dom::{Element, Key, Tag};
+use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
+use crate::markdown::writer::{Container, Last};
+use crate::options::BulletChar;
+
+/// CommonMark allows nine digits.
+const MAX_NUMBER: i64 = 999_999_999;
+
+/// The list whose items are being written.
+pub(in crate::markdown) struct List {
+    /// The next item's number; `None` for bullets.
+    number: Option<i64>,
+    step: i64,
+    /// The bullet, or what follows the number.
+    mark: char,
+    has_items: bool,
+    /// It follows the first paragraph of an enclosing item.
+    is_nested: bool,
+    /// The last item stays open, since pages put an item's sublist after its end tag.
+    open_item: Option<Container>,
+}
+
+pub(in crate::markdown) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    walk.out.flush();
+    let is_reversed = element.attr("reversed").is_some();
+    let number = (tag == Tag::Ol).then(|| {
+        let items = || element.children().filter(|child| child.tag() == Tag::Li).count() as i64;
+        integer(element, "start").unwrap_or_else(|| if is_reversed { items() } else { 1 })
+    });
+    let width = walk.out.prefix_width();
+    let mark = match number {
+        // Two lists with the same marker would be read as one, and the second renumbered.
+        Some(_) if walk.out.last == Last::List(width, '.') => ')',
+        Some(_) => '.',
+        None => bullet(walk),
+    };
+    let in_item = walk.state.list.as_ref().is_some_and(|outer| outer.open_item.is_some());
+    let is_nested = in_item && walk.out.last == Last::Paragraph;
+    let step = if is_reversed { -1 } else { 1 };
+    let outer = walk.state.list.replace(List { number, step, mark, has_items: false, is_nested, open_item: None });
+    for id in element.child_ids() {
+        let document = walk.job.document;
+        let continues_item = match walk.written_as(id) {
+            Some(Tag::Text) => is_blank(document.text(id)),
+            Some(tag) => tag.is_list() || tag.is_unseen(),
+            None => continue,
+        };
+        if !continues_item {
+            close_item(walk);
+        }
+        walk.node(id);
+    }
+    close_item(walk);
+    if std::mem::replace(&mut walk.state.list, outer).is_some_and(|list| list.has_items) {
+        walk.out.last = Last::List(width, mark);
+    }
+    true
+}
+
+pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    walk.out.flush();
+    let parent_is_list = element.parent().is_some_and(|parent| parent.tag().is_list());
+    let Some(list) = walk.state.list.as_mut().filter(|list| list.open_item.is_none()) else {
+        // An item outside any list is shown with a bullet all the same.
+        let (width, mark) = (walk.out.prefix_width(), bullet(walk));
+        let has_items = walk.out.last == Last::List(width, mark);
+        let stray = List { number: None, step: 1, mark, has_items, is_nested: false, open_item: None };
+        let outer = walk.state.list.replace(stray);
+        item(walk, element, Tag::Li);
+        close_item(walk);
+        walk.state.list = outer;
+        return true;
+    };
+    let number = list.number.map(|next| integer(element, "value").unwrap_or(next).clamp(0, MAX_NUMBER));
+    list.number = number.map(|number| number + list.step);
+    let mut marker = Cursor::new([0; 12]);
+    // Nine digits, the mark and a space always fit.
+    let _ = match number {
+        Some(number) => write!(marker, "{number}{} ", list.mark),
+        None => marker.write_all(&[list.mark as u8, b' ']),
+    };
+    let marker = str::from_utf8(&marker.get_ref()[..marker.position() as usize]).unwrap_or_default();
+    // Only a bullet or the number one can interrupt a paragraph.
+    let tight = match list.has_items {
+        true => walk.out.last == Last::List(walk.out.prefix_width(), list.mark),
+        false => list.is_nested && walk.out.last == Last::Paragraph && number.is_none_or(|number| number == 1),
+    };
+    list.open_item = Some(walk.out.open(marker, tight));
+    walk.children(element);
+    walk.out.flush();
+    if !parent_is_list {
+        close_item(walk);
+    }
+    true
+}
+
+fn close_item(walk: &mut Walk<'_>) {
+    if let Some(list) = &mut walk.state.list
+        && let Some(container) = list.open_item.take()
+        && walk.out.close(container)
+    {
+        list.has_items = true;
+        walk.out.last = Last::List(walk.out.prefix_width(), list.mark);
+    }
+}
+
+/// A checkbox that starts a list item, or stands alone in a table cell.
+pub(super) fn task<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    let starts_item = walk.state.list.is_some() && walk.out.at_container_start();
+    let is_checkbox = element.get(Key::Type).is_some_and(|kind| kind.eq_ignore_ascii_case("checkbox"));
+    if is_checkbox && walk.out.inline.is_empty() && (starts_item || walk.out.in_cell()) {
+        let style = std::mem::take(&mut walk.out.inline.style);
+        walk.out.inline.raw(if element.attr("checked").is_some() { "[x]" } else { "[ ]" });
+        walk.out.inline.space();
+        walk.out.inline.style = style;
+    }
+    true
+}
+
+fn bullet(walk: &Walk<'_>) -> char {
+    match walk.job.options.bullet_char {
+        BulletChar::Dash => '-',
+        BulletChar::Asterisk => '*',
+        BulletChar::Plus => '+',
+    }
+}
+
+/// An attribute's leading integer, as browsers read it.
+pub(super) fn integer(element: Element<'_>, name: &str) -> Option<i64> {
+    let value = element.attr(name)?.trim_ascii_start();
+    let rest = value.trim_start_matches(['-', '+']).trim_start_matches(|character: char| character.is_ascii_digit());
+    value[..value.len() - rest.len()].parse().ok()
+}

@@ -1,0 +1,56 @@
+//! Inline marks.
+
+use crate::dom::{Element, Key, Tag};
+use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT};
+use crate::markdown::walk::Walk;
+
+pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    let mark = match tag {
+        // Word processors wrap whole documents in a `b` that is styled not to be bold.
+        Tag::Strong | Tag::B if matches!(element.style("font-weight"), Some("normal" | "400")) => 0,
+        Tag::Strong | Tag::B => STRONG,
+        Tag::Em | Tag::I => EMPHASIS,
+        Tag::Sub => SUBSCRIPT,
+        Tag::Sup if is_footnote_mark(element) && walk.job.options.links => 0,
+        Tag::Sup => SUPERSCRIPT,
+        _ => STRIKE,
+    };
+    // A code span holds no marks, but `2^n` must not become `2n`.
+    if walk.out.inline.in_code && mark == SUPERSCRIPT {
+        walk.out.inline.text("^");
+    }
+    walk.marked(mark, |walk| walk.children(element));
+    true
+}
+
+/// The link's brackets already set such a number apart from the text.
+fn is_footnote_mark(sup: Element<'_>) -> bool {
+    let jumps = |it: Element<'_>| it.tag() == Tag::A && it.get(Key::Href).is_some_and(|href| href.contains('#'));
+    sup.children().next().is_some_and(jumps) || sup.parent().is_some_and(|it| jumps(it) && it.id + 1 == sup.id)
+}
+
+pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    let before = std::mem::replace(&mut walk.out.inline.in_code, true);
+    walk.children(element);
+    walk.out.inline.in_code = before;
+    true
+}
+
+/// Quotations and ruby readings, whose punctuation a browser supplies.
+pub(super) fn bracketed<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    if walk.has_content(element) {
+        let (open, close) = if tag == Tag::Q { ("\"", "\"") } else { ("(", ")") };
+        walk.out.inline.text(open);
+        walk.children(element);
+        walk.out.inline.text(close);
+    }
+    true
+}
+
+/// A form control is a box of its own, so its words never join those beside it.
+pub(super) fn control<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    walk.out.inline.space();
+    walk.children(element);
+    walk.out.inline.space();
+    true
+}

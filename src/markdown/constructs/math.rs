@@ -1,0 +1,134 @@
+//! Maths from KaTeX, MathJax and MathML, written once, as TeX.
+
+use super::mathml;
+use crate::dom::{Element, Key, Tag};
+use crate::markdown::walk::Walk;
+
+/// The delimiters of TeX that a script would render, and whether each is for display.
+const DELIMITERS: [(&str, &str, bool); 4] =
+    [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
+
+pub(super) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    match tag {
+        Tag::Math => write_mathml(walk, element, false),
+        Tag::Script => {
+            let Some(kind) = tex_script_type(element) else { return false };
+            write(walk, &element.text(), kind.contains("display"));
+        }
+        _ => return rendered(walk, element),
+    }
+    true
+}
+
+fn tex_script_type(element: Element<'_>) -> Option<&str> {
+    element.get(Key::Type).filter(|kind| element.tag() == Tag::Script && kind.starts_with("math/tex"))
+}
+
+/// A renderer's output holds the formula two or three times over: for the eye, for screen readers and as source.
+fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
+    let (mut is_math, mut is_source) = (element.tag() == Tag::Other && element.name() == "mjx-container", false);
+    for class in element.classes() {
+        is_math |= matches!(class, "katex" | "katex-display" | "mwe-math-element") || class.starts_with("MathJax");
+        is_source |= matches!(class, "math" | "arithmatex" | "math-inline" | "math-display");
+    }
+    if !is_math && !is_source {
+        return false;
+    }
+    let mut following = std::iter::successors(element.next_sibling(), |it| it.next_sibling()).take(2);
+    let is_mathjax = |it: Element<'_>| it.classes().any(|class| class.starts_with("MathJax"));
+    if is_mathjax(element) && following.find(|&it| !is_mathjax(it)).and_then(tex_script_type).is_some() {
+        return true;
+    }
+    let is_display =
+        element.classes().any(|class| class.ends_with("isplay")) || element.attr("display") == Some("true");
+    if let Some(formula) = element.first(Tag::Math).filter(|_| is_math) {
+        write_mathml(walk, formula, is_display);
+        return true;
+    }
+    if !is_source
+        || element.children().any(|child| !child.is_empty() && !child.has_class("eqno") || child.tag() == Tag::Img)
+    {
+        return false;
+    }
+    let text: String = element
+        .nodes()
+        .filter_map(|node| if let crate::dom::Node::Text(text) = node { Some(text) } else { None })
+        .collect();
+    let text = text.trim();
+    let delimited = DELIMITERS
+        .iter()
+        .find_map(|&(open, close, display)| Some((text.strip_prefix(open)?.strip_suffix(close)?, display)));
+    match delimited {
+        Some((tex, is_display)) => write(walk, tex, is_display),
+        None if text.contains(['\\', '^', '_']) => write(walk, text, is_display || element.tag() == Tag::Div),
+        None => return false,
+    }
+    true
+}
+
+fn write_mathml<'a>(walk: &mut Walk<'a>, math: Element<'a>, is_display: bool) {
+    let is_tex = |it: &Element<'_>| it.attr("encoding").is_some_and(|it| it.to_ascii_lowercase().ends_with("tex"));
+    let source = math.descendants().find(is_tex).map(Element::text).or_else(|| math.attr("alttext").map(str::to_owned));
+    let is_display = is_display || math.attr("display") == Some("block");
+    write(walk, &source.unwrap_or_else(|| mathml::to_tex(math)), is_display);
+}
+
+fn write(walk: &mut Walk<'_>, tex: &str, is_display: bool) {
+    let tex = harmless(tex);
+    if !tex.is_empty() {
+        let dollars = if is_display { "$$" } else { "$" };
+        if is_display {
+            walk.out.boundary();
+        }
+        walk.out.inline.raw(&[dollars, &tex, dollars].concat());
+        if is_display {
+            walk.out.boundary();
+        }
+    }
+}
+
+/// TeX on one line. A backslash would change it, but it ignores a space, so a space parts whatever
+/// a Markdown parser without maths would take for a tag or a link.
+fn harmless(tex: &str) -> String {
+    fn without_comment(line: &str) -> &str {
+        line.match_indices('%').find(|&(at, _)| !line[..at].ends_with('\\')).map_or(line, |(at, _)| &line[..at])
+    }
+    let words: Vec<_> = tex
+        .lines()
+        .map(|line| if line == tex { line } else { without_comment(line) })
+        .flat_map(str::split_whitespace)
+        .collect();
+    let (mut line, mut previous) = (String::new(), ' ');
+    for character in words.join(" ").chars() {
+        let opens_tag = previous == '<' && (character.is_ascii_alphabetic() || "/!?".contains(character));
+        if opens_tag || (previous == ']' && character == '(') {
+            line.push(' ');
+        }
+        line.push(if character == '`' { '‘' } else { character });
+        previous = character;
+    }
+    line
+}
+
+/// Text on a page that renders TeX in the browser: formulas pass unescaped.
+pub(in crate::markdown) fn text_with_tex(walk: &mut Walk<'_>, mut text: &str) {
+    // A delimiter with no closer in the rest of the text is not looked for again.
+    let mut unclosed = [false; DELIMITERS.len()];
+    let mut from = 0;
+    while let Some(at) = text[from..].find(['$', '\\']).map(|at| from + at) {
+        from = at + 1;
+        let Some(kind) = DELIMITERS.iter().position(|(open, ..)| text[at..].starts_with(open)) else { continue };
+        let (open, close, is_display) = DELIMITERS[kind];
+        let closed = (!unclosed[kind]).then(|| text[at + open.len()..].split_once(close)).flatten();
+        unclosed[kind] = closed.is_none();
+        // Two prices are not a formula.
+        let is_formula =
+            |(tex, _): &(&str, &str)| open != "$" || (tex.trim() == *tex && tex.contains(['\\', '^', '_', '*']));
+        if let Some((tex, rest)) = closed.filter(is_formula) {
+            walk.out.inline.text(&text[..at]);
+            write(walk, tex, is_display);
+            (text, from) = (rest, 0);
+        }
+    }
+    walk.out.inline.text(text);
+}

@@ -1,0 +1,82 @@
+//! The built-in rules, a file for each construct.
+
+mod code;
+mod grid;
+mod highlighters;
+mod image;
+mod link;
+mod list;
+mod marks;
+mod math;
+mod mathml;
+mod media;
+mod panels;
+mod table;
+mod text;
+
+pub(super) use code::code_text;
+pub(super) use highlighters::language;
+pub(super) use list::list;
+pub(super) use math::text_with_tex;
+pub(super) use table::table;
+pub(super) use text::line_break;
+
+use super::walk::Walk;
+use crate::dom::{Element, NodeId, Tag};
+use crate::rules::{Rule, RuleSet};
+
+/// Writes the element, which is to be treated as this tag, or returns false to pass it on.
+type Write = for<'a> fn(&mut Walk<'a>, Element<'a>, Tag) -> bool;
+
+pub(crate) type Rules = RuleSet<Write>;
+
+/// Each built-in rule's name, the tags that it is offered, and its code. Earlier ones are asked first.
+pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
+    use Tag::*;
+    &[
+        ("math", &[Math, Script, Span, Div, Other], math::math),
+        (
+            "unseen",
+            &[Head, Script, Style, Noscript, Template, Title, Datalist, Rp, Noembed, Noframes, Svg],
+            |_, _, _| true,
+        ),
+        ("code-furniture", &[Button, Div, Span, Ul, Pre, Other], code::furniture),
+        ("code-block", &[Pre, Listing, Xmp, Code, Div], code::block),
+        ("code-table", &[Table], code::table),
+        ("inline-code", &[Code, Kbd, Samp, Tt], marks::code),
+        ("tabs", &[Div, Ul, Ol, Nav, Section, Other], panels::tabs),
+        ("admonition", &[Div, Aside, Section], panels::admonition),
+        ("heading", &[H1, H2, H3, H4, H5, H6], text::heading),
+        ("label", &[Summary, Dt, Legend, P], panels::label),
+        ("quote", &[Blockquote], text::quote),
+        ("thematic-break", &[Hr], text::thematic_break),
+        ("line-break", &[Br], |walk, _, _| line_break(walk)),
+        ("list", &[Ul, Ol, Menu, Dir], list),
+        ("list-item", &[Li], list::item),
+        ("task", &[Input], list::task),
+        ("table", &[Table], table),
+        ("table-cell", &[Td, Th], table::cell),
+        ("emphasis", &[Strong, B, Em, I, Del, S, Strike, Sub, Sup], marks::emphasis),
+        ("bracketed", &[Q, Rt], marks::bracketed),
+        ("control", &[Button, Option, Textarea], marks::control),
+        ("link", &[A], link::link),
+        ("image", &[Img], image::image),
+        ("media", &[Iframe, Video, Audio, Embed, Frame], media::media),
+    ]
+};
+
+pub(crate) fn rules(custom: Vec<Rule>) -> Rules {
+    RuleSet::new(BUILT_IN.iter().map(|&(_, tags, write)| (tags, write)), custom)
+}
+
+/// What constructs need to know of those around them.
+#[derive(Default)]
+pub(super) struct State {
+    pub(super) list: Option<list::List>,
+    /// A style shows this text's line breaks.
+    pub(super) keeps_lines: bool,
+    pub(super) lost_table: bool,
+    /// A link around a card, and the heading in it that gets the link.
+    card: Option<(NodeId, NodeId)>,
+    tabs: panels::Tabs,
+}

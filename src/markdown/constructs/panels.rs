@@ -1,0 +1,69 @@
+//! Boxes with a label: admonitions, tab panels, `details` and definition lists.
+
+use std::collections::BTreeMap;
+
+use super::text;
+use crate::dom::{Element, NodeId, Tag};
+use crate::markdown::inline::STRONG;
+use crate::markdown::walk::Walk;
+
+#[derive(Default)]
+pub(super) struct Tabs {
+    /// Every panel of the page, once a tab list has been met.
+    panels: Option<Vec<NodeId>>,
+    /// The tab that names each panel.
+    labels: BTreeMap<NodeId, NodeId>,
+}
+
+pub(super) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    let named = |class| {
+        matches!(class, "admonition" | "theme-admonition" | "markdown-alert" | "admonitionblock" | "starlight-aside")
+    };
+    element.classes().any(named) && text::quote(walk, element, tag)
+}
+
+/// A term, a summary or a box's title stands in bold above its content.
+pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    if tag == Tag::P && !element.classes().any(|class| matches!(class, "admonition-title" | "markdown-alert-title")) {
+        return false;
+    }
+    // Code and headings stand out already.
+    let stands_out =
+        element.descendants().take(64).any(|it| it.tag().is_heading() || matches!(it.tag(), Tag::Code | Tag::Em));
+    walk.marked(if stands_out { 0 } else { STRONG }, |walk| walk.block(element));
+    true
+}
+
+/// Each tab's name goes above its panel, so that a reader can tell which panel is which.
+pub(super) fn tabs<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    match element.role() {
+        "tablist" => pair_with_panels(walk, element),
+        "tabpanel" => {
+            if let Some(&tab) = walk.state.tabs.labels.get(&element.id) {
+                walk.out.boundary();
+                let name = walk.job.document.element(tab).line();
+                walk.marked(STRONG, |walk| walk.out.inline.text(&name));
+            }
+            walk.block(element);
+            true
+        }
+        _ => false,
+    }
+}
+
+fn pair_with_panels<'a>(walk: &mut Walk<'a>, list: Element<'a>) -> bool {
+    let document = walk.job.document;
+    let all = walk.state.tabs.panels.get_or_insert_with(|| {
+        document.root().descendants().filter(|it| it.role() == "tabpanel").map(|it| it.id).collect()
+    });
+    let end = list.ancestors().take(3).last().map_or(0, Element::end);
+    let mut from = list.end();
+    let mut pairs = Vec::new();
+    for tab in list.descendants().filter(|it| it.role() == "tab") {
+        let Some(&panel) = all.get(all.partition_point(|&id| id < from)).filter(|&&id| id < end) else { return false };
+        pairs.push((panel, tab.id));
+        from = document.end(panel);
+    }
+    walk.state.tabs.labels.extend(pairs.iter().copied());
+    !pairs.is_empty()
+}

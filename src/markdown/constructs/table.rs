@@ -1,0 +1,149 @@
+//! Tables: GFM for data, plain blocks for layout.
+
+use super::grid::{Cell, Grid};
+use super::link;
+use crate::dom::{Element, Tag};
+use crate::markdown::walk::Walk;
+
+/// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
+const PAGE_COLUMN_BLOCKS: usize = 8;
+
+pub(in crate::markdown) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    if matches!(element.role(), "presentation" | "none") {
+        return false;
+    }
+    let mut grid = Grid::read(walk, element);
+    if is_layout(&grid) && !walk.out.in_cell() {
+        return false;
+    }
+    walk.out.boundary();
+    for &id in &grid.outside {
+        walk.node(id);
+    }
+    walk.out.flush();
+    let list = walk.state.list.take();
+    match if walk.out.in_cell() { None } else { grid.place() } {
+        _ if !grid.cells.iter().any(|cell| shows_something(walk, cell.element)) => {}
+        Some(columns) => write_grid(walk, &grid, columns),
+        None => {
+            walk.state.lost_table |= !walk.out.in_cell();
+            write_lines(walk, &grid);
+        }
+    }
+    walk.state.list = list;
+    true
+}
+
+/// A cell's content. An icon with no words gives its label.
+pub(super) fn cell<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    if !walk.out.in_cell() {
+        return false;
+    }
+    let before = walk.out.len();
+    walk.children(element);
+    if walk.out.len() == before {
+        walk.out.inline.text(&link::label(element).unwrap_or_default());
+    }
+    true
+}
+
+fn shows_something<'a>(walk: &Walk<'a>, cell: Element<'a>) -> bool {
+    walk.is_shown(cell.id) && (walk.has_content(cell) || link::label(cell).is_some())
+}
+
+fn is_layout(grid: &Grid<'_>) -> bool {
+    let has_header =
+        grid.cells.iter().any(|cell| cell.is_header) || grid.rows.iter().any(|row| row.section.0 == Tag::Thead);
+    let is_one_column = grid.rows.iter().all(|row| row.cells.len() <= 1);
+    // Many rows of the same width are data, whatever their cells hold.
+    let is_regular =
+        grid.rows.len() >= 3 && grid.rows.windows(2).all(|pair| pair[0].cells.len() == pair[1].cells.len());
+    let holds_page = |cell: &Cell<'_>| {
+        let mut blocks = 0;
+        cell.element.descendants().any(|inner| {
+            blocks += usize::from(matches!(inner.tag(), Tag::P | Tag::Br | Tag::Li));
+            match inner.tag() {
+                Tag::H1 | Tag::Main | Tag::Article => !(has_header && is_regular),
+                Tag::Pre if is_one_column || grid.rows.len() == 1 => true,
+                _ if has_header => false,
+                Tag::Table | Tag::Pre | Tag::Blockquote | Tag::H2 => true,
+                tag => blocks >= PAGE_COLUMN_BLOCKS || (tag.is_heading() && !is_regular),
+            }
+        })
+    };
+    (is_one_column && !has_header) || grid.cells.len() <= 1 || grid.cells.iter().any(holds_page)
+}
+
+fn write_grid<'a>(walk: &mut Walk<'a>, grid: &Grid<'a>, columns: usize) {
+    let is_shown = |walk: &Walk<'a>, cells: &[Cell<'a>]| {
+        cells.iter().any(|cell| {
+            !cell.element.is_empty() && walk.is_shown(cell.element.id) || shows_something(walk, cell.element)
+        })
+    };
+    let rows: Vec<_> = grid.rows.iter().filter(|row| is_shown(walk, grid.cells(row))).collect();
+    let Some(first) = rows.first() else { return };
+    let cells = grid.cells(first);
+    // A corner cell is often a `td`, and editors without `th` make the first row bold.
+    let is_bold = |cell: &Cell<'_>| {
+        let bold = cell.element.descendants().find(|inner| matches!(inner.tag(), Tag::B | Tag::Strong));
+        bold.map_or(!cell.element.has_text(), |bold| bold.line() == cell.element.line())
+    };
+    let has_header = first.section.0 == Tag::Thead
+        || (cells.len() > 1 && cells[1..].iter().all(|cell| cell.is_header))
+        || (cells.iter().any(|cell| cell.is_header || cell.element.has_text())
+            && cells.iter().all(|cell| cell.is_header || (rows.len() > 1 && is_bold(cell))));
+    let header = if has_header { cells } else { &[] };
+
+    walk.out.block();
+    write_row(walk, header, columns);
+    walk.out.next_line();
+    let mut aligned = header.iter().peekable();
+    for column in 0..columns {
+        let cell = aligned.next_if(|cell| cell.column == column).map(|cell| cell.element);
+        walk.out.out.push_str(match cell.and_then(|cell| cell.attr("align").or(cell.style("text-align"))) {
+            Some(side) if side.eq_ignore_ascii_case("right") => "| ---: ",
+            Some(side) if side.eq_ignore_ascii_case("center") => "| :---: ",
+            _ => "| --- ",
+        });
+    }
+    walk.out.out.push('|');
+    for row in &rows[usize::from(has_header)..] {
+        if walk.is_full() {
+            break;
+        }
+        walk.out.next_line();
+        write_row(walk, grid.cells(row), columns);
+    }
+}
+
+fn write_row<'a>(walk: &mut Walk<'a>, cells: &[Cell<'a>], columns: usize) {
+    let mut cells = cells.iter().peekable();
+    for column in 0..columns {
+        walk.out.out.push_str("| ");
+        if let Some(cell) = cells.next_if(|cell| cell.column == column) {
+            let prefix = walk.out.start_cell();
+            if walk.is_shown(cell.element.id) {
+                walk.node(cell.element.id);
+            }
+            if walk.out.end_cell(prefix) {
+                walk.out.out.push(' ');
+            }
+        }
+    }
+    walk.out.out.push('|');
+}
+
+/// For a table inside a cell, or one too large for a grid.
+fn write_lines<'a>(walk: &mut Walk<'a>, grid: &Grid<'a>) {
+    for row in &grid.rows {
+        for cell in grid.cells(row) {
+            if walk.written_as(cell.element.id).is_some() && walk.has_content(cell.element) {
+                if !walk.out.inline.is_empty() {
+                    walk.out.inline.separator();
+                }
+                walk.children(cell.element);
+            }
+        }
+        walk.out.flush();
+    }
+}

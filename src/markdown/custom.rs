@@ -1,0 +1,182 @@
+//! The walk's side of custom rules: asking each at most once, converting children for it, and placing its result.
+
+use std::collections::BTreeMap;
+
+use super::blocks;
+use super::constructs;
+use super::inline::escape_alone;
+use super::walk::Walk;
+use super::writer::Writer;
+use crate::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
+use crate::options::Options;
+use crate::rules::{Escape, Render, Verdict};
+
+/// Nested rules convert the same text once for each level. All of it together may be this many
+/// times the output limit.
+const MAX_REWORK: usize = 4;
+
+/// What custom rules have said so far. Without it, each rule that converts its children and then
+/// passes would double the work at every level of the tree.
+#[derive(Default)]
+pub(super) struct Memo {
+    matcher: Matcher,
+    /// For each node, how many rules have been asked.
+    asked: Vec<u32>,
+    /// The rule that took a node, and what it said.
+    verdicts: BTreeMap<NodeId, (usize, Verdict)>,
+    children: BTreeMap<NodeId, String>,
+    /// Descendants that a template has placed elsewhere.
+    taken: Vec<NodeId>,
+    /// Conversions under way. A rule may convert any element, so the tree's depth does not bound this.
+    nesting: usize,
+    converted_bytes: usize,
+}
+
+impl Memo {
+    pub(super) fn is_taken(&self, id: NodeId) -> bool {
+        self.taken.contains(&id)
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// What custom rule `index` says. For one element, rules are asked in rising order.
+    pub(super) fn ask(&mut self, index: usize, element: Element<'a>) -> Option<Verdict> {
+        self.memo.asked.resize(self.job.document.len(), 0);
+        if index < self.memo.asked[element.id] as usize {
+            let (taker, verdict) = self.memo.verdicts.get(&element.id)?;
+            return (*taker == index).then(|| verdict.clone());
+        }
+        // Marked first, so that a rule which converts its own parent does not meet itself again.
+        self.memo.asked[element.id] = index as u32 + 1;
+        let verdict = self.job.rules.custom()[index].apply(element, self)?;
+        self.memo.verdicts.insert(element.id, (index, verdict.clone()));
+        Some(verdict)
+    }
+
+    /// What the rules that outrank the built-in ones say, for constructs that lay out their own descendants.
+    pub(super) fn overruled(&mut self, element: Element<'a>) -> Option<Verdict> {
+        (0..self.job.rules.overriding()).find_map(|index| self.ask(index, element))
+    }
+
+    /// The tag that a node is written as: `None` if it is left out, `Other` if a rule gives it no structure.
+    pub(super) fn written_as(&mut self, id: NodeId) -> Option<Tag> {
+        let element = self.job.document.element(id);
+        match element.tag() {
+            _ if !self.is_shown(id) => None,
+            Tag::Text => Some(Tag::Text),
+            tag => match self.overruled(element) {
+                None => Some(tag),
+                Some(Verdict::Remove) => None,
+                Some(Verdict::As(other)) => Some(other),
+                Some(Verdict::Markdown(_) | Verdict::Unwrap) => Some(if tag.is_cell() { tag } else { Tag::Other }),
+            },
+        }
+    }
+
+    /// Places a rule's Markdown.
+    pub(super) fn insert(&mut self, element: Element<'a>, markdown: &str) {
+        let tidy = blocks::tidy(markdown);
+        // An unknown element is a block if it holds one.
+        let is_block = |element: Element<'_>| element.tag().is_block();
+        let stands_alone = is_block(element)
+            || tidy.contains("\n\n")
+            || blocks::fence(&tidy).is_some()
+            || (element.tag() == Tag::Other && (tidy.starts_with(['>', '#']) || element.children().any(is_block)));
+        if !stands_alone {
+            let spaced = |text: Option<&str>, edge: fn(&str) -> &str| text.is_some_and(|text| edge(text) != text);
+            if markdown.starts_with(' ') || spaced(element.texts().next(), str::trim_start) {
+                self.out.inline.space();
+            }
+            self.out.inline.raw(tidy.trim_start());
+            if markdown.ends_with(' ') || spaced(element.texts().last(), str::trim_end) {
+                self.out.inline.space();
+            }
+        } else if tidy.is_empty() {
+            self.out.boundary();
+        } else {
+            self.out.raw_block(&tidy);
+        }
+    }
+
+    /// Runs `write` into a string of its own.
+    fn capture(&mut self, write: impl FnOnce(&mut Self)) -> String {
+        if self.memo.converted_bytes / MAX_REWORK > self.job.max_bytes || self.memo.nesting > MAX_DEPTH {
+            self.is_cut = true;
+            return String::new();
+        }
+        let fresh = Writer::new(self.job.options, self.out.in_cell());
+        let outer = std::mem::replace(&mut self.out, fresh);
+        let (list, room) = (self.state.list.take(), self.room);
+        self.room = room.saturating_sub(outer.len());
+        self.memo.nesting += 1;
+        write(self);
+        self.memo.nesting -= 1;
+        (self.state.list, self.room) = (list, room);
+        let markdown = std::mem::replace(&mut self.out, outer).finish();
+        self.memo.converted_bytes += markdown.len();
+        markdown
+    }
+}
+
+impl Render for Walk<'_> {
+    fn options(&self) -> &Options {
+        self.job.options
+    }
+
+    fn matcher(&mut self) -> &mut Matcher {
+        &mut self.memo.matcher
+    }
+
+    fn children(&mut self, id: NodeId, without: &[NodeId]) -> String {
+        if let Some(known) = self.memo.children.get(&id).filter(|_| without.is_empty()) {
+            return known.clone();
+        }
+        let element = self.job.document.element(id);
+        let before = self.memo.taken.len();
+        self.memo.taken.extend(without);
+        let markdown = if element.ancestors().chain([element]).any(|it| it.tag().is_preformatted()) {
+            constructs::code_text(self, element)
+        } else {
+            self.capture(|walk| match element.tag() {
+                tag if tag.is_list() => _ = constructs::list(walk, element, tag),
+                Tag::Table => _ = constructs::table(walk, element, Tag::Table),
+                _ => Walk::children(walk, element),
+            })
+        };
+        self.memo.taken.truncate(before);
+        if without.is_empty() {
+            self.memo.children.insert(id, markdown.clone());
+        }
+        markdown
+    }
+
+    fn element(&mut self, id: NodeId) -> String {
+        self.capture(|walk| walk.node(id))
+    }
+
+    fn code(&mut self, id: NodeId) -> String {
+        let element = self.job.document.element(id);
+        constructs::code_text(
+            self,
+            element.first(Tag::Pre).filter(|_| !element.tag().is_preformatted()).unwrap_or(element),
+        )
+    }
+
+    fn text(&mut self, id: NodeId) -> String {
+        constructs::code_text(self, self.job.document.element(id))
+    }
+
+    fn language(&self, id: NodeId) -> Option<String> {
+        let element = self.job.document.element(id);
+        constructs::language(element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
+    }
+
+    fn escape(&self, text: &str, how: Escape) -> String {
+        let mut escaped = String::new();
+        match how {
+            Escape::Text => escape_alone(text, true, &mut escaped),
+            Escape::Destination => _ = self.job.base.write(text, &mut escaped),
+        }
+        escaped
+    }
+}

@@ -1,0 +1,195 @@
+//! One paragraph, gathered as styled runs and written only when it is complete.
+//!
+//! Whether a character needs a backslash, and whether a delimiter will be read as one, depends on
+//! what follows it. Runs also let neighbouring marks merge and white space move outside them.
+
+mod delimiters;
+mod escape;
+mod render;
+mod white_space;
+
+pub(super) use escape::{escape_alone, is_reference};
+pub(super) use render::{Layout, longest_run};
+pub(super) use white_space::is_blank;
+
+use delimiters::Delimiter;
+
+/// A set of inline marks.
+pub(super) type Marks = u8;
+pub(super) const STRONG: Marks = 1;
+pub(super) const EMPHASIS: Marks = 2;
+pub(super) const STRIKE: Marks = 4;
+pub(super) const SUBSCRIPT: Marks = 8;
+pub(super) const SUPERSCRIPT: Marks = 16;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Style {
+    pub(super) marks: Marks,
+    /// The range in `targets` of what closes the link, such as `](url)`; empty outside links.
+    pub(super) link: (u32, u32),
+}
+
+impl Style {
+    pub(super) fn is_link(self) -> bool {
+        self.link.1 != 0
+    }
+
+    fn shared_with(self, other: Self) -> Self {
+        Self { marks: self.marks & other.marks, link: if self.link == other.link { self.link } else { (0, 0) } }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Text,
+    Code,
+    /// Finished Markdown.
+    Raw,
+    Break,
+}
+
+#[derive(Clone, Copy)]
+struct Run {
+    start: usize,
+    end: usize,
+    kind: Kind,
+    style: Style,
+}
+
+/// White space that is written only if something follows it.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+enum Gap {
+    #[default]
+    None,
+    Space,
+    Break,
+}
+
+#[derive(Default)]
+pub(super) struct Inline {
+    /// Applies to whatever comes next.
+    pub(super) style: Style,
+    /// Text goes into a code span.
+    pub(super) in_code: bool,
+    text: String,
+    runs: Vec<Run>,
+    targets: String,
+    gap: Gap,
+    gap_style: Style,
+    gap_in_code: bool,
+    // Scratch space, kept between paragraphs.
+    spare_runs: Vec<Run>,
+    delimiters: Vec<Delimiter>,
+}
+
+impl Inline {
+    pub(super) fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    /// Bytes that will be written, near enough.
+    pub(super) fn len(&self) -> usize {
+        self.text.len() + self.targets.len()
+    }
+
+    /// Starts a link. `write` appends what closes it, or returns false if there is no link after all.
+    pub(super) fn link(&mut self, write: impl FnOnce(&mut String) -> bool) {
+        let start = self.targets.len();
+        if write(&mut self.targets) {
+            self.style.link = (start as u32, self.targets.len() as u32);
+        } else {
+            self.targets.truncate(start);
+        }
+    }
+
+    /// Whether the open link has any words yet.
+    pub(super) fn link_has_text(&self) -> bool {
+        self.runs.iter().any(|run| run.style.link == self.style.link && run.kind != Kind::Raw)
+    }
+
+    pub(super) fn text(&mut self, text: &str) {
+        let mut rest = text;
+        while !rest.is_empty() {
+            let (words, is_space, after) = white_space::split(rest, self.in_code);
+            if !words.is_empty() {
+                self.push(if self.in_code { Kind::Code } else { Kind::Text }, words);
+            }
+            if is_space {
+                self.space();
+            }
+            rest = after;
+        }
+    }
+
+    /// One line of a code block, as a code span that keeps its indentation.
+    pub(super) fn code_line(&mut self, line: &str) {
+        if !line.trim().is_empty() {
+            self.push(Kind::Code, line.trim_end());
+            self.line_break();
+        }
+    }
+
+    pub(super) fn raw(&mut self, markdown: &str) {
+        if !markdown.is_empty() {
+            self.push(Kind::Raw, markdown);
+        }
+    }
+
+    pub(super) fn space(&mut self) {
+        self.widen_gap(Gap::Space);
+    }
+
+    /// A comma directly after the last word.
+    pub(super) fn separator(&mut self) {
+        self.gap = Gap::None;
+        self.text(", ");
+    }
+
+    pub(super) fn line_break(&mut self) {
+        self.widen_gap(Gap::Break);
+    }
+
+    pub(super) fn ends_with_break(&self) -> bool {
+        self.gap == Gap::Break
+    }
+
+    fn widen_gap(&mut self, gap: Gap) {
+        let is_first = self.gap == Gap::None;
+        self.gap_style = if is_first { self.style } else { self.gap_style.shared_with(self.style) };
+        self.gap_in_code = self.in_code && (is_first || self.gap_in_code);
+        if gap > self.gap {
+            self.gap = gap;
+        }
+    }
+
+    fn push(&mut self, kind: Kind, text: &str) {
+        if let (gap @ (Gap::Space | Gap::Break), Some(&last)) = (std::mem::take(&mut self.gap), self.runs.last()) {
+            // A gap has only the marks that reach across it, so no mark starts or ends with white space.
+            let style = self.gap_style.shared_with(last.style).shared_with(self.style);
+            let within_code = self.gap_in_code && kind == Kind::Code && last.kind == kind && last.style == self.style;
+            match gap {
+                Gap::Break => self.append(Kind::Break, style, "\n"),
+                _ => self.append(if within_code { Kind::Code } else { Kind::Text }, style, " "),
+            }
+        }
+        self.append(kind, self.style, text);
+    }
+
+    fn append(&mut self, kind: Kind, style: Style, text: &str) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        match self.runs.last_mut() {
+            Some(last) if last.kind == kind && last.style == style => last.end = self.text.len(),
+            _ => self.runs.push(Run { start, end: self.text.len(), kind, style }),
+        }
+    }
+
+    fn clear(&mut self) {
+        self.text.clear();
+        self.runs.clear();
+        self.gap = Gap::None;
+        if !self.style.is_link() {
+            self.targets.clear();
+        }
+    }
+}

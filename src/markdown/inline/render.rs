@@ -1,0 +1,145 @@
+//! Writes the gathered runs.
+
+use std::iter;
+
+use super::delimiters::LINK;
+use super::escape::{Hazards, PAIRED, Segment, has_special};
+use super::{Inline, Kind, Run};
+use crate::options::{LinkStyle, Options};
+
+/// What surrounds a paragraph's text.
+#[derive(Clone, Copy)]
+pub(in crate::markdown) enum Layout<'a> {
+    /// Lines of their own, each after this prefix.
+    Lines(&'a str),
+    /// After a heading's `#`.
+    Heading,
+    Cell,
+}
+
+impl Inline {
+    /// Appends the paragraph to `out` and starts a new one.
+    pub(in crate::markdown) fn write(&mut self, layout: Layout<'_>, options: &Options, out: &mut String) {
+        self.place_delimiters(options);
+        self.join_runs();
+        let hazards = self.hazards(layout, options);
+        let mut delimiters = self.delimiters.iter().filter(|delimiter| !delimiter.text.is_empty()).peekable();
+        let mut starts_line = matches!(layout, Layout::Lines(_));
+        let mut ends_in_text = false;
+        for at in 0..=self.runs.len() {
+            let mut markup_before = at > 0 && self.runs[at - 1].kind != Kind::Break;
+            while let Some(delimiter) = delimiters.next_if(|delimiter| delimiter.at == at) {
+                if delimiter.mark == LINK && !delimiter.opens {
+                    let (start, end) = self.runs[at - 1].style.link;
+                    out.push_str(&self.targets[start as usize..end as usize]);
+                } else {
+                    push_markup(delimiter.text, ends_in_text, out);
+                }
+                (markup_before, starts_line, ends_in_text) = (true, false, false);
+            }
+            let Some(run) = self.runs.get(at).filter(|run| run.start < run.end) else { continue };
+            let text = &self.text[run.start..run.end];
+            match (run.kind, layout) {
+                (Kind::Text, _) => {
+                    let marked = delimiters.peek().is_some_and(|delimiter| delimiter.at == at + 1);
+                    let markup_after = marked || at + 1 < self.runs.len();
+                    // A line's end closes a list marker as a space does.
+                    let ends_line = !marked && self.runs.get(at + 1).is_some_and(|next| next.kind == Kind::Break);
+                    let in_link = run.style.is_link();
+                    let markup_after = markup_after && (!ends_line || text.ends_with(['\\', '*', '_', '~']));
+                    Segment { text, markup_before, markup_after, starts_line, in_link }.write(&hazards, out);
+                }
+                (Kind::Code, _) => write_code(text, out),
+                (Kind::Raw, Layout::Lines(prefix)) => {
+                    push_markup(&text.replace('\n', &format!("\n{prefix}")), ends_in_text, out)
+                }
+                (Kind::Raw, _) => push_markup(&text.replace('\n', " "), ends_in_text, out),
+                (Kind::Break, Layout::Lines(prefix)) => out.extend(["\\\n", prefix]),
+                (Kind::Break, Layout::Heading) => out.push(' '),
+                (Kind::Break, Layout::Cell) => out.push_str("<br>"),
+            }
+            starts_line = run.kind == Kind::Break && matches!(layout, Layout::Lines(_));
+            ends_in_text = run.kind == Kind::Text;
+        }
+        self.clear();
+    }
+
+    /// Neighbours with no delimiter left between them are one text, or one code span.
+    fn join_runs(&mut self) {
+        let Self { runs, delimiters, .. } = self;
+        let mut live = delimiters.iter_mut().filter(|delimiter| !delimiter.text.is_empty()).peekable();
+        let mut kept = 0;
+        for at in 0..=runs.len() {
+            let mut is_parted = false;
+            while let Some(delimiter) = live.next_if(|delimiter| delimiter.at == at) {
+                (delimiter.at, is_parted) = (kept, true);
+            }
+            match runs.get(at).copied() {
+                Some(run) if kept > 0 && !is_parted && runs[kept - 1].kind == run.kind => runs[kept - 1].end = run.end,
+                Some(run) => {
+                    runs[kept] = run;
+                    kept += 1;
+                }
+                None => runs.truncate(kept),
+            }
+        }
+    }
+
+    fn hazards(&self, layout: Layout<'_>, options: &Options) -> Hazards {
+        let mut hazards = Hazards { references: options.link_style == LinkStyle::Referenced, ..Hazards::default() };
+        if !has_special(&self.text) {
+            return hazards;
+        }
+        hazards.email = self.text.contains('@');
+        hazards.definition = self.text.contains("]:");
+        for (kind, &byte) in PAIRED.iter().enumerate() {
+            let in_markup = |run: &Run| match run.kind {
+                Kind::Code => byte == b'`',
+                Kind::Raw => self.text.as_bytes()[run.start..run.end].contains(&byte),
+                Kind::Text | Kind::Break => false,
+            };
+            // A cell's paragraphs share one line, so any of them may hold the other half of a pair.
+            hazards.paired[kind] = matches!(layout, Layout::Cell)
+                || self.delimiters.iter().any(|delimiter| delimiter.text.as_bytes().first() == Some(&byte))
+                || self.runs.iter().any(in_markup);
+        }
+        for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| run.kind == Kind::Text) {
+            let is_styled = run.style != Default::default();
+            hazards.note(Segment {
+                text: &self.text[run.start..run.end],
+                markup_before: is_styled || at > 0,
+                markup_after: is_styled || at + 1 < self.runs.len(),
+                starts_line: false,
+                in_link: false,
+            });
+        }
+        hazards
+    }
+}
+
+/// An exclamation mark in the text would make an image of the link after it.
+fn push_markup(markup: &str, after_text: bool, out: &mut String) {
+    if after_text && markup.starts_with('[') && out.ends_with('!') {
+        out.insert(out.len() - 1, '\\');
+    }
+    out.push_str(markup);
+}
+
+fn write_code(code: &str, out: &mut String) {
+    let ticks = iter::repeat_n('`', longest_run(code, b'`') + 1);
+    let pad = if code.starts_with('`') || code.ends_with('`') { " " } else { "" };
+    out.extend(ticks.clone());
+    out.extend([pad, code, pad]);
+    out.extend(ticks);
+}
+
+/// The length of the longest run of `byte`.
+pub(in crate::markdown) fn longest_run(text: &str, byte: u8) -> usize {
+    let (mut longest, mut rest) = (0, text.as_bytes());
+    while let Some(start) = memchr::memchr(byte, rest) {
+        let length = rest[start..].iter().take_while(|&&other| other == byte).count();
+        longest = longest.max(length);
+        rest = &rest[start + length..];
+    }
+    longest
+}

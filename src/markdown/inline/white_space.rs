@@ -1,0 +1,53 @@
+//! Collapsing white space and dropping characters that show nothing.
+
+/// Bytes that may start white space or an invisible character.
+const SUSPECT: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        table[byte] = matches!(byte, 0..=0x20 | 0x7f | 0xc2 | 0xe1..=0xe3 | 0xef);
+        byte += 1;
+    }
+    table
+};
+
+/// Control codes, the soft hyphen, the zero-width space and the byte order mark.
+fn is_invisible(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{ad}' | '\u{200b}' | '\u{feff}')
+}
+
+fn is_skipped(character: char) -> bool {
+    character.is_whitespace() || is_invisible(character)
+}
+
+/// Whether none of `text` would be written.
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.chars().all(is_skipped)
+}
+
+/// Splits `text` into a start that needs no change, whether white space follows that, and the rest.
+/// In code, a run of spaces between words needs no change.
+pub(super) fn split(text: &str, in_code: bool) -> (&str, bool, &str) {
+    let bytes = text.as_bytes();
+    let is_word = |at: usize| match bytes.get(at) {
+        Some(&byte) if SUSPECT[usize::from(byte)] => !byte.is_ascii() && !text[at..].starts_with(is_skipped),
+        other => other.is_some(),
+    };
+    let mut end = 0;
+    loop {
+        while is_word(end) {
+            end += 1;
+        }
+        let spaces = match bytes.get(end) {
+            Some(b' ') if in_code => bytes[end..].iter().take_while(|&&byte| byte == b' ').count(),
+            other => usize::from(other == Some(&b' ')),
+        };
+        if end == 0 || spaces == 0 || !is_word(end + spaces) {
+            break;
+        }
+        end += spaces;
+    }
+    let (words, tail) = text.split_at(end);
+    let rest = tail.trim_ascii_start().trim_start_matches(is_skipped);
+    (words, tail[..tail.len() - rest.len()].contains(char::is_whitespace), rest)
+}

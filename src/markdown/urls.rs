@@ -1,0 +1,103 @@
+//! Link targets: made absolute, and written so that Markdown reads them whole.
+
+use std::borrow::Cow;
+
+use url::{Position, Url};
+
+use super::inline::is_reference;
+use crate::dom::{Document, Key, Tag};
+
+/// The longest base URL used. Every relative link repeats it.
+pub(crate) const MAX_BASE_BYTES: usize = 2048;
+
+/// What relative URLs are resolved against.
+pub(crate) struct Base(Option<Url>);
+
+impl Base {
+    /// The page's first `<base>` if it gives a usable URL, else the page's own.
+    pub(crate) fn new(document: &Document, page: Option<&Url>) -> Self {
+        let element =
+            document.root().descendants().find(|element| element.tag() == Tag::Base && element.has(Key::Href));
+        let declared = element.and_then(|base| Url::options().base_url(page).parse(base.get(Key::Href)?).ok());
+        let mut usable = declared.into_iter().chain(page.cloned()).filter(|url| !url.cannot_be_a_base());
+        Self(usable.find_map(|mut url| {
+            url.set_fragment(None);
+            // Only URLs without a host refuse these, and they hold no credentials.
+            let _ = (url.set_username(""), url.set_password(None));
+            if url.as_str().len() > MAX_BASE_BYTES {
+                url.set_query(None);
+            }
+            (url.as_str().len() <= MAX_BASE_BYTES).then_some(url)
+        }))
+    }
+
+    /// The absolute form of `reference` as a part of the base and a rest. `None` for scripts and inline data.
+    fn split<'a>(&'a self, reference: &'a str) -> Option<(&'a str, Cow<'a, str>)> {
+        let reference = reference.trim_matches(|character| character <= ' ');
+        // Most links need no parser, which would cost more than all the rest of a link.
+        let is_plain = reference.bytes().all(|byte| PLAIN[usize::from(byte)]) && !reference.contains("/.");
+        match (&self.0, reference.as_bytes()) {
+            _ if is_plain && (reference.starts_with("https://") || reference.starts_with("http://")) => {
+                Some(("", reference.into()))
+            }
+            (Some(base), [b'#', ..]) if is_plain => Some((base.as_str(), reference.into())),
+            (Some(base), [b'/', rest @ ..]) if is_plain && rest.first() != Some(&b'/') => {
+                Some((&base[..Position::BeforePath], reference.into()))
+            }
+            (base, _) => match Url::options().base_url(base.as_ref()).parse(reference) {
+                Ok(url) if matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob" | "about") => None,
+                Ok(url) if base.is_some() => Some(("", String::from(url).into())),
+                _ if reference.get(..11).is_some_and(|start| start.eq_ignore_ascii_case("javascript:")) => None,
+                _ => Some(("", reference.into())),
+            },
+        }
+    }
+
+    pub(crate) fn resolve(&self, reference: &str) -> Option<String> {
+        self.split(reference).map(|(start, rest)| [start, &rest].concat())
+    }
+
+    /// Appends `reference` as a link destination. False, with nothing written, if it must not be a link.
+    pub(super) fn write(&self, reference: &str, out: &mut String) -> bool {
+        let Some((start, rest)) = self.split(reference) else { return false };
+        write_destination(start, out);
+        write_destination(&rest, out);
+        true
+    }
+}
+
+/// Bytes that neither a URL parser nor Markdown would change.
+const PLAIN: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = b'!';
+    while byte < 0x7f {
+        table[byte as usize] = !matches!(byte, b'"' | b'<' | b'>' | b'`' | b'\\' | b'(' | b')' | b';' | b'{' | b'}');
+        byte += 1;
+    }
+    table
+};
+
+fn write_destination(url: &str, out: &mut String) {
+    if url.bytes().all(|byte| PLAIN[usize::from(byte)]) {
+        return out.push_str(url);
+    }
+    // Parsers need accept only a few levels of balanced parentheses.
+    let step = |depth: u8, byte| match byte {
+        b'(' => (depth < 3).then_some(depth + 1),
+        b')' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    let is_balanced = url.bytes().try_fold(0, step) == Some(0);
+    for (at, character) in url.char_indices() {
+        match character {
+            '\t' | '\n' | '\r' => {}
+            '(' | ')' if !is_balanced => out.extend(['\\', character]),
+            '\\' => out.push_str("\\\\"),
+            '&' if is_reference(&url.as_bytes()[at + 1..]) => out.push_str("\\&"),
+            _ if character.is_whitespace() || character.is_control() || "<>`".contains(character) => {
+                out.extend(character.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
+            }
+            _ => out.push(character),
+        }
+    }
+}

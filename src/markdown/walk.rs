@@ -1,0 +1,212 @@
+//! The walk over the tree, which offers each element to the rules.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use super::constructs::{self, Rules, State};
+use super::custom::Memo;
+use super::inline::{Marks, is_blank};
+use super::writer::Writer;
+use super::{Base, dedup};
+use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
+use crate::options::Options;
+use crate::rules::{Entry, Verdict};
+
+/// Everything that decides a page's Markdown.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) document: &'a Document,
+    pub(crate) mask: &'a Mask,
+    pub(crate) base: &'a Base,
+    pub(crate) options: &'a Options,
+    pub(crate) rules: &'a Rules,
+    /// Writing stops once the output passes this many bytes.
+    pub(crate) max_bytes: usize,
+}
+
+pub(crate) struct Written {
+    /// Ends with one newline, unless it is empty.
+    pub(crate) text: String,
+    /// It reached `max_bytes`.
+    pub(crate) is_cut: bool,
+    /// A table was too large for a grid, and was written as plain lines.
+    pub(crate) lost_table: bool,
+}
+
+impl Job<'_> {
+    pub(crate) fn write(self, root: NodeId) -> Written {
+        let mut walk = Walk {
+            job: self,
+            out: Writer::new(self.options, false),
+            state: State::default(),
+            memo: Memo::default(),
+            references: HashMap::new(),
+            room: self.max_bytes,
+            is_cut: false,
+        };
+        walk.node(root);
+        let mut text = walk.out.finish();
+        if let Some(options) = &self.options.deduplicate {
+            text = dedup::deduplicate(&text, options.min_length);
+        }
+        let mut references: Vec<_> = walk.references.into_iter().map(|(target, number)| (number, target)).collect();
+        references.sort_unstable();
+        for (number, target) in references {
+            let _ = write!(text, "{}[{number}]: {target}", if number == 1 { "\n\n" } else { "\n" });
+        }
+        if !text.is_empty() {
+            text.push('\n');
+        }
+        Written { text, is_cut: walk.is_cut, lost_table: walk.state.lost_table }
+    }
+}
+
+pub(crate) struct Walk<'a> {
+    pub(super) job: Job<'a>,
+    pub(super) out: Writer<'a>,
+    pub(super) state: State,
+    pub(super) memo: Memo,
+    /// The number of each link target, in the `referenced` style.
+    pub(super) references: HashMap<String, usize>,
+    /// How long `out` may grow.
+    pub(super) room: usize,
+    pub(super) is_cut: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn node(&mut self, id: NodeId) {
+        let document = self.job.document;
+        match (self.job.mask.get(id), document.tag(id)) {
+            (Shown::No, _) => {}
+            _ if self.is_full() => {}
+            (_, Tag::Text) => self.text(document.text(id)),
+            (Shown::Yes, tag) => self.apply_rules(document.element(id), tag),
+            (Shown::ContentOnly, _) => self.block(document.element(id)),
+        }
+    }
+
+    pub(super) fn is_full(&mut self) -> bool {
+        self.is_cut |= self.out.len() > self.room;
+        self.is_cut
+    }
+
+    fn text(&mut self, text: &str) {
+        if self.state.keeps_lines {
+            for (index, line) in text.split('\n').enumerate() {
+                if index > 0 {
+                    constructs::line_break(self);
+                }
+                self.out.inline.text(line);
+            }
+        } else if self.job.document.uses_tex && !self.out.inline.in_code {
+            constructs::text_with_tex(self, text);
+        } else {
+            self.out.inline.text(text);
+        }
+    }
+
+    fn apply_rules(&mut self, element: Element<'a>, tag: Tag) {
+        if element.has(crate::dom::Key::Ignore) {
+            return;
+        }
+        for &entry in self.job.rules.for_tag(tag) {
+            let verdict = match entry {
+                Entry::BuiltIn(write) if write(self, element, tag) => return,
+                Entry::BuiltIn(_) => continue,
+                Entry::Custom(index) => self.ask(index, element),
+            };
+            match verdict {
+                None => {}
+                Some(Verdict::Remove) => return self.keep_apart(tag),
+                Some(Verdict::Unwrap) => break,
+                Some(Verdict::Markdown(markdown)) => return self.insert(element, &markdown),
+                Some(Verdict::As(tag)) => return self.apply_built_in(element, tag),
+            }
+        }
+        self.transparent(element, tag);
+    }
+
+    fn apply_built_in(&mut self, element: Element<'a>, tag: Tag) {
+        let mut entries = self.job.rules.for_tag(tag).iter();
+        if !entries.any(|&entry| matches!(entry, Entry::BuiltIn(write) if write(self, element, tag))) {
+            self.transparent(element, tag);
+        }
+    }
+
+    fn transparent(&mut self, element: Element<'a>, tag: Tag) {
+        let keeps_lines = self.state.keeps_lines;
+        self.state.keeps_lines |= element.keeps_white_space() && tag.is_block();
+        if tag.is_block() {
+            self.block(element)
+        } else {
+            self.children(element)
+        }
+        self.state.keeps_lines = keeps_lines;
+    }
+
+    /// A block that is left out still parts the text on its two sides.
+    fn keep_apart(&mut self, tag: Tag) {
+        if tag.is_block() {
+            self.out.boundary();
+        }
+    }
+
+    pub(super) fn children(&mut self, element: Element<'a>) {
+        for id in element.child_ids() {
+            if self.job.mask.get(id) == Shown::No || self.memo.is_taken(id) {
+                self.keep_apart(self.job.document.tag(id));
+            } else {
+                self.node(id);
+            }
+        }
+    }
+
+    /// The children, apart from what surrounds them.
+    pub(super) fn block(&mut self, element: Element<'a>) {
+        self.out.boundary();
+        self.children(element);
+        self.out.boundary();
+    }
+
+    /// Runs `write` with these marks added.
+    pub(super) fn marked(&mut self, marks: Marks, write: impl FnOnce(&mut Self)) {
+        let before = self.out.inline.style.marks;
+        if !self.out.inline.in_code {
+            self.out.inline.style.marks |= marks;
+        }
+        write(self);
+        self.out.inline.style.marks = before;
+    }
+
+    /// Whether extraction keeps the node and the page does not ask to leave it out.
+    pub(super) fn is_shown(&self, id: NodeId) -> bool {
+        self.job.mask.get(id) != Shown::No
+            && !self.job.document.element(id).has(crate::dom::Key::Ignore)
+            && !self.memo.is_taken(id)
+    }
+
+    /// The nodes inside `element` that can be written.
+    pub(super) fn shown_inside(&self, element: Element<'a>) -> impl Iterator<Item = NodeId> {
+        let (document, mut next) = (self.job.document, element.id + 1);
+        std::iter::from_fn(move || {
+            while next < element.end() {
+                let (id, tag) = (next, document.tag(next));
+                let is_shown = self.is_shown(id) && !tag.is_unseen();
+                next = if is_shown { id + 1 } else { document.end(id) };
+                if is_shown {
+                    return Some(id);
+                }
+            }
+            None
+        })
+    }
+
+    /// Whether the element shows any words or pictures.
+    pub(super) fn has_content(&self, element: Element<'a>) -> bool {
+        let document = self.job.document;
+        self.shown_inside(element).any(|id| match document.tag(id) {
+            Tag::Text => !is_blank(document.text(id)),
+            tag => tag == Tag::Img,
+        })
+    }
+}

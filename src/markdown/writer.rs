@@ -1,0 +1,229 @@
+//! Block layout: blank lines, quote and list prefixes, and the one-line form that a table cell needs.
+
+use std::iter;
+
+use super::inline::{Inline, Layout};
+use crate::options::{HeadingStyle, Options};
+
+/// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.
+pub(crate) const MAX_PREFIX_BYTES: usize = 96;
+
+/// The kind of the last block, where it limits what may follow.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Last {
+    Other,
+    Paragraph,
+    IndentedCode,
+    /// A list that ended at this prefix width, with its marker's last character.
+    List(usize, char),
+}
+
+pub(super) struct Writer<'a> {
+    options: &'a Options,
+    pub(super) out: String,
+    pub(super) inline: Inline,
+    pub(super) last: Last,
+    /// Starts every line in the open containers.
+    prefix: String,
+    /// Starts the next block. It differs from `prefix` by the markers of items that are still empty.
+    lead: String,
+    /// How much of `prefix` belongs to containers that have a line already.
+    started: usize,
+    /// No blank line before the next block.
+    tight: bool,
+    /// The level of the heading being gathered.
+    pub(super) heading: Option<usize>,
+    /// Where in `out` the open table cell starts.
+    cell: Option<usize>,
+}
+
+/// What [`Writer::close`] needs to end a quote or list item.
+pub(super) struct Container {
+    width: usize,
+    was_tight: bool,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(options: &'a Options, in_cell: bool) -> Self {
+        Self {
+            options,
+            out: String::new(),
+            inline: Inline::default(),
+            last: Last::Other,
+            prefix: String::new(),
+            lead: String::new(),
+            started: 0,
+            tight: false,
+            heading: None,
+            cell: in_cell.then_some(0),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.out.len() + self.inline.len()
+    }
+
+    pub(super) fn in_cell(&self) -> bool {
+        self.cell.is_some()
+    }
+
+    pub(super) fn prefix_width(&self) -> usize {
+        self.prefix.len()
+    }
+
+    /// Whether the innermost container has no line yet.
+    pub(super) fn at_container_start(&self) -> bool {
+        self.started < self.prefix.len()
+    }
+
+    /// The edge of a paragraph or a wrapper. A heading stays on one line across it.
+    pub(super) fn boundary(&mut self) {
+        if self.heading.is_some() { self.inline.space() } else { self.flush() }
+    }
+
+    /// Writes the text gathered so far as a block.
+    pub(super) fn flush(&mut self) {
+        if self.inline.is_empty() {
+            return;
+        }
+        // A link around several blocks is written once, on the first that has words.
+        let link_is_done = self.inline.style.is_link() && self.inline.link_has_text();
+        let heading = self.heading.take();
+        self.start_block();
+        match heading {
+            _ if self.in_cell() => self.inline.write(Layout::Cell, self.options, &mut self.out),
+            Some(level) => self.write_heading(level),
+            None => {
+                self.inline.write(Layout::Lines(&self.prefix), self.options, &mut self.out);
+                self.last = Last::Paragraph;
+            }
+        }
+        if link_is_done {
+            self.inline.style.link = (0, 0);
+        }
+    }
+
+    fn write_heading(&mut self, level: usize) {
+        if self.options.heading_style == HeadingStyle::Setext && level <= 2 {
+            let start = self.out.len();
+            self.inline.write(Layout::Lines(&self.prefix), self.options, &mut self.out);
+            let width = self.out[start..].chars().take(80).count().max(3);
+            self.next_line();
+            return self.out.extend(iter::repeat_n(if level == 1 { '=' } else { '-' }, width));
+        }
+        self.out.push_str(&"###### "[6 - level..]);
+        self.inline.write(Layout::Heading, self.options, &mut self.out);
+        // A closing run of `#` is not part of a heading's text.
+        let text = self.out.trim_end_matches('#');
+        if text.ends_with(' ') {
+            self.out.insert(text.len(), '\\');
+        }
+    }
+
+    /// Ends any paragraph or heading, then starts the first line of a block that the caller writes.
+    pub(super) fn block(&mut self) {
+        self.flush();
+        self.start_block();
+    }
+
+    fn start_block(&mut self) {
+        match self.cell {
+            Some(start) if self.out.len() > start => self.out.push_str("<br>"),
+            None if !self.out.is_empty() => {
+                self.out.push('\n');
+                if !self.tight {
+                    self.out.extend([self.prefix[..self.started].trim_end(), "\n"]);
+                }
+            }
+            _ => {}
+        }
+        self.out.push_str(if self.in_cell() { self.lead.trim_start() } else { &self.lead });
+        self.lead.clone_from(&self.prefix);
+        (self.started, self.tight, self.last) = (self.prefix.len(), false, Last::Other);
+    }
+
+    pub(super) fn next_line(&mut self) {
+        self.out.extend(["\n", &self.prefix]);
+    }
+
+    /// Continues the block with each line of `text`, after `indent`.
+    pub(super) fn lines(&mut self, text: &str, indent: &str) {
+        for line in text.split('\n') {
+            if line.is_empty() {
+                self.out.extend(["\n", self.prefix.trim_end()]);
+            } else {
+                self.out.extend(["\n", &self.prefix, indent, line]);
+            }
+        }
+    }
+
+    /// Finished Markdown as a block.
+    pub(super) fn raw_block(&mut self, markdown: &str) {
+        self.block();
+        match markdown.split_once('\n') {
+            _ if self.in_cell() => {
+                self.out.push_str(&markdown.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("<br>"));
+            }
+            Some((first, rest)) => {
+                self.out.push_str(first);
+                self.lines(rest, "");
+            }
+            None => self.out.push_str(markdown),
+        }
+    }
+
+    /// Opens a quote or a list item. Nothing is written unless it gets content.
+    pub(super) fn open(&mut self, marker: &str, tight: bool) -> Container {
+        self.flush();
+        let container = Container { width: self.prefix.len(), was_tight: self.tight };
+        if container.width < MAX_PREFIX_BYTES && !(self.in_cell() && marker == "> ") {
+            if !self.at_container_start() {
+                self.tight = tight;
+            }
+            self.lead.push_str(marker);
+            self.prefix.extend(marker.chars().map(|mark| if mark == '>' { '>' } else { ' ' }));
+        }
+        container
+    }
+
+    /// Returns whether the container got any content.
+    pub(super) fn close(&mut self, container: Container) -> bool {
+        self.flush();
+        let has_content = self.started > container.width;
+        self.prefix.truncate(container.width);
+        self.lead.truncate(container.width);
+        self.started = self.started.min(container.width);
+        self.tight = container.was_tight && !has_content;
+        if has_content {
+            self.last = Last::Other;
+        }
+        has_content
+    }
+
+    /// Starts a table cell on the current line. Pass the result to [`Writer::end_cell`].
+    pub(super) fn start_cell(&mut self) -> String {
+        self.cell = Some(self.out.len());
+        self.lead.clear();
+        self.started = 0;
+        std::mem::take(&mut self.prefix)
+    }
+
+    /// Returns whether the cell got any content.
+    pub(super) fn end_cell(&mut self, prefix: String) -> bool {
+        self.flush();
+        let start = self.cell.take().unwrap_or_default();
+        // GFM splits a row before it reads anything else, so even code and link targets need this.
+        if self.out[start..].contains('|') {
+            let escaped = self.out[start..].replace('|', "\\|");
+            self.out.replace_range(start.., &escaped);
+        }
+        self.lead.clone_from(&prefix);
+        (self.started, self.prefix, self.last) = (prefix.len(), prefix, Last::Other);
+        self.out.len() > start
+    }
+
+    pub(super) fn finish(mut self) -> String {
+        self.flush();
+        self.out
+    }
+}

@@ -1,0 +1,123 @@
+//! The `convert` object: plain data that every stage may read.
+
+mod error;
+mod extract;
+mod rule;
+mod style;
+mod switch;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+pub use error::OptionError;
+pub use extract::Extract;
+pub(crate) use rule::{Action, JsonRule};
+pub use style::{BulletChar, CodeBlockStyle, EmDelimiter, FenceChar, HeadingStyle, LinkStyle, StrongDelimiter};
+
+/// How pages are converted: the `convert` object of the filter's configuration.
+///
+/// ```
+/// let mut options = markgate::Options::default();
+/// options.extract = None;
+///
+/// let from_json: markgate::Options = serde_json::from_str(r#"{"extract": false}"#)?;
+/// assert_eq!(from_json, options);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    /// Keeps only the main content. `None` converts the whole page.
+    #[serde(deserialize_with = "switch::deserialize")]
+    pub extract: Option<Extract>,
+    pub(crate) rules: Vec<JsonRule>,
+    /// Starts the Markdown with the page's metadata as YAML. `None` leaves it out.
+    #[serde(deserialize_with = "switch::deserialize")]
+    pub frontmatter: Option<FrontMatter>,
+    /// Drops repeated blocks. Off by default.
+    #[serde(deserialize_with = "switch::deserialize")]
+    pub deduplicate: Option<Deduplicate>,
+    /// How tokens are counted.
+    pub tokenizer: Tokenizer,
+    /// `false` keeps only a link's text.
+    pub links: bool,
+    /// `false` keeps only an image's alternative text.
+    pub images: bool,
+    /// How headings are written.
+    pub heading_style: HeadingStyle,
+    /// What starts a list item.
+    pub bullet_char: BulletChar,
+    /// What a code fence is made of.
+    pub fence_char: FenceChar,
+    /// What surrounds strong text.
+    pub strong_delimiter: StrongDelimiter,
+    /// What surrounds emphasised text.
+    pub em_delimiter: EmDelimiter,
+    /// How code blocks are written.
+    pub code_block_style: CodeBlockStyle,
+    /// Where link targets are written.
+    pub link_style: LinkStyle,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            extract: Some(Extract::default()),
+            rules: Vec::new(),
+            frontmatter: Some(FrontMatter::default()),
+            deduplicate: None,
+            tokenizer: Tokenizer::default(),
+            links: true,
+            images: true,
+            heading_style: HeadingStyle::default(),
+            bullet_char: BulletChar::default(),
+            fence_char: FenceChar::default(),
+            strong_delimiter: StrongDelimiter::default(),
+            em_delimiter: EmDelimiter::default(),
+            code_block_style: CodeBlockStyle::default(),
+            link_style: LinkStyle::default(),
+        }
+    }
+}
+
+/// Fields to add to the front matter, or to override in it.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(transparent)]
+pub struct FrontMatter(pub(crate) Map<String, Value>);
+
+impl FrontMatter {
+    /// Adds or overrides a field. `Value::Null` leaves the field out.
+    #[must_use]
+    pub fn field(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.0.insert(name.to_owned(), value.into());
+        self
+    }
+}
+
+/// Which repeated blocks are dropped.
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Deduplicate {
+    /// Blocks of fewer characters always stay. The default is 10.
+    pub min_length: usize,
+}
+
+impl Default for Deduplicate {
+    fn default() -> Self {
+        Self { min_length: 10 }
+    }
+}
+
+/// A built-in way to count tokens.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Tokenizer {
+    /// Exact counts in OpenAI's `cl100k_base`. Special-token text counts as plain text.
+    #[default]
+    Cl100kBase,
+    /// Characters divided by four, rounded up.
+    Estimate,
+}
