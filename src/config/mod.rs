@@ -109,6 +109,7 @@ impl Config {
         self.scoped.is_empty().then_some(&self.default)
     }
 
+    #[cfg(target_arch = "wasm32")]
     pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
         std::iter::once(&self.default).chain(self.scoped.iter().map(|(_, site)| site))
     }

@@ -26,7 +26,7 @@ impl Proxy {
     pub fn configure(configuration: &str) -> (Self, bool) {
         let mut store = Store::new(MODULE.engine(), Host::default());
         store.data_mut().configuration = configuration.into();
-        let instance = host::linker().instantiate(&mut store, &*MODULE).unwrap();
+        let instance = host::linker().instantiate(&mut store, &MODULE).unwrap();
         instance.get_typed_func::<(), ()>(&mut store, "_initialize").unwrap().call(&mut store, ()).unwrap();
         let mut proxy = Self { store, instance, last_id: ROOT };
         proxy.call("proxy_on_context_create", ROOT, &[0]);
