@@ -1,0 +1,5 @@
+//! The `markgate` command.
+
+fn main() -> std::process::ExitCode {
+    markgate::cli::main()
+}

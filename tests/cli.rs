@@ -1,0 +1,174 @@
+//! The `markgate` command, run as a user runs it.
+
+#![cfg(feature = "cli")]
+#![allow(clippy::unwrap_used)]
+
+use std::io::Write;
+use std::process::{Child, Command, Output, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const PAGE: &str = include_str!("../envoy/demo/index.html");
+
+/// A working folder that holds `page.html`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap()).with("page.html", PAGE)
+    }
+
+    fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        std::fs::write(self.0.path().join(name), content).unwrap();
+        self
+    }
+
+    fn spawn(&self, arguments: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_markgate"));
+        command.current_dir(&self.0).arg("convert").args(arguments.split_whitespace());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn run(&self, arguments: &str) -> Output {
+        self.spawn(arguments).wait_with_output().unwrap()
+    }
+
+    fn stdout(&self, arguments: &str) -> String {
+        String::from_utf8(succeeded(self.run(arguments))).unwrap()
+    }
+
+    fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.stdout(&format!("--json {arguments}"))).unwrap()
+    }
+}
+
+#[track_caller]
+fn succeeded(output: Output) -> Vec<u8> {
+    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
+    output.stdout
+}
+
+#[test]
+fn prints_the_main_content_under_front_matter() {
+    let markdown = Folder::new().stdout("page.html");
+    assert!(markdown.starts_with("---\ntitle: "), "{markdown}");
+    assert!(markdown.contains("\n# Quick start\n") && markdown.contains("[error code](/errors)"), "{markdown}");
+    assert!(!markdown.contains("cookies"), "{markdown}");
+}
+
+#[test]
+fn reads_standard_input() {
+    let folder = Folder::new();
+    for arguments in ["", "-"] {
+        let child = folder.spawn(arguments);
+        child.stdin.as_ref().unwrap().write_all(PAGE.as_bytes()).unwrap();
+        assert_eq!(succeeded(child.wait_with_output().unwrap()), folder.stdout("page.html").as_bytes());
+    }
+}
+
+#[test]
+fn flags_change_the_conversion() {
+    let folder = Folder::new();
+    assert!(folder.stdout("page.html --url https://example.com/docs/").contains("(https://example.com/errors)"));
+    assert_eq!(
+        folder.stdout("page.html --no-frontmatter"),
+        folder.stdout("page.html").split_once("\n---\n\n").unwrap().1
+    );
+    assert!(folder.stdout("page.html --no-extract").contains("We use cookies"));
+    assert_eq!(folder.json("page.html --no-extract")["source"], "converted");
+}
+
+#[test]
+fn json_describes_the_markdown() {
+    let folder = Folder::new();
+    let report = folder.json("page.html");
+    let fields: Vec<_> = report.as_object().unwrap().keys().collect();
+    assert_eq!(fields, ["markdown", "tokens", "words", "characters", "source", "signal", "metadata"]);
+
+    let markdown = folder.stdout("page.html");
+    assert_eq!(report["markdown"], markdown);
+    assert_eq!(report["tokens"], tiktoken_rs::cl100k_base_singleton().encode_ordinary(&markdown).len());
+    assert_eq!([&report["source"], &report["signal"]], ["extracted", "high"]);
+    assert_eq!(report["metadata"]["title"], "Tide API: quick start");
+
+    let short = folder.with("short.html", "<p>Déjà vu again</p>").json("short.html");
+    assert_eq!(
+        [&short["markdown"], &short["words"], &short["characters"]],
+        [&json!("Déjà vu again\n"), &json!(3), &json!(14)]
+    );
+}
+
+#[test]
+fn the_url_picks_the_site_and_flags_outrank_it() {
+    let config = json!({
+        "convert": { "bullet_char": "*" },
+        "sites": [
+            { "host": "*.example.com", "path_prefix": "/docs/", "convert": { "bullet_char": "+" }, "legacy_source_names": true },
+            { "host": "strict.test", "min_content_tokens": 5000 },
+        ],
+    });
+    let folder = Folder::new().with("markgate.json", config.to_string());
+    let convert = |flags: &str| folder.json(&format!("page.html --config markgate.json {flags}"));
+
+    for (flags, bullet, source) in [
+        ("", "*", "extracted"),
+        ("--url https://www.example.com/blog/", "*", "extracted"),
+        ("--url https://www.example.com:8443/docs/a", "+", "trafilatura"),
+        ("--url https://www.example.com/docs/a --no-extract", "+", "converted"),
+        ("--url https://strict.test/", "*", "fallback"),
+    ] {
+        let report = convert(flags);
+        assert!(report["markdown"].as_str().unwrap().contains(&format!("\n{bullet} `days`")), "{flags}");
+        assert_eq!(report["source"], source, "{flags}");
+    }
+}
+
+#[test]
+fn a_markdown_file_passes_byte_for_byte() {
+    let text = b"---\r\ntitle: Notes\r\n---\r\n#  <b>Caf\xE9</b>  ";
+    let folder = Folder::new().with("NOTES.MD", text);
+    assert_eq!(succeeded(folder.run("NOTES.MD")), text);
+    let report = folder.json("NOTES.MD");
+    assert_eq!([&report["source"], &report["metadata"]["title"]], ["native", "Notes"]);
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_markdown() {
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let folder = Folder::new().with("saved.html", saved(PAGE)).with("saved.json", saved("{\n}\n"));
+    assert_eq!(folder.stdout("saved.html --config saved.json"), folder.stdout("page.html"));
+}
+
+#[test]
+fn an_error_is_one_line_that_names_its_cause() {
+    let folder = Folder::new()
+        .with("key.json", r#"{"convert": {"bulet_char": "*"}}"#)
+        .with("pattern.json", r#"{"user_agents": ["("]}"#)
+        .with("syntax.json", "{\n\"mode\": }");
+    for (arguments, named) in [
+        ("missing.html", "missing.html: No such file"),
+        (".", "cannot read .: Is a directory"),
+        ("page.html --config missing.json", "missing.json: No such file"),
+        ("page.html --config key.json", "bulet_char"),
+        ("page.html --config pattern.json", "user_agents"),
+        ("page.html --config syntax.json", "line 2"),
+    ] {
+        let output = folder.run(arguments);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), message.lines().count(), output.stdout.len()), (Some(1), 1, 0), "{message}");
+        assert!(message.starts_with("markgate: ") && message.contains(named), "{message}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let folder = Folder::new();
+    for arguments in ["", "--json"] {
+        let mut child = folder.spawn(arguments);
+        // The command waits for its input, so the pipe is closed before it can write.
+        drop(child.stdout.take());
+        child.stdin.as_ref().unwrap().write_all(PAGE.as_bytes()).unwrap();
+        succeeded(child.wait_with_output().unwrap());
+    }
+}
