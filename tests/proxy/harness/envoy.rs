@@ -1,0 +1,119 @@
+//! Real Envoy, started from `envoy/envoy.yaml` on ports that the system picks.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde_json::{Value, json};
+
+use super::{Mode, Origin, Process, Proxy, Request};
+
+const SHIPPED: &str = include_str!("../../../envoy/envoy.yaml");
+
+/// Envoy drops HTTP/1.1 trailers unless told to keep them. With this the filter sees them, as it would
+/// from an HTTP/2 origin.
+const ORIGIN_TRAILERS: &str = r#"      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+          explicit_http_config: { http_protocol_options: { enable_trailers: true } }
+"#;
+
+const ADMIN: &str = "admin: { address: { socket_address: { address: 127.0.0.1, port_value: 0 } } }\n";
+
+pub fn envoy_binary() -> PathBuf {
+    env::var_os("ENVOY").unwrap_or_else(|| "envoy".into()).into()
+}
+
+pub fn module_path() -> PathBuf {
+    let path = env::var_os("MARKGATE_WASM").unwrap_or_else(|| "dist/markgate.wasm".into());
+    Path::new(&path).canonicalize().unwrap_or_else(|error| panic!("{path:?}: {error}; `make test` builds it"))
+}
+
+/// What differs from the shipped file.
+pub struct Setup {
+    mode: Mode,
+    plugin: Value,
+    module: PathBuf,
+}
+
+impl Setup {
+    pub fn new(mode: Mode) -> Self {
+        let name = match mode {
+            Mode::Hold => "hold",
+            Mode::Stream => "stream",
+        };
+        Self { mode, plugin: json!({ "mode": name }), module: module_path() }
+    }
+
+    /// Sets a top-level key of the plugin's configuration.
+    pub fn key(mut self, key: &str, value: Value) -> Self {
+        self.plugin[key] = value;
+        self
+    }
+
+    pub fn module(self, module: &Path) -> Self {
+        Self { module: module.into(), ..self }
+    }
+
+    fn yaml(&self, origin: SocketAddr) -> String {
+        let mut edits = vec![
+            ("port_value: 10000 ", "port_value: 0 ".to_owned()),
+            ("port_value: 3000 ", format!("port_value: {} ", origin.port())),
+            ("dist/markgate.wasm", json!(self.module).to_string()),
+            (r#"{"mode": "hold"}"#, self.plugin.to_string()),
+        ];
+        if self.mode == Mode::Stream {
+            // Stream mode promises to need neither of hold mode's settings. 32 KiB is Envoy Gateway's limit.
+            edits.push(("allow_on_headers_stop_iteration: true", String::new()));
+            edits.push(("buffer_limit_bytes: 16777216", "buffer_limit_bytes: 32768".to_owned()));
+        }
+        let edited = edits.iter().fold(SHIPPED.to_owned(), |yaml, (old, new)| {
+            assert_eq!(yaml.matches(old).count(), 1, "envoy.yaml should hold `{old}` once");
+            yaml.replace(old, new)
+        });
+        edited + ORIGIN_TRAILERS + ADMIN
+    }
+}
+
+pub struct Envoy {
+    pub proxy: Proxy,
+    admin: SocketAddr,
+}
+
+impl Envoy {
+    /// Returns once Envoy takes requests. If it refuses to start, the error is its log.
+    pub fn start(setup: Setup) -> Result<Self, String> {
+        let origin = Origin::start();
+        let folder = tempfile::tempdir().unwrap();
+        let (config, admin_file) = (folder.path().join("envoy.yaml"), folder.path().join("admin"));
+        fs::write(&config, setup.yaml(origin.address())).unwrap();
+
+        let process = Process::spawn(envoy_binary(), |command| {
+            command.arg("--config-path").arg(&config).arg("--admin-address-path").arg(&admin_file);
+            // With one worker, every request meets the same instance of the module.
+            command.args(["--concurrency", "1", "--disable-hot-restart", "--log-level", "warn"])
+        });
+        let admin = process.wait_for(|_| {
+            let admin = fs::read_to_string(&admin_file).ok()?.trim().parse().ok()?;
+            admin_page(admin, "/ready").map(|_| admin)
+        })?;
+        let listeners = admin_page(admin, "/listeners").unwrap();
+        let address = listeners.trim().trim_start_matches("markgate::").parse().unwrap();
+        Ok(Self { proxy: Proxy { mode: setup.mode, origin, address, process }, admin })
+    }
+
+    pub fn wait_for_log(&self, text: &str) {
+        self.proxy.process.wait_for(|log| log.contains(text).then_some(())).unwrap();
+    }
+
+    /// The sum of the statistics whose names match a regular expression.
+    pub fn stat(&self, pattern: &str) -> u64 {
+        let page = admin_page(self.admin, &format!("/stats?filter={pattern}")).unwrap();
+        page.lines().filter_map(|line| line.rsplit_once(": ")?.1.parse::<u64>().ok()).sum()
+    }
+}
+
+fn admin_page(admin: SocketAddr, path: &str) -> Option<String> {
+    let response = Request::get(path).open(admin)?.finish()?;
+    (response.status == 200).then(|| response.text().to_owned())
+}

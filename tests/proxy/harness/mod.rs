@@ -1,0 +1,73 @@
+//! A proxy under test, with a scripted origin behind it and a client before it.
+
+mod client;
+mod envoy;
+mod message;
+mod origin;
+mod process;
+
+use std::net::SocketAddr;
+use std::sync::LazyLock;
+
+pub use client::{Exchange, Request, Response};
+pub use envoy::{Envoy, Setup, envoy_binary, module_path};
+pub use origin::{Origin, Reply};
+pub use process::Process;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Hold,
+    Stream,
+}
+
+/// What a case knows of the proxy that it runs against.
+pub struct Proxy {
+    pub mode: Mode,
+    pub origin: Origin,
+    address: SocketAddr,
+    process: Process,
+}
+
+impl Proxy {
+    /// Sends a request and reads the response's head.
+    pub fn open(&self, request: &Request) -> Exchange {
+        request.open(self.address).expect("the proxy sent no response")
+    }
+
+    /// Sends a request and reads the response, which must arrive whole.
+    pub fn send(&self, request: &Request) -> Response {
+        self.try_send(request).expect("the response was cut off")
+    }
+
+    /// Like `send`, but a response that the proxy resets is `None`.
+    pub fn try_send(&self, request: &Request) -> Option<Response> {
+        request.open(self.address)?.finish()
+    }
+
+    /// What an agent gets when the origin gives this reply.
+    pub fn ask(&self, reply: Reply) -> Response {
+        self.send(&Request::agent(&self.origin.serve(reply)))
+    }
+
+    /// Whether the headers wait for the body, and so can describe it.
+    pub fn holds_headers(&self) -> bool {
+        self.mode != Mode::Stream
+    }
+}
+
+pub fn envoy_hold() -> &'static Proxy {
+    static PROXY: LazyLock<Proxy> = LazyLock::new(|| shared_envoy(Mode::Hold));
+    &PROXY
+}
+
+pub fn envoy_stream() -> &'static Proxy {
+    static PROXY: LazyLock<Proxy> = LazyLock::new(|| shared_envoy(Mode::Stream));
+    &PROXY
+}
+
+/// Compiling the module costs Envoy seconds, so the cases share one for each mode. Those that need
+/// a setting reach it by its host in `sites.json`; any other host has the defaults.
+fn shared_envoy(mode: Mode) -> Proxy {
+    let setup = Setup::new(mode).key("sites", serde_json::from_str(include_str!("../sites.json")).unwrap());
+    Envoy::start(setup).unwrap_or_else(|log| panic!("Envoy did not start:\n{log}")).proxy
+}

@@ -1,0 +1,80 @@
+//! A child process that cannot outlive the tests.
+
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, PipeWriter, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// Far above any honest wait, even on a loaded machine: reaching it means a hang.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Statics are never dropped, and a killed test run drops nothing. So the shell leaves a watcher on
+/// its standard input before it becomes the program: a line dismisses the watcher, while the bare end
+/// of input, which is this process dying, makes it kill the program.
+const TETHER: &str = r#"exec 3<&0; (read -r _ <&3 || kill -9 $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1"#;
+
+pub struct Process {
+    child: Child,
+    tether: Option<PipeWriter>,
+    output: Arc<Mutex<String>>,
+    reader: JoinHandle<()>,
+}
+
+impl Process {
+    /// Starts `program`, with the arguments and environment that `prepare` adds.
+    pub fn spawn(program: impl AsRef<OsStr>, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        let (watched, tether) = std::io::pipe().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", TETHER, "sh"]).arg(program).stdin(watched).stdout(Stdio::piped());
+        let mut child = prepare(&mut command).spawn().unwrap();
+
+        let lines = BufReader::new(child.stdout.take().unwrap()).split(b'\n');
+        let output = Arc::new(Mutex::new(String::new()));
+        let sink = Arc::clone(&output);
+        let reader = thread::spawn(move || {
+            for line in lines.map_while(Result::ok) {
+                sink.lock().unwrap().extend([&String::from_utf8_lossy(&line), "\n"]);
+            }
+        });
+        Self { child, tether: Some(tether), output, reader }
+    }
+
+    /// Waits until `probe`, which sees the output so far, finds something.
+    /// If the process ends first, the error is all that it printed.
+    pub fn wait_for<T>(&self, mut probe: impl FnMut(&str) -> Option<T>) -> Result<T, String> {
+        let start = Instant::now();
+        loop {
+            let ended = self.reader.is_finished();
+            let output = self.output.lock().unwrap().clone();
+            match probe(&output) {
+                Some(found) => return Ok(found),
+                None if ended => return Err(output),
+                None => assert!(start.elapsed() < PATIENCE, "still waiting, after:\n{output}"),
+            }
+            thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    /// Does what Ctrl-C does, and waits until nothing is left that holds the process's output open.
+    pub fn interrupt(&mut self) -> ExitStatus {
+        Command::new("sh").arg("-c").arg(format!("kill -INT {}", self.child.id())).status().unwrap();
+        self.wait_for(|_| None::<()>).unwrap_err();
+        self.reap()
+    }
+
+    fn reap(&mut self) -> ExitStatus {
+        if let Some(mut tether) = self.tether.take() {
+            let _ = tether.write_all(b"\n");
+        }
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        self.reap();
+    }
+}

@@ -1,0 +1,35 @@
+//! The built module in real proxies, started from the shipped configuration.
+//!
+//! `make test` builds the module and finds Envoy. Otherwise `MARKGATE_WASM` names the module
+//! (`dist/markgate.wasm`) and `ENVOY` the binary (`envoy` on PATH).
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+/// Makes a test of each `fn(&Proxy)` for each proxy. A new host or protocol is one more line here.
+macro_rules! on_every_proxy {
+    ($($case:ident),+ $(,)?) => {
+        on_every_proxy!(@on envoy_hold: $($case)+);
+        on_every_proxy!(@on envoy_stream: $($case)+);
+    };
+    (@on $proxy:ident: $($case:ident)+) => {
+        mod $proxy {
+            $(
+                #[test]
+                fn $case() {
+                    super::$case(crate::harness::$proxy());
+                }
+            )+
+        }
+    };
+}
+
+mod bodies;
+mod corpus;
+mod faults;
+mod harness;
+mod headers;
+mod make_run;
+mod negotiation;
+mod pages;
+mod settings;
+mod startup;
