@@ -94,5 +94,6 @@ fi
 mkdir -p dist
 echo "$yaml" >"$config"
 
-announce &
+# From a subshell, since Envoy would never reap a child of its own.
+(announce &)
 exec "$ENVOY" "${arguments[@]}"
