@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::blocks;
 use super::constructs;
-use super::inline::escape_alone;
+use super::inline::escape_anywhere;
 use super::walk::Walk;
 use super::writer::Writer;
 use crate::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
@@ -76,11 +76,12 @@ impl<'a> Walk<'a> {
     /// Places a rule's Markdown.
     pub(super) fn insert(&mut self, element: Element<'a>, markdown: &str) {
         let tidy = blocks::tidy(markdown);
+        let tidy = self.fitting_lines(&tidy);
         // An unknown element is a block if it holds one.
         let is_block = |element: Element<'_>| element.tag().is_block();
         let stands_alone = is_block(element)
             || tidy.contains("\n\n")
-            || blocks::fence(&tidy).is_some()
+            || blocks::fence(tidy).is_some()
             || (element.tag() == Tag::Other && (tidy.starts_with(['>', '#']) || element.children().any(is_block)));
         if !stands_alone {
             let spaced = |text: Option<&str>, edge: fn(&str) -> &str| text.is_some_and(|text| edge(text) != text);
@@ -94,7 +95,7 @@ impl<'a> Walk<'a> {
         } else if tidy.is_empty() {
             self.out.boundary();
         } else {
-            self.out.raw_block(&tidy);
+            self.out.raw_block(tidy);
         }
     }
 
@@ -174,7 +175,7 @@ impl Render for Walk<'_> {
     fn escape(&self, text: &str, how: Escape) -> String {
         let mut escaped = String::new();
         match how {
-            Escape::Text => escape_alone(text, true, &mut escaped),
+            Escape::Text => escape_anywhere(text, &mut escaped),
             Escape::Destination => _ = self.job.base.write(text, &mut escaped),
         }
         escaped

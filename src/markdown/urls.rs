@@ -10,6 +10,9 @@ use crate::dom::{Document, Key, Tag};
 /// The longest base URL used. Every relative link repeats it.
 pub(crate) const MAX_BASE_BYTES: usize = 2048;
 
+/// The longest link target kept. Servers refuse far shorter ones.
+const MAX_URL_BYTES: usize = 16 * 1024;
+
 /// What relative URLs are resolved against.
 pub(crate) struct Base(Option<Url>);
 
@@ -34,6 +37,9 @@ impl Base {
     /// The absolute form of `reference` as a part of the base and a rest. `None` for scripts and inline data.
     fn split<'a>(&'a self, reference: &'a str) -> Option<(&'a str, Cow<'a, str>)> {
         let reference = reference.trim_matches(|character| character <= ' ');
+        if reference.len() > MAX_URL_BYTES {
+            return None;
+        }
         // Most links need no parser, which would cost more than all the rest of a link.
         let is_plain = reference.bytes().all(|byte| PLAIN[usize::from(byte)]) && !reference.contains("/.");
         match (&self.0, reference.as_bytes()) {

@@ -90,10 +90,25 @@ impl<'a> Walk<'a> {
         self.is_cut
     }
 
+    /// The lines of `text` that there is room for. Every line repeats the prefix, so a block of
+    /// short lines can be far larger than its source.
+    pub(super) fn fitting_lines<'t>(&mut self, text: &'t str) -> &'t str {
+        let (mut size, prefix) = (self.out.len(), self.out.prefix_width());
+        let fits = |line: &&str| {
+            size += prefix + line.len();
+            size <= self.room
+        };
+        let length = text.split_inclusive('\n').take_while(fits).map(str::len).sum();
+        self.is_cut |= length < text.len();
+        &text[..length]
+    }
+
     fn text(&mut self, text: &str) {
         if self.state.keeps_lines {
             for (index, line) in text.split('\n').enumerate() {
-                if index > 0 {
+                if self.is_full() {
+                    break;
+                } else if index > 0 {
                     constructs::line_break(self);
                 }
                 self.out.inline.text(line);

@@ -60,7 +60,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.out.len() + self.inline.len()
+        self.out.len() + self.inline.len(self.prefix.len())
     }
 
     pub(super) fn in_cell(&self) -> bool {

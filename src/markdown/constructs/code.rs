@@ -75,13 +75,7 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
         return walk.out.boundary();
     }
     walk.out.flush();
-    // Every line repeats the prefix, so a block of short lines can be far larger than its source.
-    let line_cost = walk.out.prefix_width() + 8;
-    let mut room = walk.room.saturating_sub(walk.out.len());
-    let fits = |line: &&str| room.checked_sub(line_cost).map(|left| room = left.saturating_sub(line.len())).is_some();
-    let length: usize = code.split_inclusive('\n').take_while(fits).map(str::len).sum();
-    walk.is_cut |= length < code.len();
-    let code = &code[..length];
+    let code = walk.fitting_lines(code);
 
     let out = &mut walk.out;
     if out.in_cell() {

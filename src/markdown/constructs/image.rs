@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use super::list::integer;
 use crate::dom::{Element, Key, Tag};
-use crate::markdown::inline::escape_alone;
+use crate::markdown::inline::escape_description;
 use crate::markdown::walk::Walk;
+use crate::options::LinkStyle;
 
 /// Where lazy loaders keep the real address while `src` holds a placeholder.
 const LAZY_SOURCES: [&str; 7] =
@@ -24,7 +25,7 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     {
         let mut markdown = String::with_capacity(alt.len() + source.len() + 64);
         markdown.push_str("![");
-        escape_alone(alt, false, &mut markdown);
+        escape_description(alt, walk.job.options.link_style == LinkStyle::Referenced, &mut markdown);
         markdown.push_str("](");
         if walk.job.base.write(&unwrap_optimiser(source), &mut markdown) {
             markdown.push(')');

@@ -47,7 +47,7 @@ pub(super) fn around<'a>(walk: &mut Walk<'a>, link: Element<'a>, content: Elemen
 
 /// Makes a link of what `write` writes, unless `href` is a script.
 pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnce(&mut Walk<'a>)) {
-    let (job, before) = (walk.job, walk.out.inline.style.link);
+    let job = walk.job;
     let (references, room) = (&mut walk.references, &mut walk.room);
     walk.out.inline.link(|closer| {
         if job.options.link_style == LinkStyle::Inlined {
@@ -64,7 +64,7 @@ pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnc
         write!(closer, "][{}]", references.entry(target).or_insert(next)).is_ok()
     });
     write(walk);
-    walk.out.inline.style.link = before;
+    walk.out.inline.style.link = (0, 0);
 }
 
 /// The accessible name of something that shows only an icon.

@@ -205,7 +205,9 @@ impl Inline {
                     && start.is_ambiguous()
                     && can_pair(cluster, start)
             });
-            let parses = flanks(start.after, start.before)
+            let ends_with_break = self.runs[self.delimiters[opener.partner].at - 1].kind == Kind::Break;
+            let parses = !ends_with_break
+                && flanks(start.after, start.before)
                 && flanks(end.before, end.after)
                 && !closes_outer
                 && (can_pair(start, end) || !(start.is_ambiguous() || end.is_ambiguous()))

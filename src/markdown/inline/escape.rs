@@ -171,19 +171,20 @@ fn is_balanced(bytes: &[u8]) -> bool {
     bytes.iter().try_fold(0, step) == Some(0)
 }
 
-/// Appends `text` on one line, safe beside any other Markdown: for image descriptions and templates.
-pub(in crate::markdown) fn escape_alone(text: &str, starts_line: bool, out: &mut String) {
+/// Appends `text` on one line, safe beside any other Markdown.
+pub(in crate::markdown) fn escape_anywhere(text: &str, out: &mut String) {
+    let text = &white_space::one_line(text);
     let hazards = Hazards { paired: [true; 4], email: text.contains('@'), references: true, ..Hazards::default() };
-    let (mut line, mut rest) = (String::new(), text);
-    while !rest.is_empty() {
-        let (words, is_space, after) = white_space::split(rest, false);
-        line.push_str(words);
-        if is_space && !line.is_empty() && !after.is_empty() {
-            line.push(' ');
-        }
-        rest = after;
-    }
-    let ends_safely = line.ends_with(|last: char| !last.is_ascii() || !SPECIAL[last as usize]);
-    Segment { text: &line, markup_before: true, markup_after: !ends_safely, starts_line, in_link: true }
-        .write(&hazards, out);
+    let markup_after = text.bytes().next_back().is_some_and(|last| SPECIAL[usize::from(last)]);
+    Segment { text, markup_before: true, markup_after, starts_line: true, in_link: true }.write(&hazards, out);
+}
+
+/// Appends `text` as an image's description. Of what stands outside it, only backticks can pair with it.
+pub(in crate::markdown) fn escape_description(text: &str, references: bool, out: &mut String) {
+    let text = &white_space::one_line(text);
+    let mut hazards =
+        Hazards { email: text.contains('@'), references, paired: PAIRED.map(|it| it == b'`'), ..Hazards::default() };
+    let segment = Segment { text, markup_before: true, markup_after: true, starts_line: false, in_link: true };
+    hazards.note(segment);
+    segment.write(&hazards, out);
 }

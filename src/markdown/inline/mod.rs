@@ -8,7 +8,7 @@ mod escape;
 mod render;
 mod white_space;
 
-pub(super) use escape::{escape_alone, is_reference};
+pub(super) use escape::{escape_anywhere, escape_description, is_reference};
 pub(super) use render::{Layout, longest_run};
 pub(super) use white_space::is_blank;
 
@@ -74,6 +74,7 @@ pub(super) struct Inline {
     text: String,
     runs: Vec<Run>,
     targets: String,
+    breaks: usize,
     gap: Gap,
     gap_style: Style,
     gap_in_code: bool,
@@ -87,9 +88,9 @@ impl Inline {
         self.runs.is_empty()
     }
 
-    /// Bytes that will be written, near enough.
-    pub(super) fn len(&self) -> usize {
-        self.text.len() + self.targets.len()
+    /// Bytes that will be written, near enough, if each line has a prefix of this width.
+    pub(super) fn len(&self, prefix_width: usize) -> usize {
+        self.text.len() + self.targets.len() + self.breaks * prefix_width
     }
 
     /// Starts a link. `write` appends what closes it, or returns false if there is no link after all.
@@ -167,6 +168,7 @@ impl Inline {
             // A gap has only the marks that reach across it, so no mark starts or ends with white space.
             let style = self.gap_style.shared_with(last.style).shared_with(self.style);
             let within_code = self.gap_in_code && kind == Kind::Code && last.kind == kind && last.style == self.style;
+            self.breaks += usize::from(gap == Gap::Break);
             match gap {
                 Gap::Break => self.append(Kind::Break, style, "\n"),
                 _ => self.append(if within_code { Kind::Code } else { Kind::Text }, style, " "),
@@ -188,6 +190,7 @@ impl Inline {
         self.text.clear();
         self.runs.clear();
         self.gap = Gap::None;
+        self.breaks = 0;
         if !self.style.is_link() {
             self.targets.clear();
         }

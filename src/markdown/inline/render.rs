@@ -20,14 +20,23 @@ pub(in crate::markdown) enum Layout<'a> {
 impl Inline {
     /// Appends the paragraph to `out` and starts a new one.
     pub(in crate::markdown) fn write(&mut self, layout: Layout<'_>, options: &Options, out: &mut String) {
+        // In a link that starts a paragraph, `]:` would make a link definition, and code takes no backslash.
+        let first_link = self.runs.first().map(|run| run.style).filter(|style| style.is_link()).map(|style| style.link);
+        for run in self.runs.iter_mut().take_while(|run| Some(run.style.link) == first_link) {
+            if run.kind == Kind::Code && self.text[run.start..run.end].contains("]:") {
+                run.kind = Kind::Text;
+            }
+        }
         self.place_delimiters(options);
         self.join_runs();
         let hazards = self.hazards(layout, options);
         let mut delimiters = self.delimiters.iter().filter(|delimiter| !delimiter.text.is_empty()).peekable();
         let mut starts_line = matches!(layout, Layout::Lines(_));
+        // There a paragraph may stand between two `<br>`.
+        let in_cell = matches!(layout, Layout::Cell);
         let mut ends_in_text = false;
         for at in 0..=self.runs.len() {
-            let mut markup_before = at > 0 && self.runs[at - 1].kind != Kind::Break;
+            let mut markup_before = at > 0 || in_cell;
             while let Some(delimiter) = delimiters.next_if(|delimiter| delimiter.at == at) {
                 if delimiter.mark == LINK && !delimiter.opens {
                     let (start, end) = self.runs[at - 1].style.link;
@@ -42,7 +51,7 @@ impl Inline {
             match (run.kind, layout) {
                 (Kind::Text, _) => {
                     let marked = delimiters.peek().is_some_and(|delimiter| delimiter.at == at + 1);
-                    let markup_after = marked || at + 1 < self.runs.len();
+                    let markup_after = marked || at + 1 < self.runs.len() || in_cell;
                     // A line's end closes a list marker as a space does.
                     let ends_line = !marked && self.runs.get(at + 1).is_some_and(|next| next.kind == Kind::Break);
                     let in_link = run.style.is_link();

@@ -1,5 +1,7 @@
 //! Collapsing white space and dropping characters that show nothing.
 
+use std::borrow::Cow;
+
 /// Bytes that may start white space or an invisible character.
 const SUSPECT: [bool; 256] = {
     let mut table = [false; 256];
@@ -50,4 +52,17 @@ pub(super) fn split(text: &str, in_code: bool) -> (&str, bool, &str) {
     let (words, tail) = text.split_at(end);
     let rest = tail.trim_ascii_start().trim_start_matches(is_skipped);
     (words, tail[..tail.len() - rest.len()].contains(char::is_whitespace), rest)
+}
+
+/// `text` with single spaces between its words.
+pub(super) fn one_line(text: &str) -> Cow<'_, str> {
+    let (words, mut is_space, mut rest) = split(text, false);
+    let mut line = Cow::Borrowed(words);
+    while !rest.is_empty() {
+        let gap = if is_space && !line.is_empty() { " " } else { "" };
+        let words;
+        (words, is_space, rest) = split(rest, false);
+        line.to_mut().extend([gap, words]);
+    }
+    line
 }

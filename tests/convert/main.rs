@@ -1,0 +1,26 @@
+//! The library from outside: golden pairs, properties and input as people save it.
+
+// Helpers outside `#[test]` functions should stop the test too.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod documents;
+mod golden;
+mod properties;
+mod saved_forms;
+
+use markgate::{Converter, Markdown, Page};
+
+const PAGE_URL: &str = "https://example.test/docs/page.html";
+
+fn page() -> Page {
+    Page::new().url(PAGE_URL.parse().unwrap())
+}
+
+/// A converter from the JSON of a `convert` object.
+fn converter(options: &str) -> Converter {
+    Converter::new(serde_json::from_str(options).unwrap()).unwrap()
+}
+
+fn convert(options: &str, html: &str) -> Markdown {
+    converter(options).convert(html, &page())
+}
