@@ -1,6 +1,7 @@
 //! Finding a page's main content and its metadata.
 
 mod directives;
+mod hidden;
 mod json_ld;
 mod metadata;
 
@@ -83,9 +84,9 @@ impl Extraction<'_> {
 fn is_furniture(element: Element<'_>) -> bool {
     let names = [Key::Class, Key::Id].into_iter().filter_map(|key| element.get(key));
     let mut words = names.flat_map(|names| names.split(|character: char| !character.is_ascii_alphabetic()));
-    matches!(element.tag(), Tag::Nav | Tag::Footer | Tag::Dialog)
+    matches!(element.tag(), Tag::Nav | Tag::Footer)
         || matches!(element.role(), "navigation" | "banner" | "contentinfo" | "dialog" | "search")
-        || (element.is_hidden() && element.role() != "tabpanel")
+        || hidden::is_hidden(element)
         || (element.tag().is_block()
             && words.any(|word| matches!(word, "cookie" | "consent" | "sidebar" | "share" | "advert")))
 }

@@ -11,9 +11,8 @@ use crate::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
 use crate::options::Options;
 use crate::rules::{Escape, Render, Verdict};
 
-/// Nested rules convert the same text once for each level. All of it together may be this many
-/// times the output limit.
-const MAX_REWORK: usize = 4;
+/// The most Markdown converted for rules in one page. Nested rules each get their own copy of the same text.
+const MAX_RULE_BYTES: usize = 64 << 20;
 
 /// What custom rules have said so far. Without it, each rule that converts its children and then
 /// passes would double the work at every level of the tree.
@@ -101,7 +100,7 @@ impl<'a> Walk<'a> {
 
     /// Runs `write` into a string of its own.
     fn capture(&mut self, write: impl FnOnce(&mut Self)) -> String {
-        if self.memo.converted_bytes / MAX_REWORK > self.job.max_bytes || self.memo.nesting > MAX_DEPTH {
+        if self.memo.converted_bytes > MAX_RULE_BYTES || self.memo.nesting > MAX_DEPTH {
             self.is_cut = true;
             return String::new();
         }

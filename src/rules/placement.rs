@@ -99,8 +99,7 @@ impl Draft {
 
     pub(super) fn markdown(&mut self, markdown: &str) {
         if self.line[prefix_length(&self.line)..].starts_with('#') {
-            let lines: Vec<_> = markdown.lines().filter(|line| !line.is_empty()).collect();
-            return self.value(&lines.join(" "));
+            return self.value(&markdown.replace("\\\n", " ").replace("\n\n", " ").replace('\n', " "));
         }
         if !self.at_line_start() && starts_block(markdown) {
             self.text.truncate(self.text.trim_end_matches(' ').len());

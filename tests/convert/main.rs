@@ -6,6 +6,7 @@
 mod documents;
 mod golden;
 mod properties;
+mod rules;
 mod saved_forms;
 
 use markgate::{Converter, Markdown, Page};
