@@ -25,11 +25,13 @@ mod dom;
 mod extract;
 #[cfg(feature = "filter")]
 mod filter;
-#[cfg(feature = "filter")]
+#[cfg(any(feature = "cli", feature = "filter"))]
 mod http;
 mod markdown;
 mod options;
 mod rules;
+#[cfg(feature = "cli")]
+mod serve;
 mod tokens;
 
 pub use convert::{Conversion, Converter, ConverterBuilder, Markdown, Page, Quality, Source, built_in_rules, convert};

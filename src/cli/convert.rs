@@ -1,13 +1,13 @@
 //! `markgate convert`: one page in, its Markdown out.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use url::Url;
 
-use super::{Error, print, read_config, read_input};
-use crate::config::{Config, Site};
-use crate::{Converter, Metadata, Page};
+use super::{Error, converter, print, print_json, read_config, read_input, site};
+use crate::serve::is_markdown;
+use crate::{Metadata, Page};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -43,15 +43,10 @@ struct Report<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
-    let config = match &arguments.config {
-        Some(path) => read_config(path)?,
-        None => Config::parse(b"").map_err(Error::Defaults)?,
-    };
-    let (site, page) = match &arguments.url {
-        Some(url) => (config.site(url.authority(), url.path()), Page::new().url(url.clone())),
-        None => (config.site("", ""), Page::new()),
-    };
-    let converter = converter(site, arguments)?;
+    let config = read_config(arguments.config.as_deref())?;
+    let site = site(&config, arguments.url.as_ref());
+    let page = arguments.url.clone().map_or_else(Page::new, |url| Page::new().url(url));
+    let converter = converter(site, arguments.no_extract, arguments.no_frontmatter)?;
 
     let input = read_input(&arguments.file)?;
     let native = is_markdown(&arguments.file);
@@ -72,24 +67,5 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
         signal: markdown.quality().as_str(),
         metadata: markdown.metadata(),
     };
-    print(|out| {
-        serde_json::to_writer_pretty(&mut *out, &report)?;
-        writeln!(out)
-    })
-}
-
-/// The site's converter, with the flags laid over its options.
-fn converter(site: &Site, arguments: &Arguments) -> Result<Converter, Error> {
-    let mut options = site.options.clone();
-    if arguments.no_extract {
-        options.extract = None;
-    }
-    if arguments.no_frontmatter {
-        options.frontmatter = None;
-    }
-    Ok(Converter::builder(options).min_content_tokens(site.min_content_tokens).build()?)
-}
-
-fn is_markdown(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["md", "markdown"].iter().any(|name| extension.eq_ignore_ascii_case(name)))
+    print_json(&report)
 }

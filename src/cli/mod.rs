@@ -1,5 +1,7 @@
 //! The command line: a file for each command, and here what they share.
 
+mod audit;
+mod check;
 mod convert;
 
 use std::io::{self, Read, Write};
@@ -7,9 +9,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use url::Url;
 
-use crate::OptionError;
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, Site};
+use crate::serve::FetchError;
+use crate::{Converter, OptionError};
 
 /// HTML to Markdown, by the same converter as the markgate proxy filter.
 #[derive(Parser)]
@@ -23,6 +27,10 @@ struct Arguments {
 enum Command {
     /// Convert a page, and print its Markdown
     Convert(convert::Arguments),
+    /// Compare a page's bytes and tokens before and after conversion
+    Audit(audit::Arguments),
+    /// Validate a configuration
+    Check(check::Arguments),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +45,14 @@ enum Error {
     Config { path: PathBuf, cause: ConfigError },
     #[error("the default configuration: {0}")]
     Defaults(ConfigError),
+    #[error("cannot write {}: {cause}", path.display())]
+    Output { path: PathBuf, cause: io::Error },
+    #[error("{text} is not a URL: {cause}")]
+    Url { text: String, cause: url::ParseError },
+    #[error("cannot fetch {url}: {cause}")]
+    Fetch { url: String, cause: FetchError },
+    #[error("cannot start the network runtime: {0}")]
+    Runtime(io::Error),
     #[error(transparent)]
     Options(#[from] OptionError),
 }
@@ -45,6 +61,8 @@ enum Error {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Audit(arguments) => audit::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -74,8 +92,30 @@ fn read_input(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-fn read_config(path: &Path) -> Result<Config, Error> {
+/// With no file, the defaults.
+fn read_config(path: Option<&Path>) -> Result<Config, Error> {
+    let Some(path) = path else { return Config::parse(b"").map_err(Error::Defaults) };
     Config::parse(&read_file(path)?).map_err(|cause| Error::Config { path: path.into(), cause })
+}
+
+fn site<'a>(config: &'a Config, url: Option<&Url>) -> &'a Site {
+    let (host, path) = url.map(|url| (url.host_str().unwrap_or_default(), url.path())).unwrap_or_default();
+    config.site(host, path)
+}
+
+/// The site's converter, with the flags laid over its options.
+fn converter(site: &Site, no_extract: bool, no_frontmatter: bool) -> Result<Converter, Error> {
+    let mut options = site.options.clone();
+    options.extract.take_if(|_| no_extract);
+    options.frontmatter.take_if(|_| no_frontmatter);
+    Ok(Converter::builder(options).min_content_tokens(site.min_content_tokens).build()?)
+}
+
+fn print_json(report: &impl serde::Serialize) -> Result<(), Error> {
+    print(|out| {
+        serde_json::to_writer_pretty(&mut *out, report)?;
+        writeln!(out)
+    })
 }
 
 /// Writes to standard output, where `print!` would panic on a closed pipe.

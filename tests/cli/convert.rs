@@ -1,57 +1,14 @@
-//! The `markgate` command, run as a user runs it.
-
-#![cfg(feature = "cli")]
-#![allow(clippy::unwrap_used)]
+//! `markgate convert`.
 
 use std::io::Write;
-use std::process::{Child, Command, Output, Stdio};
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use serde_json::json;
 
-const PAGE: &str = include_str!("../envoy/demo/index.html");
-
-/// A working folder that holds `page.html`.
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap()).with("page.html", PAGE)
-    }
-
-    fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        std::fs::write(self.0.path().join(name), content).unwrap();
-        self
-    }
-
-    fn spawn(&self, arguments: &str) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_markgate"));
-        command.current_dir(&self.0).arg("convert").args(arguments.split_whitespace());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    fn run(&self, arguments: &str) -> Output {
-        self.spawn(arguments).wait_with_output().unwrap()
-    }
-
-    fn stdout(&self, arguments: &str) -> String {
-        String::from_utf8(succeeded(self.run(arguments))).unwrap()
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.stdout(&format!("--json {arguments}"))).unwrap()
-    }
-}
-
-#[track_caller]
-fn succeeded(output: Output) -> Vec<u8> {
-    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
-    output.stdout
-}
+use super::{Folder, PAGE, succeeded};
 
 #[test]
 fn prints_the_main_content_under_front_matter() {
-    let markdown = Folder::new().stdout("page.html");
+    let markdown = Folder::new("convert").stdout("page.html");
     assert!(markdown.starts_with("---\ntitle: "), "{markdown}");
     assert!(markdown.contains("\n# Quick start\n") && markdown.contains("[error code](/errors)"), "{markdown}");
     assert!(!markdown.contains("cookies"), "{markdown}");
@@ -59,7 +16,7 @@ fn prints_the_main_content_under_front_matter() {
 
 #[test]
 fn reads_standard_input() {
-    let folder = Folder::new();
+    let folder = Folder::new("convert");
     for arguments in ["", "-"] {
         let child = folder.spawn(arguments);
         child.stdin.as_ref().unwrap().write_all(PAGE.as_bytes()).unwrap();
@@ -69,7 +26,7 @@ fn reads_standard_input() {
 
 #[test]
 fn flags_change_the_conversion() {
-    let folder = Folder::new();
+    let folder = Folder::new("convert");
     assert!(folder.stdout("page.html --url https://example.com/docs/").contains("(https://example.com/errors)"));
     assert_eq!(
         folder.stdout("page.html --no-frontmatter"),
@@ -81,7 +38,7 @@ fn flags_change_the_conversion() {
 
 #[test]
 fn json_describes_the_markdown() {
-    let folder = Folder::new();
+    let folder = Folder::new("convert");
     let report = folder.json("page.html");
     let fields: Vec<_> = report.as_object().unwrap().keys().collect();
     assert_eq!(fields, ["markdown", "tokens", "words", "characters", "source", "signal", "metadata"]);
@@ -108,7 +65,7 @@ fn the_url_picks_the_site_and_flags_outrank_it() {
             { "host": "strict.test", "min_content_tokens": 5000 },
         ],
     });
-    let folder = Folder::new().with("markgate.json", config.to_string());
+    let folder = Folder::new("convert").with("markgate.json", config.to_string());
     let convert = |flags: &str| folder.json(&format!("page.html --config markgate.json {flags}"));
 
     for (flags, bullet, source) in [
@@ -127,7 +84,7 @@ fn the_url_picks_the_site_and_flags_outrank_it() {
 #[test]
 fn a_markdown_file_passes_byte_for_byte() {
     let text = b"---\r\ntitle: Notes\r\n---\r\n#  <b>Caf\xE9</b>  ";
-    let folder = Folder::new().with("NOTES.MD", text);
+    let folder = Folder::new("convert").with("NOTES.MD", text);
     assert_eq!(succeeded(folder.run("NOTES.MD")), text);
     let report = folder.json("NOTES.MD");
     assert_eq!([&report["source"], &report["metadata"]["title"]], ["native", "Notes"]);
@@ -136,13 +93,13 @@ fn a_markdown_file_passes_byte_for_byte() {
 #[test]
 fn files_as_people_save_them_give_the_same_markdown() {
     let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let folder = Folder::new().with("saved.html", saved(PAGE)).with("saved.json", saved("{\n}\n"));
+    let folder = Folder::new("convert").with("saved.html", saved(PAGE)).with("saved.json", saved("{\n}\n"));
     assert_eq!(folder.stdout("saved.html --config saved.json"), folder.stdout("page.html"));
 }
 
 #[test]
 fn an_error_is_one_line_that_names_its_cause() {
-    let folder = Folder::new()
+    let folder = Folder::new("convert")
         .with("key.json", r#"{"convert": {"bulet_char": "*"}}"#)
         .with("pattern.json", r#"{"user_agents": ["("]}"#)
         .with("syntax.json", "{\n\"mode\": }");
@@ -154,16 +111,13 @@ fn an_error_is_one_line_that_names_its_cause() {
         ("page.html --config pattern.json", "user_agents"),
         ("page.html --config syntax.json", "line 2"),
     ] {
-        let output = folder.run(arguments);
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert_eq!((output.status.code(), message.lines().count(), output.stdout.len()), (Some(1), 1, 0), "{message}");
-        assert!(message.starts_with("markgate: ") && message.contains(named), "{message}");
+        folder.fails(arguments, named);
     }
 }
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let folder = Folder::new();
+    let folder = Folder::new("convert");
     for arguments in ["", "--json"] {
         let mut child = folder.spawn(arguments);
         // The command waits for its input, so the pipe is closed before it can write.
