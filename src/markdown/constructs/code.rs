@@ -67,7 +67,21 @@ pub(super) fn furniture<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> b
     }
     element.has(Key::Class)
         && is_beside_code(element)
-        && (highlighters::is_gutter(element) || highlighters::is_copy_button(element) || element.has_class("lang"))
+        && (names_language(element)
+            || highlighters::is_gutter(element)
+            || highlighters::is_copy_button(element)
+            || element.has_class("lang"))
+}
+
+/// A bar above a block that says only what the fence will say.
+fn names_language(bar: Element<'_>) -> bool {
+    let Some(block) = bar.next_sibling().filter(|_| bar.end() - bar.id < 12 && bar.tag() != Tag::Pre) else {
+        return false;
+    };
+    let mut words = bar.texts().map(str::trim).filter(|text| !text.is_empty());
+    words.next().is_some_and(|word| Some(word) == language(block))
+        && words.all(|word| matches!(word, "Copy" | "Copy code"))
+        && bar.first(Tag::Pre).is_none()
 }
 
 fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
@@ -143,6 +157,7 @@ impl Lines {
             Tag::Br => self.push("\n"),
             _ if tag.is_unseen() || tag == Tag::Svg || highlighters::is_furniture(element) => {}
             _ if (tag.is_block() && !tag.is_cell()) || highlighters::is_line(element) => self.line(walk, element),
+            Tag::Span if element.style("display") == Some("block") => self.line(walk, element),
             _ => self.children(walk, element),
         }
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::list::integer;
+use super::roles::table_part;
 use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 use crate::markdown::walk::Walk;
@@ -51,7 +52,8 @@ impl<'a> Grid<'a> {
         let mut in_row = false;
         for id in parent.child_ids() {
             let element = walk.job.document.element(id);
-            match walk.written_as(id) {
+            let has_role = |tag: &Tag| matches!(tag, Tag::Div | Tag::Span | Tag::Other);
+            match walk.written_as(id).map(|tag| table_part(element).filter(|_| has_role(&tag)).unwrap_or(tag)) {
                 Some(Tag::Text) if is_blank(walk.job.document.text(id)) => {}
                 Some(Tag::Colgroup | Tag::Col) => {}
                 Some(tag) if tag == Tag::Tr || tag.is_table_section() => {
@@ -64,7 +66,7 @@ impl<'a> Grid<'a> {
                     in_row = false;
                 }
                 // A cell that is left out keeps its place, or the rest of its row would shift.
-                tag if tag.unwrap_or(element.tag()).is_cell() => {
+                tag if tag.or(table_part(element)).unwrap_or(element.tag()).is_cell() => {
                     if !std::mem::replace(&mut in_row, true) {
                         self.rows.push(Row { cells: self.cells.len()..0, section });
                     }

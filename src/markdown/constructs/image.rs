@@ -3,17 +3,30 @@
 use std::borrow::Cow;
 
 use super::list::integer;
-use crate::dom::{Element, Key, Tag};
+use crate::dom::{Element, Key, Shown, Tag};
 use crate::markdown::inline::escape_description;
 use crate::markdown::walk::Walk;
 use crate::options::LinkStyle;
 
 /// Where lazy loaders keep the real address while `src` holds a placeholder.
-const LAZY_SOURCES: [&str; 7] =
-    ["data-src", "data-lazy-src", "data-original", "data-lazy", "data-original-src", "data-lazyload", "data-echo"];
+const LAZY_SOURCES: [&str; 10] = [
+    "data-src",
+    "data-lazy-src",
+    "data-original",
+    "data-lazy",
+    "data-original-src",
+    "data-lazyload",
+    "data-echo",
+    "data-actualsrc",
+    "data-delayed-url",
+    "nitro-lazy-src",
+];
 const SOURCE_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "srcset"];
 
-pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    if tag == Tag::Other && !matches!(element.name(), "amp-img" | "amp-anim") {
+        return false;
+    }
     if is_tracking_pixel(element) {
         return true;
     }
@@ -21,7 +34,7 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     let is_emoji = !alt.is_empty() && element.classes().any(|class| matches!(class, "emoji" | "wp-smiley"));
     if walk.job.options.images
         && !is_emoji
-        && let Some(source) = source(element)
+        && let Some(source) = best_source(walk, element)
     {
         let mut markdown = String::with_capacity(alt.len() + source.len() + 64);
         markdown.push_str("![");
@@ -35,6 +48,33 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     }
     walk.out.inline.text(alt);
     true
+}
+
+/// A lazy loader's stand-in gives way to the copy that the page keeps for browsers without scripts.
+fn best_source<'a>(walk: &Walk<'a>, image: Element<'a>) -> Option<&'a str> {
+    let own = source(image);
+    if own.is_some_and(|url| !is_placeholder(url)) {
+        return own;
+    }
+    let outer = image.parent().filter(|parent| parent.tag() == Tag::Picture).unwrap_or(image);
+    let alt = |it: Element<'a>| it.get(Key::Alt).filter(|alt| !alt.is_empty());
+    let twin = [outer.next_sibling(), outer.previous_sibling()]
+        .into_iter()
+        .flatten()
+        .filter(|it| it.tag() == Tag::Noscript && walk.job.mask.get(it.id) != Shown::ContentOnly)
+        .filter_map(|it| it.descendants().take(16).find(|it| it.tag() == Tag::Img))
+        .find(|&it| !is_tracking_pixel(it) && alt(it).zip(alt(image)).is_none_or(|(one, other)| one == other));
+    twin.and_then(source).or(own)
+}
+
+fn is_placeholder(url: &str) -> bool {
+    let name = url.rsplit('/').next().unwrap_or(url);
+    name.split(['.', '-', '_', '?']).take(6).any(|word| {
+        matches!(
+            word,
+            "placeholder" | "blank" | "spacer" | "transparent" | "loading" | "lazy" | "pixel" | "1x1" | "lqip"
+        )
+    })
 }
 
 fn is_tracking_pixel(image: Element<'_>) -> bool {
@@ -57,9 +97,9 @@ fn source(image: Element<'_>) -> Option<&str> {
     let picture = image.parent().filter(|parent| parent.tag() == Tag::Picture);
     let sources =
         picture.into_iter().flat_map(|picture| picture.children().take(16)).flat_map(|it| set(it, &SOURCE_SETS));
-    let candidates =
-        lazy.chain(set(image, &SOURCE_SETS[..2])).chain(image.get(Key::Src)).chain(set(image, &SOURCE_SETS[2..]));
-    candidates.chain(sources).map(str::trim_ascii).find(is_address)
+    let plain = image.get(Key::Src);
+    let candidates = lazy.chain(set(image, &SOURCE_SETS[..2])).chain(plain.filter(|url| !is_placeholder(url)));
+    candidates.chain(set(image, &SOURCE_SETS[2..])).chain(sources).chain(plain).map(str::trim_ascii).find(is_address)
 }
 
 /// The widest or densest candidate. A URL may hold commas, so candidates are split as the standard says.

@@ -15,6 +15,13 @@ pub(super) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> b
             let Some(kind) = tex_script_type(element) else { return false };
             write(walk, &element.text(), kind.contains("display"));
         }
+        // Servers that draw formulas leave the source as the picture's description.
+        Tag::Img => {
+            let is_formula = |it: &str| matches!(it, "latex" | "tex" | "math") || it.starts_with("mwe-math-fallback");
+            let tex = element.get(Key::Alt).filter(|alt| !alt.trim().is_empty() && element.classes().any(is_formula));
+            let Some(tex) = tex else { return false };
+            write(walk, tex, element.classes().any(|class| class.ends_with("-display")));
+        }
         _ => return rendered(walk, element),
     }
     true
@@ -29,7 +36,7 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
     let (mut is_math, mut is_source) = (element.tag() == Tag::Other && element.name() == "mjx-container", false);
     for class in element.classes() {
         is_math |= matches!(class, "katex" | "katex-display" | "mwe-math-element") || class.starts_with("MathJax");
-        is_source |= matches!(class, "math" | "arithmatex" | "math-inline" | "math-display");
+        is_source |= matches!(class, "math" | "arithmatex" | "math-inline" | "math-display" | "math-block");
     }
     if !is_math && !is_source {
         return false;
@@ -43,6 +50,11 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
         element.classes().any(|class| class.ends_with("isplay")) || element.attr("display") == Some("true");
     if let Some(formula) = element.first(Tag::Math).filter(|_| is_math) {
         write_mathml(walk, formula, is_display);
+        return true;
+    }
+    let declared = |it: Element<'a>| ["data-latex", "data-tex", "data-math"].iter().find_map(|name| it.attr(name));
+    if let Some(tex) = declared(element).or_else(|| element.children().next().filter(|_| is_math).and_then(declared)) {
+        write(walk, tex, is_display || element.has_class("math-block"));
         return true;
     }
     if !is_source

@@ -11,6 +11,8 @@ mod math;
 mod mathml;
 mod media;
 mod panels;
+mod roles;
+mod spans;
 mod table;
 mod text;
 
@@ -34,7 +36,7 @@ pub(crate) type Rules = RuleSet<Write>;
 pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
     use Tag::*;
     &[
-        ("math", &[Math, Script, Span, Div, Other], math::math),
+        ("math", &[Math, Script, Span, Div, Img, Other], math::math),
         (
             "unseen",
             &[Head, Script, Style, Noscript, Template, Title, Datalist, Rp, Noembed, Noframes, Svg],
@@ -46,6 +48,8 @@ pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
         ("inline-code", &[Code, Kbd, Samp, Tt], marks::code),
         ("tabs", &[Div, Ul, Ol, Nav, Section, Other], panels::tabs),
         ("admonition", &[Div, Aside, Section], panels::admonition),
+        ("role", &[Div, Span, P, Section, Other], roles::role),
+        ("styled-span", &[Span, Label, Time, Small, I], spans::span),
         ("heading", &[H1, H2, H3, H4, H5, H6], text::heading),
         ("label", &[Summary, Dt, Legend, P], panels::label),
         ("quote", &[Blockquote], text::quote),
@@ -60,7 +64,7 @@ pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
         ("bracketed", &[Q, Rt], marks::bracketed),
         ("control", &[Button, Option, Textarea], marks::control),
         ("link", &[A], link::link),
-        ("image", &[Img], image::image),
+        ("image", &[Img, Other], image::image),
         ("media", &[Iframe, Video, Audio, Embed, Frame], media::media),
     ]
 };

@@ -17,14 +17,27 @@ pub(super) struct Tabs {
 
 pub(super) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let named = |class| {
-        matches!(class, "admonition" | "theme-admonition" | "markdown-alert" | "admonitionblock" | "starlight-aside")
+        matches!(
+            class,
+            "admonition"
+                | "theme-admonition"
+                | "markdown-alert"
+                | "admonitionblock"
+                | "starlight-aside"
+                | "custom-block"
+                | "notecard"
+        )
     };
     element.classes().any(named) && text::quote(walk, element, tag)
 }
 
 /// A term, a summary or a box's title stands in bold above its content.
 pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
-    if tag == Tag::P && !element.classes().any(|class| matches!(class, "admonition-title" | "markdown-alert-title")) {
+    if tag == Tag::P
+        && !element
+            .classes()
+            .any(|class| matches!(class, "admonition-title" | "markdown-alert-title" | "custom-block-title"))
+    {
         return false;
     }
     // Code and headings stand out already.
@@ -38,7 +51,7 @@ pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
 pub(super) fn tabs<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     match element.role() {
         "tablist" => pair_with_panels(walk, element),
-        "tabpanel" => {
+        role if role == "tabpanel" || walk.state.tabs.labels.contains_key(&element.id) => {
             if let Some(&tab) = walk.state.tabs.labels.get(&element.id) {
                 walk.out.boundary();
                 let name = walk.job.document.element(tab).line();
@@ -47,8 +60,25 @@ pub(super) fn tabs<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
             walk.block(element);
             true
         }
-        _ => false,
+        _ => pair_labels(walk, element),
     }
+}
+
+/// Tabs that work without scripts: a row of `label`s for radio buttons, then a box with as many panels.
+fn pair_labels<'a>(walk: &mut Walk<'a>, row: Element<'a>) -> bool {
+    if row.is_empty() || !row.children().all(|it| matches!(it.tag(), Tag::Label | Tag::Input)) {
+        return false;
+    }
+    let is_named = row.classes().any(|class| matches!(class, "tabs" | "tabbed-labels"));
+    let Some(panels) = row.next_sibling().filter(|_| is_named) else { return false };
+    let labels = || row.children().filter(|it| it.tag() == Tag::Label);
+    let is_paired = labels().next().is_some()
+        && labels().count() == panels.children().count()
+        && panels.children().all(|it| it.tag() == Tag::Div);
+    if is_paired {
+        walk.state.tabs.labels.extend(panels.children().zip(labels()).map(|(panel, label)| (panel.id, label.id)));
+    }
+    is_paired
 }
 
 fn pair_with_panels<'a>(walk: &mut Walk<'a>, list: Element<'a>) -> bool {

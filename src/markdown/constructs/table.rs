@@ -2,7 +2,7 @@
 
 use super::grid::{Cell, Grid};
 use super::link;
-use crate::dom::{Element, Tag};
+use crate::dom::{Element, Key, Tag};
 use crate::markdown::walk::Walk;
 
 /// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
@@ -13,6 +13,11 @@ pub(in crate::markdown) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, 
         return false;
     }
     let mut grid = Grid::read(walk, element);
+    // Roles may lie under wrappers that hide the rows or some of their cells.
+    let is_partial = || grid.cells.is_empty() || grid.outside.iter().any(|&id| id > grid.cells[0].element.id);
+    if element.tag() != Tag::Table && element.has(Key::Role) && is_partial() {
+        return false;
+    }
     if is_layout(&grid) && !walk.out.in_cell() {
         return false;
     }

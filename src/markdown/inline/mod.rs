@@ -97,10 +97,27 @@ impl Inline {
     pub(super) fn link(&mut self, write: impl FnOnce(&mut String) -> bool) {
         let start = self.targets.len();
         if write(&mut self.targets) {
+            if self.touches_other_link(start) {
+                self.space();
+            }
             self.style.link = (start as u32, self.targets.len() as u32);
         } else {
             self.targets.truncate(start);
         }
+    }
+
+    /// Links side by side are parted by a style sheet, unless they are pieces of the same link.
+    fn touches_other_link(&self, closer: usize) -> bool {
+        let Some(Style { link: (start, end), .. }) = self.runs.last().map(|run| run.style) else { return false };
+        end != 0
+            && !self.in_code
+            && self.touching_text().is_some_and(|text| text.ends_with(|it: char| it.is_ascii_alphanumeric()))
+            && self.targets.get(start as usize..end as usize) != self.targets.get(closer..)
+    }
+
+    /// The text so far, if the next word would join its last.
+    pub(super) fn touching_text(&self) -> Option<&str> {
+        (self.gap == Gap::None && !self.is_empty()).then_some(&self.text)
     }
 
     /// Whether the open link has any words yet.
@@ -112,6 +129,9 @@ impl Inline {
         let mut rest = text;
         while !rest.is_empty() {
             let (words, is_space, after) = white_space::split(rest, self.in_code);
+            // Site builders hold empty lines open with a joiner that has nothing to join.
+            let is_stray = words.starts_with('\u{200d}') && self.touching_text().is_none();
+            let words = if is_stray { words.trim_start_matches(['\u{200d}', ' ']) } else { words };
             if !words.is_empty() {
                 self.push(if self.in_code { Kind::Code } else { Kind::Text }, words);
             }
