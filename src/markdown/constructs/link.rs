@@ -19,6 +19,9 @@ pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
     if !walk.job.options.links || href.is_empty() || href == "#" || links_to_own_heading {
         return false;
     }
+    if walk.out.inline.touches_link() && stands_apart(element) {
+        walk.out.inline.space();
+    }
     if !walk.has_content(element) {
         if let Some(label) = label(element) {
             with_target(walk, href, |walk| walk.out.inline.text(&label));
@@ -78,6 +81,13 @@ pub(super) fn label(element: Element<'_>) -> Option<String> {
             .map(str::to_owned),
     };
     [element].into_iter().chain(element.descendants().take(8)).filter_map(named).find(|label| !is_blank(label))
+}
+
+/// A style sheet parts links that stand side by side, unless they are pieces of the same link.
+fn stands_apart(link: Element<'_>) -> bool {
+    let is_styled = |it: Element<'_>| it.has(Key::Class) || it.has(Key::Style) || it.tag() == Tag::Nav;
+    [link].into_iter().chain(link.ancestors().take(3)).any(is_styled)
+        && link.previous_sibling().is_none_or(|previous| previous.get(Key::Href) != link.get(Key::Href))
 }
 
 fn is_permalink(link: Element<'_>, href: &str) -> bool {

@@ -97,22 +97,16 @@ impl Inline {
     pub(super) fn link(&mut self, write: impl FnOnce(&mut String) -> bool) {
         let start = self.targets.len();
         if write(&mut self.targets) {
-            if self.touches_other_link(start) {
-                self.space();
-            }
             self.style.link = (start as u32, self.targets.len() as u32);
         } else {
             self.targets.truncate(start);
         }
     }
 
-    /// Links side by side are parted by a style sheet, unless they are pieces of the same link.
-    fn touches_other_link(&self, closer: usize) -> bool {
-        let Some(Style { link: (start, end), .. }) = self.runs.last().map(|run| run.style) else { return false };
-        end != 0
-            && !self.in_code
+    /// Whether the next word would join the last word of a link.
+    pub(super) fn touches_link(&self) -> bool {
+        self.runs.last().is_some_and(|run| run.style.is_link() && run.kind == Kind::Text)
             && self.touching_text().is_some_and(|text| text.ends_with(|it: char| it.is_ascii_alphanumeric()))
-            && self.targets.get(start as usize..end as usize) != self.targets.get(closer..)
     }
 
     /// The text so far, if the next word would join its last.
