@@ -34,9 +34,15 @@ mod rules;
 mod serve;
 mod tokens;
 
+#[cfg(feature = "stages")]
+#[doc(hidden)]
+pub use convert::stages::stages;
 pub use convert::{Conversion, Converter, ConverterBuilder, Markdown, Page, Quality, Source, built_in_rules, convert};
 pub use dom::{Element, Node};
 pub use extract::Metadata;
+#[cfg(feature = "fit")]
+#[doc(hidden)]
+pub use extract::fit;
 pub use options::{
     BulletChar, CodeBlockStyle, Deduplicate, EmDelimiter, Extract, FenceChar, FrontMatter, HeadingStyle, LinkStyle,
     OptionError, Options, StrongDelimiter, Tokenizer,

@@ -4,13 +4,12 @@ use std::{fmt, io};
 
 use url::Url;
 
-use super::converter::Compiled;
-use super::limits::{self, Limit};
-use super::output::Body;
-use super::{Converter, Markdown, Page, Source};
-use crate::dom::{Document, Parser};
-use crate::extract::{Effort, Metadata, Selection};
-use crate::markdown::{Base, Job};
+use super::limits::Limit;
+use super::writing::Writing;
+use super::{Converter, Markdown, Page};
+use crate::dom::Parser;
+use crate::extract::Metadata;
+use crate::markdown::Base;
 
 /// A page that is being read. How its bytes are cut into pieces changes nothing.
 ///
@@ -58,10 +57,9 @@ impl Conversion {
     pub fn finish(self) -> Markdown {
         let document = self.parser.finish();
         let base = Base::new(&document, self.url.as_ref());
-        let max_bytes = limits::max_output_bytes(self.input_bytes);
-        let writing = Writing { compiled: &self.converter.0, document: &document, base: &base, max_bytes };
+        let writing = Writing::new(&self.converter.0, &document, &base, self.input_bytes);
         let metadata = Metadata::read(&document, &|url| base.resolve(url));
-        let (mut body, source) = writing.best();
+        let (mut body, source, _) = writing.best();
         let reached = [
             (self.is_cut, Limit::Input),
             (document.too_many_nodes, Limit::Nodes),
@@ -71,52 +69,6 @@ impl Conversion {
         body.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
         drop(document);
         Markdown::new(self.converter, body, source, metadata)
-    }
-}
-
-struct Writing<'a> {
-    compiled: &'a Compiled,
-    document: &'a Document,
-    base: &'a Base,
-    max_bytes: usize,
-}
-
-impl Writing<'_> {
-    /// Tries ever harder to find enough content, and settles for the whole page.
-    fn best(&self) -> (Body, Source) {
-        let is_enough = |body: &Body| body.tokens >= self.compiled.min_content_tokens;
-        let Some(extractor) = &self.compiled.extractor else {
-            let body = self.write(&Selection::whole(self.document));
-            let source = if is_enough(&body) { Source::Converted } else { Source::Fallback };
-            return (body, source);
-        };
-        let extraction = extractor.start(self.document);
-        for selection in Effort::ALL.into_iter().filter_map(|effort| extraction.select(effort)) {
-            let body = self.write(&selection);
-            if is_enough(&body) || (selection.is_operators && body.tokens > 0) {
-                return (body, Source::Extracted);
-            }
-        }
-        (self.write(&extraction.whole()), Source::Fallback)
-    }
-
-    fn write(&self, selection: &Selection) -> Body {
-        let Self { compiled, document, base, max_bytes } = *self;
-        let job = Job {
-            document,
-            mask: &selection.mask,
-            base,
-            options: &compiled.options,
-            rules: &compiled.rules,
-            max_bytes,
-        };
-        let written = job.write(selection.root);
-        let reached = [written.is_cut.then_some(Limit::Output), written.lost_table.then_some(Limit::TableCells)];
-        Body {
-            tokens: compiled.counter.count(&written.text),
-            text: written.text,
-            limits: reached.into_iter().flatten().collect(),
-        }
     }
 }
 

@@ -2,11 +2,18 @@
 
 mod conversion;
 mod converter;
+#[cfg(feature = "cli")]
+mod explain;
 mod limits;
 mod output;
 mod page;
+#[cfg(feature = "stages")]
+pub(crate) mod stages;
+mod writing;
 
 pub use conversion::Conversion;
 pub use converter::{Converter, ConverterBuilder, built_in_rules, convert};
+#[cfg(feature = "cli")]
+pub(crate) use explain::DroppedPart;
 pub use output::{Markdown, Quality, Source};
 pub use page::Page;

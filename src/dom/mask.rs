@@ -24,6 +24,10 @@ impl Mask {
         self.0[id]
     }
 
+    pub(crate) fn fill(&mut self, nodes: std::ops::Range<NodeId>, shown: Shown) {
+        self.0[nodes].fill(shown);
+    }
+
     pub(crate) fn set(&mut self, id: NodeId, shown: Shown) {
         self.0[id] = shown;
     }

@@ -17,7 +17,9 @@ pub(super) fn is_hidden(element: Element<'_>) -> bool {
 fn is_panel(element: Element<'_>) -> bool {
     let is_named =
         |name: &str| PANEL_WORDS.iter().any(|word| name.to_ascii_lowercase().replace("table", "").contains(word));
-    matches!(element.role(), "tabpanel" | "region")
+    // Hidden code is the same example in another language.
+    element.descendants().take(64).any(|inner| inner.tag() == Tag::Pre)
+        || matches!(element.role(), "tabpanel" | "region")
         || [Key::Class, Key::Id].into_iter().filter_map(|key| element.get(key)).any(is_named)
 }
 

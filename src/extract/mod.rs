@@ -1,15 +1,41 @@
 //! Finding a page's main content and its metadata.
+//!
+//! A survey cuts the page into passages, a fitted model scores them, guarantees overrule the model,
+//! and the operator overrules everything. The result is a root and a mask; the tree is never changed.
 
 mod directives;
+#[cfg(feature = "cli")]
+mod explain;
+mod features;
+#[cfg(feature = "fit")]
+pub mod fit;
+mod guarantees;
 mod hidden;
+mod hints;
 mod json_ld;
+mod masking;
 mod metadata;
+mod model;
+mod outline;
+mod scale;
+mod survey;
+mod text;
 
+use std::borrow::Cow;
+
+#[cfg(feature = "cli")]
+pub(crate) use explain::Dropped;
 pub use metadata::Metadata;
 
-use crate::dom::{Document, Element, Key, Mask, NodeId, Shown, Tag};
+use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
 use crate::options::{Extract, OptionError};
 use directives::{Directive, Directives};
+use outline::Outline;
+use survey::Survey;
+
+/// A page of more nodes is not scored, which would take 300 bytes for each passage; it only loses
+/// what it marks as furniture.
+const MAX_SCORED_NODES: usize = 200_000;
 
 /// What to write: the subtree at `root`, less what `mask` leaves out.
 pub(crate) struct Selection {
@@ -29,64 +55,95 @@ impl Selection {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Effort {
     Normal,
+    Lenient,
     Noscript,
 }
 
 impl Effort {
-    pub(crate) const ALL: [Self; 2] = [Self::Normal, Self::Noscript];
+    pub(crate) const ALL: [Self; 3] = [Self::Normal, Self::Lenient, Self::Noscript];
 }
 
-#[derive(Default)]
-pub(crate) struct Extractor(Directives);
+pub(crate) struct Extractor {
+    directives: Directives,
+    weights: Cow<'static, [u8]>,
+}
+
+impl Default for Extractor {
+    fn default() -> Self {
+        Self { directives: Directives::default(), weights: model::WEIGHTS.into() }
+    }
+}
 
 impl Extractor {
     pub(crate) fn new(options: &Extract) -> Result<Self, OptionError> {
-        Directives::new(options).map(Self)
+        Ok(Self { directives: Directives::new(options)?, ..Self::default() })
     }
 
-    pub(crate) fn start<'a>(&self, document: &'a Document) -> Extraction<'a> {
-        Extraction { document, directives: self.0.apply(document) }
+    pub(crate) fn start<'a>(&'a self, document: &'a Document) -> Extraction<'a> {
+        Extraction { extractor: self, document, directives: self.directives.apply(document) }
     }
 }
 
 pub(crate) struct Extraction<'a> {
+    extractor: &'a Extractor,
     document: &'a Document,
     directives: Vec<(Element<'a>, Directive)>,
 }
 
 impl Extraction<'_> {
+    /// `None` if this step has nothing new to try.
     pub(crate) fn select(&self, effort: Effort) -> Option<Selection> {
-        let mut selection = self.whole();
-        let page = self.document.root();
-        let length = |element: Element<'_>| element.texts().map(str::len).sum::<usize>();
-        let (half, heading) = (length(page) / 2, page.first(Tag::H1));
-        for element in page.descendants() {
-            let wraps_content = || length(element) > half || heading.is_some_and(|it| element.contains(it.id));
-            if element.tag() == Tag::Noscript && effort == Effort::Noscript {
-                selection.mask.set(element.id, Shown::ContentOnly);
-            } else if is_furniture(element) && !wraps_content() {
-                selection.mask.set(element.id, Shown::No);
-            }
+        let is_operators = self.directives.iter().any(|(_, directive)| *directive == Directive::Content);
+        let mut mask = self.visible(effort)?;
+        if is_operators && effort == Effort::Normal {
+            mask.fill(1..self.document.len(), Shown::No);
+        } else {
+            let survey = Survey::new(self.document, &mask);
+            let outline = Outline::new(&survey);
+            let decision = if effort == Effort::Lenient || self.document.len() > MAX_SCORED_NODES {
+                guarantees::lenient(&survey, &outline)
+            } else {
+                guarantees::decide(&survey, &outline, &model::chances(&self.extractor.weights, &survey, &outline))
+            };
+            masking::drop_passages(&survey, &decision, &mut mask);
         }
-        Some(selection)
+        masking::obey(&self.directives, self.extractor.directives.options.keep_hidden, &mut mask);
+        Some(Selection { root: masking::root(self.document, &mut mask), mask, is_operators })
     }
 
     /// The whole page, less the operator's removals.
     pub(crate) fn whole(&self) -> Selection {
         let mut selection = Selection::whole(self.document);
-        for (element, _) in self.directives.iter().filter(|(_, directive)| *directive == Directive::Remove) {
-            selection.mask.set(element.id, Shown::No);
-        }
+        masking::obey(&self.directives, true, &mut selection.mask);
         selection
+    }
+
+    /// What there is to choose from. `None` for the `noscript` step on a page with no such text.
+    fn visible(&self, effort: Effort) -> Option<Mask> {
+        let (document, mut mask) = (self.document, self.whole().mask);
+        if !self.extractor.directives.options.keep_hidden {
+            masking::drop_hidden(document.root(), &mut mask);
+        }
+        let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();
+        let fallbacks: Vec<_> = document
+            .root()
+            .descendants()
+            .filter(|it| it.tag() == Tag::Noscript && mask.get(it.id) == Shown::Yes)
+            .collect();
+        let unscripted: usize = fallbacks.iter().copied().map(length).sum();
+        // A forum's shell can have enough words of its own to pass for a page.
+        let is_shell = unscripted > 500 && unscripted > 2 * length(document.root());
+        if effort == Effort::Noscript || is_shell {
+            fallbacks.iter().for_each(|fallback| mask.set(fallback.id, Shown::ContentOnly));
+        }
+        (effort != Effort::Noscript || (unscripted > 0 && !is_shell)).then_some(mask)
     }
 }
 
-fn is_furniture(element: Element<'_>) -> bool {
-    let names = [Key::Class, Key::Id].into_iter().filter_map(|key| element.get(key));
-    let mut words = names.flat_map(|names| names.split(|character: char| !character.is_ascii_alphabetic()));
-    matches!(element.tag(), Tag::Nav | Tag::Footer)
-        || matches!(element.role(), "navigation" | "banner" | "contentinfo" | "dialog" | "search")
-        || hidden::is_hidden(element)
-        || (element.tag().is_block()
-            && words.any(|word| matches!(word, "cookie" | "consent" | "sidebar" | "share" | "advert")))
+/// A fast hash that is the same on every target and in every run, as the output must be.
+fn hash(seed: u64, bytes: &[u8]) -> u64 {
+    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, rest) = bytes.as_chunks();
+    let state = words.iter().fold(seed, |state, &word| mix(state, u64::from_le_bytes(word)));
+    mix(state, rest.iter().fold(1, |word, &byte| word << 8 | u64::from(byte)))
 }

@@ -126,3 +126,19 @@ fn a_closed_pipe_is_no_error() {
         succeeded(child.wait_with_output().unwrap());
     }
 }
+
+#[test]
+fn explain_names_each_dropped_part_and_a_selector_that_keeps_it() {
+    let folder = Folder::new("convert");
+    let report = folder.json("--explain page.html");
+    let text = folder.stdout("--explain page.html");
+    assert!(text.contains("marked as a footer") && text.contains("marked as a cookie notice"), "{text}");
+    for part in report["dropped"].as_array().unwrap() {
+        assert!(part["tokens"].as_u64().unwrap() > 0 && text.contains(part["selector"].as_str().unwrap()));
+        let config = serde_json::json!({"convert": {"extract": {"keep": [part["selector"]]}}});
+        let kept =
+            Folder::new("convert").with("keep.json", config.to_string()).json("--explain --config keep.json page.html");
+        assert!(kept["tokens"].as_u64() > report["tokens"].as_u64(), "{part}");
+        assert!(!kept["dropped"].as_array().unwrap().contains(part), "{part}");
+    }
+}

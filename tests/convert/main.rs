@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod documents;
+mod extraction;
 mod golden;
 mod properties;
 mod rules;

@@ -1,0 +1,56 @@
+//! What extraction dropped from a page.
+
+use serde::Serialize;
+
+use super::writing::Writing;
+use super::{Converter, Page};
+use crate::dom::{Parser, Tag};
+use crate::extract::{Dropped, Selection};
+use crate::markdown::Base;
+
+/// How much of a dropped part's text is quoted.
+const EXCERPT_CHARACTERS: usize = 60;
+
+#[derive(Serialize)]
+pub(crate) struct DroppedPart {
+    /// What it would have cost as Markdown.
+    pub(crate) tokens: usize,
+    pub(crate) reason: String,
+    pub(crate) selector: String,
+    pub(crate) excerpt: String,
+}
+
+impl Converter {
+    /// The dropped parts, in the page's order.
+    pub(crate) fn explain(&self, html: &[u8], page: &Page) -> Vec<DroppedPart> {
+        let Some(extractor) = &self.0.extractor else { return Vec::new() };
+        let mut parser = Parser::new(page.content_type.as_deref());
+        parser.push(html);
+        let document = parser.finish();
+        let base = Base::new(&document, page.url.as_ref());
+        let writing = Writing::new(&self.0, &document, &base, html.len());
+        let mut part = Selection::whole(&document);
+        let describe = |dropped: Dropped<'_>| {
+            part.root = dropped.node.id;
+            let body = writing.write(&part);
+            let text = if dropped.node.tag() == Tag::Text || !dropped.node.has_text() {
+                body.text
+            } else {
+                dropped.node.texts().collect::<Vec<_>>().join(" ")
+            };
+            let excerpt = text
+                .split_whitespace()
+                .flat_map(|word| word.chars().chain([' ']))
+                .filter(|it| !it.is_control())
+                .take(EXCERPT_CHARACTERS);
+            let excerpt = excerpt.collect::<String>().trim_end().to_owned();
+            (body.tokens > 0).then_some(DroppedPart {
+                tokens: body.tokens,
+                reason: dropped.reason,
+                selector: dropped.selector,
+                excerpt,
+            })
+        };
+        extractor.start(&document).explain(&writing.best().2).into_iter().filter_map(describe).collect()
+    }
+}

@@ -1,0 +1,35 @@
+//! A conversion's stages, timed one by one for the benchmark.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use super::{Converter, Page, limits};
+use crate::dom::Parser;
+use crate::extract::{Effort, Metadata, Selection};
+use crate::markdown::{Base, Job};
+
+/// The name and time of each stage of a page's first attempt.
+pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str, Duration); 5] {
+    let mut start = Instant::now();
+    let mut lap = |name| (name, std::mem::replace(&mut start, Instant::now()).elapsed());
+    let (compiled, mut parser) = (&converter.0, Parser::new(page.content_type.as_deref()));
+
+    parser.push(html);
+    let document = &parser.finish();
+    let parse = lap("parse");
+
+    let base = &Base::new(document, page.url.as_ref());
+    black_box(Metadata::read(document, &|url| base.resolve(url)));
+    let metadata = lap("metadata");
+
+    let selection = compiled.extractor.as_ref().and_then(|extractor| extractor.start(document).select(Effort::Normal));
+    let Selection { root, mask, .. } = &selection.unwrap_or_else(|| Selection::whole(document));
+    let extract = lap("extract");
+
+    let (options, rules, max_bytes) = (&compiled.options, &compiled.rules, limits::max_output_bytes(html.len()));
+    let written = Job { document, mask, base, options, rules, max_bytes }.write(*root);
+    let write = lap("write");
+
+    black_box(converter.count_tokens(&written.text));
+    [parse, metadata, extract, write, lap("count")]
+}

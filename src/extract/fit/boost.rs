@@ -1,0 +1,99 @@
+//! Gradient boosting of the model's trees, by logistic loss.
+
+use crate::extract::features::{BATCH, Features};
+use crate::extract::hash;
+use crate::extract::model::{DEPTH, LEAVES, TREE_BYTES, UNITS, add_tree, chance};
+
+/// The values that a feature can take.
+const STEPS: usize = 64;
+
+/// How much of its best step each tree takes.
+const RATE: f32 = 0.25;
+/// Pulls leaves that hold little weight toward zero.
+const DAMPING: f32 = 5.0;
+/// The share of the columns offered to each level.
+const COLUMN_SHARE: f32 = 0.4;
+
+/// Rows lighter than this are sampled, and those drawn are given this weight.
+const LIGHT_ROW: f32 = 0.008;
+
+/// One passage's label: how much of it is content, and how much its page's score depends on it.
+#[derive(Clone, Copy)]
+pub(super) struct Label {
+    pub(super) content: f32,
+    pub(super) weight: f32,
+}
+
+/// The bytes of `count` trees. The same input always gives the same bytes.
+pub(super) fn fit(pages: &[(Features, &[Label])], count: usize) -> Vec<u8> {
+    let (cells, labels) = sample(pages);
+    let columns: Vec<&[u8]> = cells.chunks(labels.len()).collect();
+    let (mut sums, mut trees) = (vec![0; labels.len()], Vec::new());
+    for number in 0..count {
+        let slope = |(label, &sum): (&Label, &i16)| {
+            let chance = chance(sum);
+            [label.weight * (label.content - chance), label.weight * chance * (1.0 - chance)]
+        };
+        let slopes: Vec<[f32; 2]> = labels.iter().zip(&sums).map(slope).collect();
+        let (mut tree, mut leaves) = ([0; TREE_BYTES], vec![0u8; labels.len()]);
+        for level in 0..DEPTH {
+            let offered = (0..columns.len()).filter(|&column| random(number * DEPTH + level, column) < COLUMN_SHARE);
+            let splits = offered.map(|column| (best_split(columns[column], &leaves, &slopes, 1 << level), column));
+            let ((_, threshold), column) = splits.max_by(|a, b| a.0.0.total_cmp(&b.0.0)).unwrap_or_default();
+            (tree[2 * level], tree[2 * level + 1]) = (column as u8, threshold);
+            leaves
+                .iter_mut()
+                .zip(columns[column])
+                .for_each(|(leaf, &step)| *leaf = 2 * *leaf + u8::from(step > threshold));
+        }
+        let mut totals = [[0.0; 2]; LEAVES];
+        leaves.iter().zip(&slopes).for_each(|(&leaf, &slope)| add(&mut totals[usize::from(leaf)], slope));
+        for (byte, [slope, curve]) in tree[2 * DEPTH..].iter_mut().zip(totals) {
+            *byte = (UNITS * RATE * slope / (curve + DAMPING)).round() as i8 as u8;
+        }
+        add_tree(&tree, &cells, &mut sums);
+        trees.extend(tree);
+    }
+    trees
+}
+
+/// The rows to fit on, as columns, and their labels.
+fn sample(pages: &[(Features, &[Label])]) -> (Vec<u8>, Vec<Label>) {
+    let mut rows = Vec::new();
+    for (page, (features, labels)) in pages.iter().enumerate() {
+        let drawn = labels.iter().enumerate().filter(|(row, label)| random(page, *row) * LIGHT_ROW < label.weight);
+        rows.extend(drawn.map(|(row, label)| (features, row, Label { weight: label.weight.max(LIGHT_ROW), ..*label })));
+    }
+    rows.truncate(rows.len() / BATCH * BATCH);
+    let width = pages.first().map_or(0, |(features, _)| features.cells().len() / features.stride());
+    let column = |column| rows.iter().map(move |(features, row, _)| features.cells()[column * features.stride() + row]);
+    ((0..width).flat_map(column).collect(), rows.iter().map(|&(.., label)| label).collect())
+}
+
+/// The gain and the threshold of the best split of every leaf by this column.
+fn best_split(column: &[u8], leaves: &[u8], slopes: &[[f32; 2]], width: usize) -> (f32, u8) {
+    let mut histogram = [[[0.0; 2]; STEPS]; LEAVES / 2];
+    for ((&step, &leaf), &slope) in column.iter().zip(leaves).zip(slopes) {
+        add(&mut histogram[usize::from(leaf) % (LEAVES / 2)][usize::from(step) % STEPS], slope);
+    }
+    let worth = |[slope, curve]: [f32; 2]| slope * slope / (curve + DAMPING);
+    let mut gains = [0.0; STEPS];
+    for steps in &histogram[..width] {
+        let (mut all, mut low) = ([0.0; 2], [0.0; 2]);
+        steps.iter().for_each(|&slope| add(&mut all, slope));
+        for (gain, &slope) in gains.iter_mut().zip(steps) {
+            add(&mut low, slope);
+            *gain += worth(low) + worth([all[0] - low[0], all[1] - low[1]]);
+        }
+    }
+    gains.into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+}
+
+fn add(sum: &mut [f32; 2], slope: [f32; 2]) {
+    *sum = [sum[0] + slope[0], sum[1] + slope[1]];
+}
+
+/// A number in `0..1` that depends only on its arguments.
+fn random(first: usize, second: usize) -> f32 {
+    (hash(hash(first as u64, &[]), &(second as u64).to_le_bytes()) >> 40) as f32 / (1 << 24) as f32
+}

@@ -1,0 +1,106 @@
+//! Labelled pages, and what their labels say of each passage.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use flate2::read::GzDecoder;
+use serde::Deserialize;
+
+use super::boost::Label;
+use crate::dom::{Document, NodeId, Parser, Tag};
+use crate::extract::survey::Survey;
+
+/// Runs of this many words are looked for in the labelled text.
+const SHINGLE: usize = 3;
+
+/// A line of `labels.jsonl.gz`.
+#[derive(Deserialize)]
+pub(super) struct Labelled {
+    id: String,
+    #[serde(rename = "type", default)]
+    pub(super) kind: String,
+    #[serde(default)]
+    pub(super) fold: usize,
+    /// The page's main content as plain text.
+    text: String,
+}
+
+pub(super) fn read(folder: &Path) -> io::Result<Vec<(Labelled, Document)>> {
+    let unzip = |path: &Path| {
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| GzDecoder::new(file).read_to_end(&mut bytes));
+        read.map(|_| bytes).map_err(|cause| io::Error::other(format!("cannot read {}: {cause}", path.display())))
+    };
+    let page = |labelled: serde_json::Result<Labelled>| {
+        let (labelled, mut parser) = (labelled?, Parser::new(Some("text/html; charset=utf-8")));
+        parser.push(&unzip(&folder.join(format!("html/{}.html.gz", labelled.id)))?);
+        Ok((labelled, parser.finish()))
+    };
+    serde_json::Deserializer::from_slice(&unzip(&folder.join("labels.jsonl.gz"))?).into_iter().map(page).collect()
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split(|it: char| !it.is_alphanumeric() && it != '_')
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
+/// The words in these nodes.
+pub(super) fn words_in(document: &Document, nodes: impl Iterator<Item = NodeId>) -> Vec<String> {
+    let text = |id| match document.tag(id) {
+        Tag::Text if !document.tag(document.parent(id)).is_unseen() => document.text(id),
+        tag if tag.is_block() || tag == Tag::Br => " ",
+        _ => "",
+    };
+    words(&nodes.map(text).collect::<String>())
+}
+
+impl Labelled {
+    pub(super) fn label(&self, survey: &Survey<'_>) -> Vec<Label> {
+        let wanted = words(&self.text);
+        let shingles: HashSet<&[String]> = wanted.windows(SHINGLE).collect();
+        let lines: HashSet<Vec<String>> = self.text.lines().map(words).collect();
+        let passages: Vec<_> = survey.passages.iter().map(|it| words_in(survey.document, it.nodes.clone())).collect();
+        // Runs that cross from one passage to the next tell a short heading from the same words in a menu.
+        let page = passages.concat();
+        let mut covered = vec![false; page.len()];
+        for (start, _) in page.windows(SHINGLE).enumerate().filter(|(_, run)| shingles.contains(run)) {
+            covered[start..start + SHINGLE].fill(true);
+        }
+        let (mut start, mut seen) = (0, HashSet::new());
+        let label = |words| {
+            let words: &Vec<String> = words;
+            let found =
+                covered[start..start + words.len()].iter().filter(|&&it| it).count() as f32 / words.len().max(1) as f32;
+            start += words.len();
+            let found = if lines.contains(words) { found.max(0.5) } else { found };
+            // The label holds a long passage once, however often the page repeats it.
+            let content =
+                if words.len() > 12 && !seen.insert(words) { 0.0 } else { ((found - 0.25) / 0.6).clamp(0.0, 1.0) };
+            // A passage moves its page's F1 by about its share of the content.
+            Label { content, weight: ((words.len() + 1) as f32 / (wanted.len() + 100) as f32).min(0.25) }
+        };
+        let mut labels: Vec<Label> = passages.iter().map(label).collect();
+        // Noise many times the size of the content can cost its page no more than its whole score.
+        let noise: f32 = labels.iter().map(|label| label.weight * (1.0 - label.content)).sum();
+        labels.iter_mut().for_each(|label| label.weight /= (noise / 2.0).max(1.0).sqrt());
+        labels
+    }
+
+    /// The precision and recall of these words.
+    pub(super) fn score(&self, got: &[String]) -> (f32, f32) {
+        let (wanted, mut counts) = (words(&self.text), HashMap::new());
+        if got.is_empty() || wanted.is_empty() {
+            let same = f32::from(got.len() == wanted.len());
+            return (same, same);
+        }
+        wanted.iter().for_each(|word| *counts.entry(word.as_str()).or_insert(0) += 1);
+        let take =
+            |word: &&String| counts.get_mut(word.as_str()).is_some_and(|left| std::mem::replace(left, *left - 1) > 0);
+        let shared = got.iter().filter(take).count() as f32;
+        (shared / got.len() as f32, shared / wanted.len() as f32)
+    }
+}

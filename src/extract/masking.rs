@@ -1,0 +1,124 @@
+//! From decisions on passages, and from the operator's directives, to a mask over nodes.
+
+use super::directives::Directive;
+use super::guarantees::Decision;
+use super::hidden::is_hidden;
+use super::hints;
+use super::survey::Survey;
+use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
+
+/// Drops what is hidden in `element`. Code is never touched, and a hidden wrapper of the page, which
+/// its scripts reveal once they have loaded, is not hidden text.
+pub(super) fn drop_hidden(element: Element<'_>, mask: &mut Mask) {
+    let (document, mut id) = (element.document, element.id + 1);
+    while id < element.end() {
+        let inner = document.element(id);
+        let is_dropped = inner.tag() != Tag::Text && is_hidden(inner) && !wraps_page(inner);
+        if is_dropped {
+            mask.fill(id..inner.end(), Shown::No);
+        }
+        id = if is_dropped || inner.tag().is_preformatted() { inner.end() } else { id + 1 };
+    }
+}
+
+fn wraps_page(element: Element<'_>) -> bool {
+    let is_landmark = |it: Element<'_>| matches!(it.tag(), Tag::Main | Tag::H1);
+    matches!(element.tag(), Tag::Body | Tag::Main)
+        || (2 * (element.end() - element.id) > element.document.len() && element.descendants().any(is_landmark))
+}
+
+/// Drops the passages that were not kept, and every element left with nothing.
+pub(super) fn drop_passages(survey: &Survey<'_>, decision: &Decision, mask: &mut Mask) {
+    let (document, passages) = (survey.document, &survey.passages);
+    let kept_before = super::guarantees::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
+    let mut reader = hints::Reader::new();
+    // The first passage that does not end before the node.
+    let (mut id, mut next) = (1, 0);
+    while id < document.len() {
+        next += passages[next..].iter().take_while(|passage| passage.nodes.end <= id).count();
+        let end = document.end(id);
+        let is_kept = |index: usize| decision.kept.get(index) == Some(&true);
+        let (stays, is_settled) = match passages.get(next) {
+            _ if mask.get(id) == Shown::No => (true, true),
+            Some(passage) if passage.nodes.start < end => {
+                let is_within = passages.get(next + 1).is_none_or(|other| other.nodes.start >= end);
+                let count =
+                    if is_within { 1 } else { passages[next..].partition_point(|other| other.nodes.start < end) };
+                (
+                    kept_before[next + count] > kept_before[next],
+                    is_within && (id > passage.block || document.tag(id) != Tag::Div),
+                )
+            }
+            // No text: a picture, a rule, a formula, or white space. It goes with the text around it.
+            _ => {
+                let in_block = |index: usize| {
+                    passages.get(index).is_some_and(|it| it.block == document.parent(id)) && is_kept(index)
+                };
+                let (before, after) = (next.wrapping_sub(1), next);
+                let is_near = match decision.core.contains(&id) {
+                    true => is_kept(before) || is_kept(after) || passages.is_empty(),
+                    false => in_block(before) || in_block(after) || (is_kept(before) && is_kept(after)),
+                };
+                let element = document.element(id);
+                (
+                    is_near
+                        && (element.tag() == Tag::Text
+                            || reader.read(element).0 & hints::SUSPECT & !hints::CONCEALED == 0
+                            || is_content(element)),
+                    false,
+                )
+            }
+        };
+        if !stays {
+            mask.fill(id..end, Shown::No);
+        }
+        id = if !stays || is_settled { end } else { id + 1 };
+    }
+}
+
+/// Whatever their names, these are part of the text that they stand in.
+fn is_content(element: Element<'_>) -> bool {
+    matches!(element.tag(), Tag::Td | Tag::Th | Tag::Input | Tag::Br | Tag::Script | Tag::Body)
+}
+
+/// Lays the operator's word over the mask.
+pub(super) fn obey(directives: &[(Element<'_>, Directive)], keep_hidden: bool, mask: &mut Mask) {
+    for &(element, directive) in directives {
+        if directive == Directive::Remove {
+            mask.fill(element.id..element.end(), Shown::No);
+            continue;
+        }
+        mask.fill(element.id..element.end(), Shown::Yes);
+        if !keep_hidden {
+            drop_hidden(element, mask);
+        }
+        for wrapper in element.ancestors().chain([element]) {
+            if mask.get(wrapper.id) == Shown::No || wrapper.tag() == Tag::Noscript {
+                mask.set(wrapper.id, if wrapper.tag() == Tag::Noscript { Shown::ContentOnly } else { Shown::Yes });
+            }
+        }
+    }
+}
+
+/// The cell or list item that holds all that is shown, if there is one: its table or list is only the page's layout.
+pub(super) fn root(document: &Document, mask: &mut Mask) -> NodeId {
+    let (mut element, mut root) = (document.root(), 0);
+    loop {
+        let shows = |&id: &NodeId| {
+            let is_blank = document.tag(id) == Tag::Text && document.text(id).trim_ascii().is_empty();
+            mask.get(id) != Shown::No && !is_blank && !(document.tag(id).is_unseen() && mask.get(id) == Shown::Yes)
+        };
+        let mut shown = element.child_ids().filter(shows);
+        let (Some(only), None) = (shown.next(), shown.next()) else { break };
+        element = document.element(only);
+        if element.tag().is_cell()
+            || (element.tag() == Tag::Li && element.children().any(|child| child.tag().is_block()))
+        {
+            root = only;
+        }
+    }
+    if root != 0 {
+        mask.set(root, Shown::ContentOnly);
+    }
+    root
+}

@@ -1,0 +1,115 @@
+//! What kind of page this is, and which heading is its own.
+
+use super::hints;
+use super::survey::{Passage, Survey};
+use crate::dom::{Element, Tag};
+
+/// Tools that generate manuals, as `<meta name="generator">` names them.
+const MANUAL_TOOLS: [&str; 17] = [
+    "sphinx",
+    "haddock",
+    "docutils",
+    "docbook",
+    "asciidoc",
+    "doxygen",
+    "mkdocs",
+    "docusaurus",
+    "vitepress",
+    "starlight",
+    "rustdoc",
+    "javadoc",
+    "makeinfo",
+    "texi",
+    "gtk-doc",
+    "antora",
+    "groff",
+];
+/// The page's metadata is looked for among this many nodes.
+const HEAD_NODES: usize = 512;
+
+pub(super) struct Outline {
+    /// The passage that is the page's main heading.
+    pub(super) heading: Option<usize>,
+    /// The passage that the page's description quotes.
+    pub(super) lead: Option<usize>,
+    /// Open Graph calls the page an article.
+    pub(super) says_article: bool,
+    /// The page is reference material, whose short lines and lists of links are content too.
+    pub(super) is_manual: bool,
+}
+
+impl Outline {
+    pub(super) fn new(survey: &Survey<'_>) -> Self {
+        let (mut title, mut says_article, mut is_generated, mut is_shared) = (String::new(), false, false, false);
+        let mut description = "";
+        for element in survey.document.root().descendants().take(HEAD_NODES) {
+            let says = |key: &str, name: &str| element.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name));
+            let content = || element.attr("content").unwrap_or_default().to_ascii_lowercase();
+            match element.tag() {
+                Tag::Title if title.is_empty() => {
+                    title = element.texts().flat_map(str::chars).take(256).collect::<String>().to_lowercase()
+                }
+                Tag::Meta if says("name", "generator") => {
+                    is_generated |= MANUAL_TOOLS.iter().any(|tool| content().contains(tool))
+                }
+                Tag::Meta if says("property", "og:type") => says_article = content() == "article",
+                Tag::Meta if says("name", "description") || says("property", "og:description") => {
+                    description = element.attr("content").unwrap_or_default().trim();
+                }
+                Tag::Meta => is_shared |= says("property", "og:title") || says("name", "twitter:card"),
+                Tag::Link => is_generated |= says("rel", "up") || says("rel", "index"),
+                _ => {}
+            }
+        }
+        let has_code = survey.passages.iter().any(|passage| survey.tag(passage).is_preformatted());
+        let is_thread = survey
+            .passages
+            .iter()
+            .filter(|it| it.is_prose())
+            .take(8)
+            .any(|it| it.is_in(hints::THREAD | hints::COMMENTS));
+        let manual_weight: u32 =
+            survey.passages.iter().filter(|it| it.is_in(hints::MANUAL)).map(|it| it.counts.weight).sum();
+        // A page that was never dressed for social sites, and promotes nothing, is a plain document.
+        let dressing =
+            hints::SHARING | hints::PROMOTION | hints::OVERLAY | hints::CARD | hints::PRODUCT | hints::COMMENTS;
+        let is_plain = !is_shared && survey.hints & dressing == 0;
+        let is_manual = is_generated
+            || (!is_thread
+                && (has_code || is_plain || 2 * manual_weight > survey.totals(0..survey.passages.len()).weight));
+        let opening = &description[..description.floor_char_boundary(24)];
+        let lead = survey
+            .passages
+            .iter()
+            .position(|it| opening.len() > 20 && survey.first_text(it).trim_ascii_start().starts_with(opening));
+        Self { heading: main_heading(survey, &title), lead, says_article, is_manual }
+    }
+}
+
+/// The heading that agrees best with the title, an `h1` before others.
+fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
+    let headings = survey
+        .passages
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| matches!(survey.tag(it), Tag::H1 | Tag::H2) && it.counts.weight < 300);
+    let rank = |(index, passage): (usize, &Passage)| {
+        let is_first_level = survey.tag(passage) == Tag::H1;
+        let agreement = agreement(survey.document.element(passage.block), title);
+        let is_logo = passage.linked > 0
+            && passage.is_in(hints::HEADER | hints::HEADER_LANDMARK)
+            && !passage.is_in(hints::ARTICLE_LANDMARK | hints::MAIN_LANDMARK);
+        let is_astray = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
+        let score = agreement + if is_first_level { 60 } else { -55 } - if is_astray { 100 } else { 0 };
+        (score > 0).then_some((-score, index))
+    };
+    headings.take(24).filter_map(rank).min().map(|(_, index)| index)
+}
+
+/// How much of the title the heading's words make up, in percent.
+fn agreement(heading: Element<'_>, title: &str) -> i32 {
+    let words = heading.texts().flat_map(|text| text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric()));
+    let found: usize =
+        words.filter(|word| word.len() > 2 && title.contains(&word.to_lowercase())).map(|word| word.len() + 1).sum();
+    (100 * found / title.len().max(1)).min(100) as i32
+}

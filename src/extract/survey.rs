@@ -1,0 +1,259 @@
+//! The page as a list of passages, each with its measures and its place in the page's structure.
+
+use std::ops::Range;
+
+use super::hints::{self, Hints, MEANINGS};
+use super::text::{self, Counts};
+use super::{hash, scale};
+use crate::dom::{Document, Element, Key, Mask, NodeId, Shown, Tag};
+
+/// From this weight on, a passage with few links is prose.
+const PROSE_WEIGHT: u32 = 70;
+
+/// Text that stands together between two block edges. A code block or a data table is one passage.
+#[derive(Clone, Default)]
+pub(super) struct Passage {
+    /// From its first text node to its last.
+    pub(super) nodes: Range<NodeId>,
+    /// Its longest text node, whose surroundings stand for the whole passage's.
+    pub(super) longest: NodeId,
+    /// The nearest block around it.
+    pub(super) block: NodeId,
+    pub(super) counts: Counts,
+    pub(super) linked: u32,
+    pub(super) texts: u32,
+    /// The smallest group around it.
+    pub(super) group: usize,
+    pub(super) context: Context,
+}
+
+/// What the elements around a node say of it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context {
+    /// For each kind of hint, how little of the page the nearest element with that hint holds; zero without one.
+    /// A "sidebar" that holds nearly everything is a wrapper, and says little.
+    pub(super) hints: [u8; MEANINGS.len()],
+    /// The nearest elements with a `FURNITURE` hint, and with a `SUSPECT` one.
+    pub(super) furniture: u32,
+    pub(super) suspect: u32,
+    /// A hash of the tags and classes down to it, shared by the repeats of one template.
+    pub(super) path: u64,
+    pub(super) depth: u8,
+}
+
+/// An element that holds several passages, and more than any one of its children does.
+#[derive(Clone)]
+pub(super) struct Group {
+    pub(super) id: NodeId,
+    pub(super) parent: usize,
+    pub(super) passages: Range<usize>,
+}
+
+/// Sums over passages.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub(super) weight: u32,
+    pub(super) linked: u32,
+    pub(super) prose: u32,
+}
+
+pub(super) struct Survey<'a> {
+    pub(super) document: &'a Document,
+    pub(super) passages: Vec<Passage>,
+    /// In document order. The first is the whole page.
+    pub(super) groups: Vec<Group>,
+    /// Every hint that the page has.
+    pub(super) hints: Hints,
+    /// For each node, the weight of all text before it.
+    weight_before: Vec<u32>,
+    /// For each passage, the sums over all before it.
+    totals_before: Vec<Totals>,
+}
+
+impl<'a> Survey<'a> {
+    /// Surveys what `mask` shows.
+    pub(super) fn new(document: &'a Document, mask: &Mask) -> Self {
+        let mut survey = Self {
+            document,
+            passages: Vec::new(),
+            groups: Vec::new(),
+            hints: 0,
+            weight_before: Vec::with_capacity(document.len() + 1),
+            totals_before: Vec::new(),
+        };
+        survey.find_passages(mask);
+        let mut sum = Totals::default();
+        survey.totals_before.push(sum);
+        for passage in &survey.passages {
+            sum.weight += passage.counts.weight;
+            sum.linked += passage.linked;
+            sum.prose += if passage.is_prose() { passage.counts.weight } else { 0 };
+            survey.totals_before.push(sum);
+        }
+        survey.place_passages();
+        survey
+    }
+
+    /// The weight of the text in these nodes.
+    pub(super) fn weight(&self, nodes: Range<NodeId>) -> u32 {
+        self.weight_before[nodes.end] - self.weight_before[nodes.start]
+    }
+
+    pub(super) fn totals(&self, passages: Range<usize>) -> Totals {
+        let (start, end) =
+            (self.totals_before[passages.start], self.totals_before[passages.end.min(self.passages.len())]);
+        Totals { weight: end.weight - start.weight, linked: end.linked - start.linked, prose: end.prose - start.prose }
+    }
+
+    pub(super) fn tag(&self, passage: &Passage) -> Tag {
+        self.document.tag(passage.block)
+    }
+
+    pub(super) fn first_text(&self, passage: &Passage) -> &'a str {
+        self.document.text(passage.nodes.start)
+    }
+
+    fn find_passages(&mut self, mask: &Mask) {
+        let document = self.document;
+        // The open blocks, and the nodes up to which a link and an indivisible block reach.
+        let (mut blocks, mut link_end, mut whole_end) = (vec![0], 0, 0);
+        let (mut id, mut weight, mut is_open, mut longest) = (0, 0, false, 0);
+        while id < document.len() {
+            while blocks.pop_if(|block| document.end(*block) <= id).is_some() {
+                is_open = false;
+            }
+            let (tag, shown, mut next) = (document.tag(id), mask.get(id), id + 1);
+            let mut added = 0;
+            if shown == Shown::No || (shown == Shown::Yes && (tag.is_unseen() || tag == Tag::Svg)) {
+                next = document.end(id);
+            } else if tag == Tag::Text {
+                let counts = Counts::of(document.text(id));
+                added = counts.weight;
+                if added > 0 && !std::mem::replace(&mut is_open, true) {
+                    let block = blocks.last().copied().unwrap_or_default();
+                    self.passages.push(Passage { nodes: id..id, block, ..Passage::default() });
+                    longest = 0;
+                }
+                if let Some(passage) = self.passages.last_mut().filter(|_| added > 0) {
+                    passage.nodes.end = next;
+                    passage.counts.add(counts);
+                    passage.linked += if id < link_end { added } else { 0 };
+                    passage.texts += 1;
+                    if added > longest {
+                        (longest, passage.longest) = (added, id);
+                    }
+                }
+            } else if tag == Tag::A && document.element(id).has(Key::Href) {
+                link_end = link_end.max(document.end(id));
+            } else if id >= whole_end && (tag.is_block() || matches!(tag, Tag::Button | Tag::Select)) {
+                blocks.push(id);
+                is_open = false;
+                if is_indivisible(document.element(id)) {
+                    whole_end = document.end(id);
+                }
+            }
+            self.weight_before.resize(next, weight);
+            (weight, id) = (weight + added, next);
+        }
+        self.weight_before.push(weight);
+    }
+
+    /// Gives each passage its group and its context.
+    fn place_passages(&mut self) {
+        let (document, mut reader) = (self.document, hints::Reader::new());
+        let page_weight = self.weight(0..document.len());
+        self.groups.push(Group { id: 0, parent: 0, passages: 0..self.passages.len() });
+        // The end, the group and the context of each open element.
+        let mut open = vec![(document.len(), 0, Context::default())];
+        let (mut id, mut index) = (1, 0);
+        while let Some(passage) = self.passages.get(index) {
+            while open.pop_if(|(end, ..)| *end <= id).is_some() {}
+            let Some(&(_, mut group, mut context)) = open.last() else { break };
+            let (element, end) = (document.element(id), document.end(id));
+            if id == passage.longest {
+                (self.passages[index].group, self.passages[index].context) = (group, context);
+                index += 1;
+            } else if passage.longest < end && (id <= passage.block || !is_indivisible_tag(self.tag(passage))) {
+                let (found, identity) = reader.read(element);
+                // A body's classes describe the page's template, not its text.
+                let found = if element.tag() == Tag::Body { 0 } else { found };
+                self.hints |= found;
+                // An inline element speaks for a passage only if it holds most of it.
+                let weight = self.weight(id..end);
+                if 3 * weight >= 2 * passage.counts.weight {
+                    context.add(id, found, scale::smallness(weight, page_weight));
+                    context.path = hash(context.path, &identity.to_le_bytes());
+                }
+                let following = &self.passages[index..self.groups[group].passages.end.max(index)];
+                if following.get(1).is_some_and(|next| next.longest < end) {
+                    let passages = index..index + following.partition_point(|passage| passage.longest < end);
+                    if passages == self.groups[group].passages {
+                        self.groups[group].id = id;
+                    } else {
+                        self.groups.push(Group { id, parent: group, passages });
+                        group = self.groups.len() - 1;
+                        context.depth = context.depth.saturating_add(1);
+                    }
+                }
+                open.push((end, group, context));
+                id += 1;
+                continue;
+            } else if passage.longest < end {
+                id = passage.longest;
+                continue;
+            }
+            id = end;
+        }
+    }
+}
+
+impl Passage {
+    pub(super) fn is_prose(&self) -> bool {
+        self.counts.weight >= PROSE_WEIGHT && !self.is_link()
+    }
+
+    pub(super) fn is_link(&self) -> bool {
+        2 * self.linked > self.counts.weight
+    }
+
+    /// Whether an element around it has one of these hints.
+    pub(super) fn is_in(&self, kinds: Hints) -> bool {
+        hints::each(kinds).any(|kind| self.context.hints[kind] > 0)
+    }
+
+    pub(super) fn ends_sentence(&self, document: &Document) -> bool {
+        text::ends_sentence(document.text(self.nodes.end - 1))
+    }
+}
+
+impl Context {
+    fn add(&mut self, id: NodeId, found: Hints, smallness: u8) {
+        hints::each(found).for_each(|kind| self.hints[kind] = smallness);
+        // A note is content, although it is often an `aside`.
+        let found = if found & hints::NOTE == 0 { found } else { found & !hints::ASIDE_LANDMARK };
+        if found & hints::FURNITURE != 0 {
+            self.furniture = id as u32;
+        }
+        if found & hints::SUSPECT != 0 {
+            self.suspect = id as u32;
+        }
+    }
+}
+
+fn is_indivisible_tag(tag: Tag) -> bool {
+    tag.is_preformatted() || matches!(tag, Tag::Table | Tag::Select)
+}
+
+/// Code, headings and tables of data are kept or dropped whole.
+fn is_indivisible(element: Element<'_>) -> bool {
+    if element.tag() != Tag::Table {
+        return is_indivisible_tag(element.tag()) || (element.tag().is_heading() && element.end() - element.id < 32);
+    }
+    let (mut cells, mut blocks) = (0, 0);
+    let is_layout = element.descendants().any(|inner| {
+        cells += usize::from(inner.tag().is_cell());
+        blocks += usize::from(matches!(inner.tag(), Tag::P | Tag::Li | Tag::Br | Tag::Div));
+        matches!(inner.tag(), Tag::Table | Tag::Form | Tag::H1 | Tag::H2)
+    });
+    !is_layout && blocks <= 3 * cells
+}

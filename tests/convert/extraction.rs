@@ -1,0 +1,133 @@
+//! What extraction promises, whatever the model thinks.
+
+use markgate::Source;
+
+use crate::convert;
+
+const PROSE: &str = "<p>Spread the mulch a hand deep over the whole bed, keeping it clear of the stems so that they stay \
+    dry. Top it up in autumn, when the worms have pulled most of it down into the soil.</p><p>Straw suits vegetables, \
+    while bark lasts longer under shrubs. Either way, water the ground well before you cover it, and pull any weeds.</p>";
+
+/// A site's page with `content` in its article.
+fn site(content: &str) -> String {
+    format!(
+        "<!doctype html><meta property=og:title content=Mulch><title>Mulch - Plot club</title><body class='has-sidebar'>\
+         <div class=cookie-notice><p>We use cookies to count visits. <button>ACCEPT</button></div>\
+         <header><a href=/>LOGO</a><nav><a href=/a>MENU</a> <a href=/b>Shop</a></nav></header>\
+         <main><article><h1>Mulch</h1>{PROSE}{content}{PROSE}\
+         <div class=share-bar><a href=/s>SHARE</a> <a href=/t>Mail</a></div></article></main>\
+         <aside id=side-7><a href=/c>POPULAR</a> <a class=pick href=/d>PICK</a></aside>\
+         <footer><p>LEGAL notices. All rights reserved.</footer>"
+    )
+}
+
+/// The words in capitals that survive.
+fn marks(extract: &str, html: &str) -> String {
+    let markdown = convert(&format!(r#"{{"extract": {extract}}}"#), html);
+    let words = markdown.body().split(|character: char| !character.is_alphabetic());
+    words
+        .filter(|word| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+fn furniture_goes_and_content_of_every_kind_stays() {
+    let kinds = [
+        "<pre><span class=comment>KEPT</span><span class='menu' hidden></span></pre>",
+        "<pre>a <span class='share' style='display:none'>KEPT</span></pre>",
+        "<table><tr><th>Bed<th>Depth<tr><td><a href=/n>KEPT</a><td>4</table>",
+        "<section id=cookies><h2>KEPT</h2><p>Biscuits for the volunteers are in the shed, behind the twine.</section>",
+        "<aside class=note><p>KEPT</aside>",
+        "<details><summary>More</summary>KEPT</details>",
+        "<div class='tab-pane' style='display:none'><p>KEPT</div>",
+        "<figure><img src=a.png alt=KEPT></figure>",
+        "<p><img src=a.png alt=KEPT></p>",
+        "<ul><li>KEPT<li>Bark</ul>",
+        "<p>KEPT</p>",
+        "<blockquote>KEPT</blockquote>",
+        "<math display=block><mtext>KEPT</mtext></math>",
+        "<p>KEPT <span hidden>DRAFT</span></p><div class=advert><a href=/x>ADVERT</a></div>",
+    ];
+    for content in kinds {
+        assert_eq!(marks("true", &site(content)), "KEPT", "{content}");
+    }
+}
+
+#[test]
+fn text_without_spaces_is_weighed_as_text() {
+    let prose = "<p>敷きわらは手の厚さほどに広げ、茎には触れないようにします。秋には虫が土へ引き込むので、また足してください。</p>".repeat(3);
+    let links = "<li><a href=/a>The MENU</a>".repeat(24);
+    let markdown = convert(
+        "{}",
+        &format!(
+            "<meta property=og:title content=Mulch><div><ul>{links}</ul></div><div><h1>敷きわら</h1>{prose}</div>"
+        ),
+    );
+    assert_eq!((markdown.body().matches("敷きわら").count(), markdown.body().contains("MENU")), (4, false));
+}
+
+#[test]
+fn a_manual_keeps_its_short_lines_and_lists_of_links() {
+    let html = "<meta name=generator content=DocBook><div class=navheader><a href=p>PREV</a></div><div class=sect1>\
+        <h2>Types</h2><p>ONE</p><h3>See also</h3><p><a href=a>TWO</a>, <a href=b>valves</a></p>";
+    assert_eq!(marks("true", &format!("{html}{PROSE}<h3>Author</h3><p>THREE</div>")), "ONE TWO THREE");
+}
+
+#[test]
+fn a_wrapper_of_the_content_is_never_dropped() {
+    for wrapper in ["div class=sidebar", "div class=modal", "form", "header", "aside", "div id=comments", "div hidden"]
+    {
+        let html = format!(
+            "<nav><a href=/>MENU</a></nav><{wrapper}><h1>TITLE</h1>{PROSE}<p>The KEPT line ends the page here."
+        );
+        assert_eq!(marks("true", &html), "TITLE KEPT", "{wrapper}");
+    }
+}
+
+#[test]
+fn a_layout_table_around_the_content_is_not_written() {
+    let html = format!("<table><tr><th>Site<th><tr><td class=menu><a href=/>Home</a><td><h1>Mulch</h1>{PROSE}</table>");
+    assert!(convert(r#"{"extract": {"content": "td:last-child"}}"#, &html).body().starts_with("# Mulch\n\nSpread"));
+}
+
+#[test]
+fn the_operator_outranks_the_guesswork() {
+    let html =
+        site("<p class='a promo-7' id=x9 role=note>ONE <u>TWO</u></p><p hidden>DRAFT of the next paragraph.</p>");
+    let cases = [
+        (r#"{"content": "aside, u"}"#, "TWO POPULAR PICK"),
+        (r#"{"content": "main", "remove": "u"}"#, "ONE SHARE"),
+        (r#"{"content": ".absent", "keep": "p.a"}"#, "ONE TWO"),
+        (r#"{"keep": ["p.a", ".pick", "[hidden]"]}"#, "ONE TWO DRAFT PICK"),
+        (r#"{"remove": "p.a", "keep": "u"}"#, "TWO"),
+        (r#"{"keep": "p.a", "strip_tags": ["U"]}"#, "ONE"),
+        (r#"{"strip_roles": ["note"]}"#, ""),
+        (r#"{"strip_classes": ["^promo-\\d$"]}"#, ""),
+        (r#"{"strip_ids": ["x\\d"], "keep_hidden": true}"#, "DRAFT"),
+        (r##"{"remove": "#x9", "keep_nav": true}"##, "MENU"),
+        (r##"{"remove": "#x9", "keep_header": true, "keep_footer": true}"##, "LOGO MENU LEGAL"),
+    ];
+    for (extract, expected) in cases {
+        assert_eq!(marks(extract, &html), expected, "{extract}");
+    }
+}
+
+#[test]
+fn a_thin_page_is_tried_leniently_then_with_noscript_then_whole() {
+    let links: String = (0..12).map(|number| format!("<li><a href=/{number}>Bed {number}</a>")).collect();
+    let index =
+        convert("{}", &format!("<meta property=og:title content=Mulch><nav>MENU</nav><h1>Beds</h1><ul>{links}</ul>"));
+    assert_eq!(
+        (index.source(), index.body().matches("Bed ").count(), index.body().contains("MENU")),
+        (Source::Extracted, 12, false)
+    );
+
+    let forum = convert("{}", &format!("<nav>Log in</nav><div id=app></div><noscript>{PROSE}</noscript>"));
+    assert_eq!((forum.source(), &forum.body()[..6]), (Source::Extracted, "Spread"));
+    assert_eq!(marks("true", &site("<noscript><p>ENABLE scripts to see the rest of this page.</noscript>")), "");
+
+    let options = r#"{"extract": {"remove": "i"}, "rules": [{"selector": "u", "as": "b"}]}"#;
+    let shell = convert(options, "<nav><u>Menu</u> <i>gone</i></nav><noscript>Enable scripts</noscript><p>Loading");
+    assert_eq!((shell.source(), shell.body()), (Source::Fallback, "**Menu**\n\nLoading\n"));
+}
