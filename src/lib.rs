@@ -37,7 +37,9 @@ mod tokens;
 #[cfg(feature = "stages")]
 #[doc(hidden)]
 pub use convert::stages::stages;
-pub use convert::{Conversion, Converter, ConverterBuilder, Markdown, Page, Quality, Source, built_in_rules, convert};
+pub use convert::{
+    Conversion, Converter, ConverterBuilder, Markdown, Page, Part, PartError, Quality, Source, built_in_rules, convert,
+};
 pub use dom::{Element, Node};
 pub use extract::Metadata;
 #[cfg(feature = "fit")]

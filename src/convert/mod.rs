@@ -7,6 +7,7 @@ mod explain;
 mod limits;
 mod output;
 mod page;
+mod part;
 #[cfg(feature = "stages")]
 pub(crate) mod stages;
 mod writing;
@@ -17,3 +18,6 @@ pub use converter::{Converter, ConverterBuilder, built_in_rules, convert};
 pub(crate) use explain::DroppedPart;
 pub use output::{Markdown, Quality, Source};
 pub use page::Page;
+#[allow(unused_imports)]
+pub(crate) use part::MIN_BUDGET;
+pub use part::{Part, PartError};

@@ -73,7 +73,7 @@ pub(super) struct Body {
 /// A converted page.
 #[derive(Clone, Debug)]
 pub struct Markdown {
-    converter: Converter,
+    pub(super) converter: Converter,
     text: String,
     body_start: usize,
     tokens: usize,

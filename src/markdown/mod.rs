@@ -6,6 +6,7 @@ mod custom;
 mod dedup;
 pub(crate) mod front_matter;
 mod inline;
+pub(crate) mod parts;
 mod urls;
 mod walk;
 mod writer;

@@ -83,7 +83,7 @@ const PLAIN: [bool; 256] = {
     table
 };
 
-fn write_destination(url: &str, out: &mut String) {
+pub(super) fn write_destination(url: &str, out: &mut String) {
     if url.bytes().all(|byte| PLAIN[usize::from(byte)]) {
         return out.push_str(url);
     }

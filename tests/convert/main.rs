@@ -6,6 +6,7 @@
 mod documents;
 mod extraction;
 mod golden;
+mod parts;
 mod properties;
 mod rules;
 mod saved_forms;

@@ -1,0 +1,137 @@
+//! Parts fit their budget, are valid Markdown, and together hold the page.
+//! `MARKGATE_CORPUS` names a folder of UTF-8 `.html` files to check as well.
+
+use markgate::{Markdown, PartError};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use crate::documents::{Reading, document};
+use crate::{convert, converter, page};
+
+fn url(number: usize) -> String {
+    format!("https://example.test/a?md_part={number}")
+}
+
+/// Every part without its link, each checked against the budget by an independent count.
+fn parts(markdown: &Markdown, budget: usize) -> Vec<String> {
+    let mut parts = Vec::new();
+    for number in 1.. {
+        let part = markdown.part(budget, number, url).unwrap();
+        let tokens = tiktoken_rs::cl100k_base_singleton().encode_ordinary(part.as_str()).len();
+        assert!(tokens == part.tokens() && tokens <= budget, "{tokens} tokens:\n{}", part.as_str());
+        if !part.has_next() {
+            assert!(
+                matches!(markdown.part(budget, number + 1, url), Err(PartError::NoSuchPart { parts, .. }) if parts == number)
+            );
+            parts.push(part.into_string());
+            break;
+        }
+        // An open fence or list would swallow the link.
+        let last = events(part.as_str()).filter(|event| matches!(event, Event::Start(_))).last();
+        assert!(
+            matches!(last, Some(Event::Start(Tag::Link { dest_url, .. })) if *dest_url == url(number + 1)),
+            "{}",
+            part.as_str()
+        );
+        parts.push(part.as_str().strip_suffix(&format!("\n[Next part]({})\n", url(number + 1))).unwrap().to_owned());
+    }
+    parts
+}
+
+fn events(markdown: &str) -> Parser<'_> {
+    Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+}
+
+/// Frames are repeated, so the page's letters and digits must be found in order among the parts'.
+fn assert_whole(markdown: &Markdown, parts: &[String]) {
+    let joined = parts.concat();
+    let mut found = joined.chars();
+    let lost =
+        markdown.as_str().char_indices().find(|(_, wanted)| wanted.is_alphanumeric() && !found.any(|it| it == *wanted));
+    assert_eq!(lost, None, "{markdown}\n{parts:#?}");
+}
+
+fn cut(html: &str, budget: usize) -> Vec<String> {
+    let markdown = convert(r#"{"extract": false}"#, html);
+    let parts = parts(&markdown, budget);
+    assert_whole(&markdown, &parts);
+    assert!(parts.len() > 1);
+    parts
+}
+
+#[test]
+fn cuts_fall_before_headings_and_the_first_part_has_the_front_matter() {
+    let section = format!("<h2>Bed</h2>{}", "<p>Water the beds in the evening, when the sun is low.</p>".repeat(3));
+    let parts = cut(&format!("<title>Plan</title>{}", section.repeat(9)), 130);
+    assert!(parts[0].starts_with("---\ntitle: \"Plan\"\n---\n\n## Bed\n"));
+    assert!(parts[1..].iter().all(|part| part.starts_with("## Bed\n\nWater")), "{parts:#?}");
+}
+
+#[test]
+fn each_piece_of_a_large_block_keeps_its_frame() {
+    let cases = [
+        ("<pre class=language-sh>", "drip --bed north\n", "```sh\ndrip", "north\n```\n"),
+        ("<table><tr><th>Bed<th>Litres", "<tr><td>north<td>14", "| Bed | Litres |\n| --- | --- |\n| north", "14 |\n"),
+        ("<blockquote>", "so they say ", "> ", "\n"),
+        ("<ul>", "<li>kale<ul><li>red</ul>", "- kale", "  - red\n"),
+        ("<b>", "all of it bold ", "**", "**\n"),
+        ("<p>", "<a href=/k>the kale bed</a> ", "[the kale bed](", "/k)\n"),
+        ("<p>", "水", "水", "水\n"),
+        ("<p>", "xq", "```\n", "\n```\n"),
+    ];
+    for (open, repeated, start, end) in cases {
+        for part in cut(&format!("{open}{}", repeated.repeat(150)), 80) {
+            assert!(part.starts_with(start) && part.ends_with(end), "{part}");
+        }
+    }
+}
+
+#[test]
+fn front_matter_larger_than_the_budget_is_not_lost() {
+    cut(&format!("<title>{}</title><p>Body", "many words ".repeat(100)), 60);
+}
+
+#[test]
+fn reference_links_work_in_every_part() {
+    let text = format!("{}[a]: /kale\n[b]: /leek\n", "See [this][a], [b] and [a][].\n\n".repeat(30));
+    let first = converter("{}").native(text.as_bytes()).part(60, 1, url).unwrap();
+    assert!(first.as_str().starts_with("See [this](/kale), [b](/leek) and [a](/kale).\n"), "{}", first.as_str());
+}
+
+#[test]
+fn bad_requests_say_what_would_work() {
+    let markdown = convert("{}", &"<p>Water the beds.".repeat(50));
+    let Err(PartError::BudgetTooSmall { needed, .. }) = markdown.part(10, 1, url) else { panic!() };
+    assert_whole(&markdown, &parts(&markdown, needed));
+    assert_eq!(markdown.part(9999, 1, url).unwrap().as_str(), markdown.as_str());
+    assert_eq!(
+        markdown.part(9999, 0, url).unwrap_err().to_string(),
+        "there is no part 0: at this budget the parts are 1 to 1"
+    );
+}
+
+#[test]
+fn real_pages_are_cut_whole() {
+    let folder =
+        std::env::var("MARKGATE_CORPUS").unwrap_or_else(|_| concat!(env!("CARGO_MANIFEST_DIR"), "/envoy/demo").into());
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|it| it == "html")) {
+        let markdown =
+            converter("{}").convert(std::fs::read(path).unwrap(), &page().content_type("text/html; charset=utf-8"));
+        // Each request cuts from the start, so the number of parts is kept moderate.
+        for budget in [100, 500, 2000, 8000].into_iter().filter(|budget| markdown.tokens() < 100 * budget) {
+            assert_whole(&markdown, &parts(&markdown, budget));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_document_is_cut_whole(blocks in document(), budget in 45..90_usize) {
+        let markdown = convert(r#"{"extract": false}"#, &Reading::of_document(&blocks).html);
+        assert_whole(&markdown, &parts(&markdown, budget));
+    }
+}
