@@ -25,6 +25,9 @@ mod dom;
 mod extract;
 #[cfg(feature = "filter")]
 mod filter;
+#[cfg(all(fuzzing, feature = "filter"))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(any(feature = "cli", feature = "filter"))]
 mod http;
 mod markdown;

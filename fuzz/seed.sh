@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Fills corpus/ with first inputs: the golden tests' pages, and the JSON examples in the docs.
+set -euo pipefail
+cd "$(dirname "$0")"
+mkdir -p corpus/{accept,config,convert,template}
+
+# sections FOLDER START END FILE...: writes each run of lines between the two patterns to a file of its own.
+sections() {
+  awk -v folder="$1" -v start="$2" -v end="$3" '
+    $0 ~ start { file = folder "/seed-" ++count; next }
+    $0 ~ end { close(file); file = "" }
+    file { print > file }' "${@:4}"
+}
+
+pages=$(mktemp -d)
+trap 'rm -rf "$pages"' EXIT
+sections "$pages" '^@@ ' '^@@$' ../tests/convert/golden/*.txt
+sections corpus/config '^```json' '^```$' ../docs/*.md
+printf 'text/markdown;q=0.9, text/html;q=0.8, */*;q=0.1' >corpus/accept/seed
+
+templates=('> **Note:** {content}' $'~~~{language}\n{text}\n~~~' '[{child:*}]({attr:href@a}) {content}')
+for page in "$pages"/*; do
+  number=${page##*-}
+  { printf '\0\0\7' && cat "$page"; } >"corpus/convert/seed-$number"
+  { printf 'div, pre, li, td, em\0%s\0' "${templates[number % 3]}" && cat "$page"; } >"corpus/template/seed-$number"
+done

@@ -1,0 +1,50 @@
+//! What the targets in `fuzz/` need of the private modules.
+
+use std::collections::BTreeMap;
+
+use crate::Converter;
+use crate::config::Config;
+use crate::http::{Headers, Negotiation, negotiate};
+
+/// A request's headers, with one value under each name.
+pub type Request = BTreeMap<String, Vec<u8>>;
+
+/// A configuration that the filter accepts.
+pub struct Gateway(Config);
+
+impl Gateway {
+    /// Reads the JSON. The error is the message that an operator would see.
+    pub fn new(json: &[u8]) -> Result<Self, String> {
+        Config::parse(json).map(Self).map_err(|error| error.to_string())
+    }
+
+    /// If the request is for Markdown, rewrites it for the origin and gives its site's converter.
+    pub fn negotiate(&self, request: &mut Request) -> Option<Converter> {
+        match negotiate(&self.0, request) {
+            Negotiation::Markdown(request) => Some(request.site.converter.clone()),
+            _ => None,
+        }
+    }
+}
+
+impl Headers for Request {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        BTreeMap::get(self, name).cloned()
+    }
+
+    fn list(&self, name: &str) -> Vec<u8> {
+        Headers::get(self, name).unwrap_or_default()
+    }
+
+    fn set(&mut self, name: &str, value: &[u8]) {
+        self.insert(name.into(), value.into());
+    }
+
+    fn add(&mut self, name: &str, value: &[u8]) {
+        self.entry(name.into()).and_modify(|list| list.push(b',')).or_default().extend(value);
+    }
+
+    fn remove(&mut self, name: &str) {
+        BTreeMap::remove(self, name);
+    }
+}
