@@ -31,5 +31,6 @@ mod headers;
 mod make_run;
 mod negotiation;
 mod pages;
+mod rollout;
 mod settings;
 mod startup;
