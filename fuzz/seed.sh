@@ -21,6 +21,6 @@ printf 'text/markdown;q=0.9, text/html;q=0.8, */*;q=0.1' >corpus/accept/seed
 templates=('> **Note:** {content}' $'~~~{language}\n{text}\n~~~' '[{child:*}]({attr:href@a}) {content}')
 for page in "$pages"/*; do
   number=${page##*-}
-  { printf '\0\0\7' && cat "$page"; } >"corpus/convert/seed-$number"
+  { printf '\0P\7' && cat "$page"; } >"corpus/convert/seed-$number"
   { printf 'div, pre, li, td, em\0%s\0' "${templates[number % 3]}" && cat "$page"; } >"corpus/template/seed-$number"
 done

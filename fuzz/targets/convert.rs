@@ -1,10 +1,10 @@
-//! Any bytes as a page. The first three choose the options, the charset and the size of the pieces.
+//! Any bytes as a page. The first three choose the options, the charset and budget, and the size of the pieces.
 
 #![no_main]
 
 use std::sync::LazyLock;
 
-use markgate::Converter;
+use markgate::{Converter, Markdown, PartError};
 use serde_json::json;
 
 const CONTENT_TYPES: [&str; 4] =
@@ -32,13 +32,32 @@ fn converter(bits: u8) -> Converter {
     Converter::new(serde_json::from_value(options).unwrap()).unwrap()
 }
 
+/// Each part is cut anew from the page's start, so only the first few are read.
+fn check_parts(converter: &Converter, markdown: &Markdown, budget: usize) {
+    for number in 1..=4 {
+        let part = match markdown.part(budget, number, |next| format!("?md_part={next}")) {
+            Ok(part) => part,
+            Err(PartError::BudgetTooSmall { .. }) => return,
+            Err(error) => panic!("part {number} was promised: {error}"),
+        };
+        assert!(converter.count_tokens(part.as_str()) <= budget, "over {budget} tokens: {:?}", part.as_str());
+        if !part.has_next() {
+            return;
+        }
+    }
+}
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let [options, charset, piece, html @ ..] = input else { return };
+    let [options, choice, piece, html @ ..] = input else { return };
     let converter = &CONVERTERS[usize::from(*options)];
-    let content_type = CONTENT_TYPES[usize::from(*charset) % CONTENT_TYPES.len()];
+    let content_type = CONTENT_TYPES[usize::from(*choice) % CONTENT_TYPES.len()];
     let markdown = markgate_fuzz::convert(converter, content_type, html, usize::from(*piece) + 1);
 
     assert!(!markdown.body().starts_with('\n'), "a leading blank line: {:?}", markdown.body());
     let read_back = converter.native(markdown.as_str().as_bytes());
     assert_eq!(read_back.as_str(), markdown.as_str(), "native Markdown was changed");
+
+    let budget = usize::from(*choice) / CONTENT_TYPES.len() * 2;
+    check_parts(converter, &markdown, budget);
+    check_parts(converter, &converter.native(html), budget);
 });
