@@ -50,8 +50,12 @@ impl Builder {
 
     fn open(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>) {
         let id = self.document.nodes.len() as u32;
-        let (start, length, keys) = self.store_attributes(tag, name, attributes);
-        let mut record = Record { tag, keys, parent: 0, previous: 0, index: 0, end: id + 1, start, length };
+        // A declarative shadow root nests as the `template` that it is written as, but its content is shown.
+        let is_shadow_root =
+            tag == Tag::Template && attributes.clone().any(|(name, _)| name.eq_ignore_ascii_case("shadowrootmode"));
+        let (stored_tag, name) = if is_shadow_root { (Tag::Other, "shadow-root") } else { (tag, name) };
+        let (start, length, keys) = self.store_attributes(stored_tag, name, attributes);
+        let mut record = Record { tag: stored_tag, keys, parent: 0, previous: 0, index: 0, end: id + 1, start, length };
         let mut preformatted = tag.is_preformatted() || matches!(tag, Tag::Code | Tag::Textarea);
         if let Some(parent) = self.stack.open.last_mut() {
             (record.parent, record.previous) = (parent.id, parent.last_child);

@@ -45,6 +45,10 @@ impl JsonLd {
             _ => &[name],
         };
         let subjects = self.0.iter().filter(|item| !is_a(item, &BYSTANDERS));
+        // A question's page leaves its author and date to the question.
+        let questions =
+            subjects.clone().filter(|item| is_a(item, &["QAPage"])).filter_map(|item| item.get("mainEntity"));
+        let subjects = subjects.chain(questions);
         let mut values = subjects.flat_map(|item| properties.iter().filter_map(|property| item.get(property)));
         let text = values.find_map(|value| match (name, value) {
             ("author" | "keywords", Value::Array(list)) => {

@@ -14,7 +14,18 @@ const FIELDS: [(&str, &[&str]); 8] = [
     ("title", &["og:title", "title", "<title>", "twitter:title", "dc.title"]),
     ("description", &["og:description", "description", "twitter:description", "dc.description"]),
     ("author", &["author", "article:author", "dc.creator"]),
-    ("published", &["article:published_time", "datepublished", "date", "dc.date", "pubdate"]),
+    (
+        "published",
+        &[
+            "article:published_time",
+            "datepublished",
+            "date",
+            "dc.date",
+            "pubdate",
+            "citation_publication_date",
+            "citation_date",
+        ],
+    ),
     ("keywords", &["keywords", "news_keywords"]),
     ("image", &["og:image", "og:image:url", "og:image:secure_url", "twitter:image"]),
     ("language", &["<html>", "content-language", "og:locale"]),
@@ -41,12 +52,16 @@ impl Metadata {
 
     pub(crate) fn read(document: &Document, resolve: &dyn Fn(&str) -> Option<String>) -> Self {
         let mut best: [Option<(usize, &str)>; FIELDS.len()] = [None; _];
-        let mut scripts = Vec::new();
+        let (mut scripts, mut cited_authors) = (Vec::new(), Vec::new());
         for element in (0..document.len()).map(|id| document.element(id)) {
             if element.tag() == Tag::Script && !element.is_empty() {
                 scripts.push(document.text(element.id + 1));
             }
             let Some((name, value)) = declared(element).filter(|(_, value)| !value.trim().is_empty()) else { continue };
+            // A paper has a tag for each of its authors.
+            if name.eq_ignore_ascii_case("citation_author") {
+                cited_authors.push(value);
+            }
             for ((field, names), best) in FIELDS.iter().zip(&mut best) {
                 let rank = names.iter().position(|known| known.eq_ignore_ascii_case(name));
                 // Open Graph's author is often the address of a profile.
@@ -58,7 +73,8 @@ impl Metadata {
         }
         let json_ld = JsonLd::read(&scripts);
         let field = |((name, _), best): (&(&str, _), Option<(usize, &str)>)| {
-            let value = best.map(|(_, value)| value.to_owned()).or_else(|| json_ld.field(name))?;
+            let value = best.map(|(_, value)| value.to_owned()).or_else(|| json_ld.field(name));
+            let value = value.or_else(|| (*name == "author").then(|| cited_authors.join("; ")))?;
             let value = match *name {
                 "image" | "url" => resolve(&value).filter(|url| url.len() <= MAX_FIELD_BYTES)?,
                 "language" => one_line(&value).replace('_', "-"),
@@ -82,8 +98,9 @@ fn declared(element: Element<'_>) -> Option<(&str, &str)> {
         Tag::Meta => {
             let name = ["property", "name", "http-equiv", "itemprop"].iter().find_map(|name| element.attr(name))?;
             // Further down, microdata describes some item on the page.
-            let is_about_page =
-                !element.has(Key::Itemprop) || name == "datePublished" || element.parent()?.tag() == Tag::Head;
+            let is_about_page = !element.has(Key::Itemprop)
+                || (name == "datePublished" && !is_in_reply(element))
+                || element.parent()?.tag() == Tag::Head;
             Some((name.trim_ascii(), element.attr("content").filter(|_| is_about_page)?))
         }
         Tag::Title if element.parent()?.tag() != Tag::Svg => Some(("<title>", element.texts().next()?)),
@@ -93,6 +110,12 @@ fn declared(element: Element<'_>) -> Option<(&str, &str)> {
         Tag::Html => Some(("<html>", element.attr("lang").or(element.attr("xml:lang"))?)),
         _ => None,
     }
+}
+
+/// Whether the microdata item that this property belongs to is a response to the page's subject.
+fn is_in_reply(property: Element<'_>) -> bool {
+    let kind = property.ancestors().find_map(|it| it.attr("itemtype"));
+    matches!(kind.and_then(|url| url.rsplit('/').next()), Some("Comment" | "Answer" | "Review"))
 }
 
 fn one_line(value: &str) -> String {

@@ -88,7 +88,9 @@ pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
     }
     let is_editor = element.classes().any(|class| matches!(class, "cm-content" | "CodeMirror-code" | "w3-code"));
     let is_monospace = || element.style("font-family").is_some_and(|fonts| fonts.contains("monospace"));
-    is_editor || (element.keeps_white_space() && is_monospace())
+    // Doxygen's listings. Slide shows use the name too, for anything.
+    let is_listing = element.has_class("fragment") && element.children().next().is_some_and(is_line);
+    is_editor || is_listing || (element.keeps_white_space() && is_monospace())
 }
 
 /// Whether an inline element stands for one line.
@@ -101,7 +103,7 @@ pub(super) fn is_line(element: Element<'_>) -> bool {
 
 /// Whether an element inside a block is no part of the code.
 pub(super) fn is_furniture(element: Element<'_>) -> bool {
-    let is_pop_up = |class: &str| class.starts_with("twoslash-popup") || class == "tooltip";
+    let is_pop_up = |class: &str| class.starts_with("twoslash-popup") || matches!(class, "tooltip" | "ttc");
     element.tag() == Tag::Button || is_gutter(element) || is_copy_button(element) || element.classes().any(is_pop_up)
 }
 

@@ -31,7 +31,8 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
         return true;
     }
     let alt = element.get(Key::Alt).or(element.get(Key::AriaLabel)).or(element.get(Key::Title)).unwrap_or_default();
-    let is_emoji = !alt.is_empty() && element.classes().any(|class| matches!(class, "emoji" | "wp-smiley"));
+    let is_emoji =
+        !alt.is_empty() && element.classes().any(|class| matches!(class, "emoji" | "wp-smiley" | "smilie" | "smilies"));
     if walk.job.options.images
         && !is_emoji
         && let Some(source) = best_source(walk, element)
@@ -84,7 +85,7 @@ fn is_tracking_pixel(image: Element<'_>) -> bool {
     };
     // Lazy loaders and responsive images set such sizes too, on real pictures.
     let is_real = || LAZY_SOURCES.iter().chain(&SOURCE_SETS).any(|name| image.attr(name).is_some());
-    is_tiny("width") && is_tiny("height") && !is_real()
+    is_tiny("width") && is_tiny("height") && !is_real() && image.style("min-width") != Some("100%")
 }
 
 fn source(image: Element<'_>) -> Option<&str> {

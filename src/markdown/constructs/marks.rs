@@ -12,6 +12,7 @@ pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) 
         Tag::Em | Tag::I => EMPHASIS,
         Tag::Sub => SUBSCRIPT,
         Tag::Sup if is_footnote_mark(element) && walk.job.options.links => 0,
+        Tag::Sup if is_legal_sign(element) => 0,
         Tag::Sup => SUPERSCRIPT,
         _ => STRIKE,
     };
@@ -29,7 +30,17 @@ fn is_footnote_mark(sup: Element<'_>) -> bool {
     sup.children().next().is_some_and(jumps) || sup.parent().is_some_and(|it| jumps(it) && it.id + 1 == sup.id)
 }
 
-pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+/// Raising such a sign adds no meaning to it.
+fn is_legal_sign(sup: Element<'_>) -> bool {
+    sup.end() == sup.id + 2 && sup.texts().any(|text| matches!(text.trim(), "®" | "™" | "℠" | "©"))
+}
+
+pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+    // Pieces of code that touch are one span, but keys that touch are two keys.
+    let is_touching_key = |it: Element<'_>| it.tag() == Tag::Kbd && it.end() == element.id;
+    if tag == Tag::Kbd && element.previous_sibling().is_some_and(is_touching_key) {
+        walk.out.inline.space();
+    }
     let before = std::mem::replace(&mut walk.out.inline.in_code, true);
     walk.children(element);
     walk.out.inline.in_code = before;

@@ -12,6 +12,7 @@ mod mathml;
 mod media;
 mod panels;
 mod roles;
+mod slot;
 mod spans;
 mod table;
 mod text;
@@ -48,6 +49,7 @@ pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
         ("inline-code", &[Code, Kbd, Samp, Tt], marks::code),
         ("tabs", &[Div, Ul, Ol, Nav, Section, Other], panels::tabs),
         ("admonition", &[Div, Aside, Section], panels::admonition),
+        ("slot", &[Other], slot::slot),
         ("role", &[Div, Span, P, Section, Other], roles::role),
         ("styled-span", &[Span, Label, Time, Small, I], spans::span),
         ("heading", &[H1, H2, H3, H4, H5, H6], text::heading),

@@ -34,9 +34,16 @@ pub(super) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag
 /// A term, a summary or a box's title stands in bold above its content.
 pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if tag == Tag::P
-        && !element
-            .classes()
-            .any(|class| matches!(class, "admonition-title" | "markdown-alert-title" | "custom-block-title"))
+        && !element.classes().any(|class| {
+            matches!(
+                class,
+                "admonition-title"
+                    | "markdown-alert-title"
+                    | "custom-block-title"
+                    | "blockquote-tag-title"
+                    | "starlight-aside__title"
+            )
+        })
     {
         return false;
     }

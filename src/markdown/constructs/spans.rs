@@ -34,11 +34,27 @@ pub(super) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> b
         return true;
     }
     let marks = styled_marks(element) & if walk.out.heading.is_some() { !STRONG } else { !0 };
-    if tag == Tag::I || (marks == 0 && !is_block) {
+    let is_label = labels_what_follows(element);
+    if tag == Tag::I || (marks == 0 && !is_block && !is_label) {
         return false;
     }
     walk.marked(marks, |walk| if is_block { walk.block(element) } else { walk.children(element) });
+    if is_label {
+        walk.out.inline.space();
+    }
     true
+}
+
+/// A styled `Title:` whose margin is all that parts it from a capitalised value.
+fn labels_what_follows(element: Element<'_>) -> bool {
+    if element.end() != element.id + 2 || !element.has(Key::Class) {
+        return false;
+    }
+    let is_name = |name: &str| name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase);
+    let document = element.document;
+    let value = || (element.end()..document.len()).take(4).find(|&id| document.tag(id) == Tag::Text);
+    element.texts().any(|text| text.strip_suffix(':').is_some_and(is_name))
+        && value().is_some_and(|id| document.text(id).starts_with(char::is_uppercase))
 }
 
 /// Word processors and rich-text editors write marks as styles.
