@@ -117,7 +117,28 @@ impl Config {
 
 fn read<T: DeserializeOwned>(object: Object) -> Result<T, ConfigError> {
     serde_path_to_error::deserialize(Value::Object(object))
-        .map_err(|error| ConfigError::at(error.path(), error.inner()))
+        .map_err(|error| ConfigError::at(error.path(), in_json_terms(&error.inner().to_string())))
+}
+
+/// Serde names Rust's types, which mean nothing to someone who writes JSON.
+fn in_json_terms(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    let expected = match expected {
+        "usize" | "u32" | "u64" => "a whole number, 0 or more",
+        "u16" => "a whole number from 0 to 65535",
+        "i32" => "a whole number from -2147483648 to 2147483647",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        _ if expected == "a map" || expected.starts_with("struct ") => "an object",
+        "string or map" => "a string",
+        _ => expected,
+    };
+    let found = match found {
+        "invalid type: sequence" => "invalid type: list",
+        "invalid type: map" => "invalid type: object",
+        _ => found,
+    };
+    format!("{found}, expected {expected}")
 }
 
 fn take(object: &mut Object, keys: &[&str]) -> Object {

@@ -56,6 +56,24 @@ fn errors_start_with_the_key() {
 }
 
 #[test]
+fn errors_speak_of_json_and_not_of_rust() {
+    for (json, end) in [
+        (r#"{"max_html_bytes": "5MB"}"#, "expected a whole number, 0 or more"),
+        (r#"{"convert": {"deduplicate": {"min_length": -1}}}"#, "expected a whole number, 0 or more"),
+        (r#"{"statuses": [2.5]}"#, "expected a whole number from 0 to 65535"),
+        (r#"{"convert": {"rules": [{"priority": "high"}]}}"#, "to 2147483647"),
+        (r#"{"statuses": {}}"#, "object, expected a list"),
+        (r#"{"enabled": []}"#, "list, expected true or false"),
+        (r#"{"convert": 1}"#, "expected an object"),
+        (r#"{"sites": [1]}"#, "expected an object"),
+        (r#"{"mode": 1}"#, "expected a string"),
+    ] {
+        let message = Config::parse(json.as_bytes()).err().unwrap().to_string();
+        assert!(message.ends_with(end), "{json} gave: {message}");
+    }
+}
+
+#[test]
 fn the_first_matching_site_wins() {
     let config = config(
         r#"{"min_content_tokens": 9, "sites": [

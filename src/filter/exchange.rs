@@ -9,9 +9,12 @@ use std::time::Duration;
 use url::Url;
 
 use super::memory::Pool;
-use super::transfer::{Clock, Transfer};
+use super::transfer::{Clock, Product, Transfer};
 use crate::config::{Config, Mode};
-use crate::http::{self, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip, Verdict};
+use crate::http::{
+    self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Refusal, Skip,
+    Verdict, Whole,
+};
 use crate::{Quality, Source};
 
 /// What all the exchanges under one configuration share.
@@ -28,6 +31,8 @@ pub(super) enum Action {
     Hold,
     /// Send these bytes, which may be none, in place of the chunk, after any headers that were kept back.
     Replace(Vec<u8>),
+    /// Answer the request with this, and leave the origin alone.
+    Reply(Refusal),
     /// Abort the response, so that the client cannot take a part for the whole.
     Reset,
 }
@@ -40,6 +45,8 @@ pub(super) enum Outcome {
     Relabelled(Format),
     NotModified,
     Skipped(Skip),
+    /// The budget or the part was at fault. This is the status.
+    Refused(u16),
     Failed(Fault),
 }
 
@@ -92,11 +99,14 @@ pub(super) enum Exchange {
 }
 
 impl Exchange {
-    /// Requests are never held, so there is nothing to decide.
-    pub(super) fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) {
+    pub(super) fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
         *self = match http::negotiate(&worker.config, headers) {
             Negotiation::Ignored => Self::Passing,
             Negotiation::Disabled => Self::Disabled,
+            Negotiation::Refused(refusal) => {
+                let outcome = Outcome::Refused(refusal.status);
+                return self.conclude(Self::Passing, Action::Reply(refusal), None, outcome);
+            }
             Negotiation::Html(request) => Self::Browsing(request),
             Negotiation::Markdown(mut request) => {
                 if worker.config.mode == Mode::Hold {
@@ -105,6 +115,7 @@ impl Exchange {
                 Self::Asking { request, started: clock() }
             }
         };
+        Action::Forward.into()
     }
 
     pub(super) fn on_response_headers(
@@ -162,11 +173,9 @@ impl Exchange {
             Self::Reading { transfer, .. } if transfer.mode == Mode::Stream => self.fail(Fault::UnannouncedTrailers),
             // With no chunk before the trailers, the proxy has no body to write to.
             Self::Reading { transfer, started } if transfer.is_empty() => {
-                transfer.request.label_markdown(&transfer.body, headers);
-                let figures = empty(transfer.body.format);
-                transfer.request.label_figures(&figures, clock().saturating_sub(*started), headers);
+                let outcome = label_empty(&transfer.request, &transfer.body, clock().saturating_sub(*started), headers);
                 let url = transfer.request.url.take();
-                self.conclude(Self::Draining, Action::Forward, url, Outcome::Converted(figures))
+                self.conclude(Self::Draining, Action::Forward, url, outcome)
             }
             Self::Reading { .. } => self.finish(None, headers, clock),
             _ => Action::Forward.into(),
@@ -195,11 +204,11 @@ impl Exchange {
                 return self.forward(*request, Action::Forward, Outcome::NotModified);
             }
         };
-        if mode == Mode::Stream && body.is_verbatim() {
+        if mode == Mode::Stream && request.passes_verbatim(&body) {
             request.label_markdown(&body, headers);
             return self.forward(*request, Action::Forward, Outcome::Relabelled(body.format));
         }
-        let lease = match Transfer::admit(&request, &body, &worker.pool) {
+        let lease = match Transfer::admit(&request, &body, mode, &worker.pool) {
             Ok(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
             admission => admission,
         };
@@ -209,11 +218,13 @@ impl Exchange {
         };
         // No body callback follows such headers, so holding them would hang the request.
         if end || request.method == Method::Head || body.length == Some(0) {
-            request.label_markdown(&body, headers);
-            if mode == Mode::Hold {
-                request.label_figures(&empty(body.format), clock().saturating_sub(started), headers);
-            }
-            return self.forward(*request, Action::Forward, Outcome::Relabelled(body.format));
+            let outcome = if mode == Mode::Hold {
+                label_empty(&request, &body, clock().saturating_sub(started), headers)
+            } else {
+                request.label_markdown(&body, headers);
+                Outcome::Relabelled(body.format)
+            };
+            return self.forward(*request, Action::Forward, outcome);
         }
         let action = match mode {
             Mode::Hold => Action::Hold,
@@ -233,13 +244,21 @@ impl Exchange {
         }
         let has_body = transfer.request.method == Method::Get;
         match (transfer.finish(cut, clock), transfer.mode) {
-            (Ok(product), mode) => {
+            (Ok(Product::Markdown(bytes, figures)), mode) => {
                 if mode == Mode::Hold {
                     transfer.request.label_markdown(&transfer.body, headers);
-                    transfer.request.label_figures(&product.figures, clock().saturating_sub(started), headers);
+                    transfer.request.label_figures(&figures, clock().saturating_sub(started), headers);
                 }
-                let action = Action::Replace(if has_body { product.bytes } else { Vec::new() });
-                self.conclude(Self::Draining, action, transfer.request.url, Outcome::Converted(product.figures))
+                let action = Action::Replace(if has_body { bytes } else { Vec::new() });
+                self.conclude(Self::Draining, action, transfer.request.url, Outcome::Converted(figures))
+            }
+            // In stream mode the origin's status has gone out, and only the body can tell.
+            (Ok(Product::Refusal(refusal)), mode) => {
+                if mode == Mode::Hold {
+                    transfer.request.label_refusal(&refusal, refusal.body.len(), headers);
+                }
+                let action = Action::Replace(if has_body { refusal.body.into_bytes() } else { Vec::new() });
+                self.conclude(Self::Draining, action, transfer.request.url, Outcome::Refused(refusal.status))
             }
             (Err(reason), Mode::Hold) => {
                 let action = Action::Replace(if has_body { transfer.original() } else { Vec::new() });
@@ -275,8 +294,16 @@ impl Exchange {
     }
 }
 
-/// The figures of a response that has no body, and cannot be given one.
-fn empty(format: Format) -> Figures {
-    let source = if format == Format::Markdown { Source::Native } else { Source::Fallback };
-    Figures { source, quality: Quality::Low, tokens: 0, bytes_in: 0, bytes_out: 0, busy: Duration::ZERO }
+/// Sets hold mode's headers on a response that has no body, and cannot be given one.
+fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Outcome {
+    if let Some(refusal) = request.budget.and_then(Budget::refuse_if_empty) {
+        request.label_refusal(&refusal, 0, headers);
+        return Outcome::Refused(refusal.status);
+    }
+    let source = if body.format == Format::Markdown { Source::Native } else { Source::Fallback };
+    let (quality, whole) = (Quality::Low, request.budget.map(|_| Whole { tokens: 0, has_next: false }));
+    let figures = Figures { source, quality, tokens: 0, bytes_in: 0, bytes_out: 0, busy: Duration::ZERO, whole };
+    request.label_markdown(body, headers);
+    request.label_figures(&figures, elapsed, headers);
+    Outcome::Converted(figures)
 }

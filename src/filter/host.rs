@@ -94,6 +94,9 @@ impl Stream {
         let (bytes, then) = match &decision.action {
             Action::Forward => return types::Action::Continue,
             Action::Reset => return reset(),
+            Action::Reply(refusal) if abi::send_error(refusal.status, &refusal.body) => return types::Action::Pause,
+            // Pausing with no reply would hang the request.
+            Action::Reply(_) => return types::Action::Continue,
             // Left in the proxy's buffer, a page would turn into a 500 on passing that buffer's limit.
             Action::Hold => (&[][..], types::Action::Pause),
             Action::Replace(bytes) => (&bytes[..], types::Action::Continue),
@@ -115,8 +118,8 @@ impl Context for Stream {}
 
 impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _: usize, _: bool) -> types::Action {
-        self.exchange.on_request_headers(&self.plugin.worker, &mut HeaderMap::request(), &abi::now);
-        types::Action::Continue
+        let decision = self.exchange.on_request_headers(&self.plugin.worker, &mut HeaderMap::request(), &abi::now);
+        self.carry_out(decision, 0)
     }
 
     fn on_http_response_headers(&mut self, _: usize, end: bool) -> types::Action {

@@ -5,8 +5,28 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-/// Room for some twenty-five pages of the default largest size at once, or for hundreds of ordinary ones.
+/// Room for a dozen pages of the default largest size at once, or for hundreds of ordinary ones.
 pub(super) const MAX_IN_FLIGHT_BYTES: usize = 256 << 20;
+
+/// What memory is wanted for. The later a page is turned away, the more it costs, and in stream mode only the
+/// first refusal still leaves the client its HTML. So each stage keeps a part of the pool free for the next.
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    Admitting,
+    Reading,
+    /// A worker finishes one page at a time, so all can count on the same spare part.
+    Finishing,
+}
+
+impl Stage {
+    fn share(self, limit: usize) -> usize {
+        match self {
+            Self::Admitting => limit / 2,
+            Self::Reading => limit / 4 * 3,
+            Self::Finishing => limit,
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Pool {
@@ -21,7 +41,7 @@ impl Pool {
 
     pub(super) fn lease(&self, bytes: usize) -> Option<Lease> {
         let mut lease = Lease { pool: self.clone(), bytes: 0 };
-        lease.grow_to(bytes).then_some(lease)
+        lease.grow_to(bytes, Stage::Admitting).then_some(lease)
     }
 }
 
@@ -34,12 +54,12 @@ pub(super) struct Lease {
 impl Lease {
     /// Whether the pool has room for this share to be `bytes`. A conversion that is alone always has:
     /// `max_html_bytes` bounds it, and an idle worker is not overloaded.
-    pub(super) fn grow_to(&mut self, bytes: usize) -> bool {
+    pub(super) fn grow_to(&mut self, bytes: usize, stage: Stage) -> bool {
         if bytes <= self.bytes {
             return true;
         }
         let others = self.pool.used.get() - self.bytes;
-        if others > 0 && others.saturating_add(bytes) > self.pool.limit {
+        if others > 0 && others.saturating_add(bytes) > stage.share(self.pool.limit) {
             return false;
         }
         self.pool.used.set(others + bytes);

@@ -2,13 +2,21 @@
 
 use std::time::Duration;
 
-use super::memory::{Lease, Pool};
+use super::memory::{Lease, Pool, Stage};
 use crate::config::Mode;
-use crate::http::{Body, Coding, DecodeError, Figures, Format, MarkdownRequest, Skip};
+use crate::http::{Body, Coding, DecodeError, Figures, Format, MarkdownRequest, Refusal, Skip, Whole};
 use crate::{Conversion, Markdown, Page};
 
 /// What a body of unknown size is expected to need. Nearly all real pages are smaller.
 const ASSUMED_BODY_BYTES: usize = 512 << 10;
+
+/// Finishing allocates for extraction's figures on each node, and for drafts of the Markdown and their tokens.
+/// These are multiples of the tree's memory and of the decoded body's size.
+const FINISHING_PER_TREE_BYTE: usize = 3;
+const FINISHING_PER_BODY_BYTE: usize = 4;
+
+/// Brotli's largest window, which is the largest of any coding.
+const DECODER_BYTES: usize = 16 << 20;
 
 /// Chunks below this size are joined, so that an origin that drips bytes cannot multiply their memory.
 const SMALL_CHUNK: usize = 4096;
@@ -16,10 +24,11 @@ const SMALL_CHUNK: usize = 4096;
 /// Gives the time. It is a function because asking the proxy has a cost, which browsers must not pay.
 pub(super) type Clock<'a> = &'a dyn Fn() -> Duration;
 
-/// The body for the client.
-pub(super) struct Product {
-    pub(super) bytes: Vec<u8>,
-    pub(super) figures: Figures,
+/// What the client gets.
+pub(super) enum Product {
+    Markdown(Vec<u8>, Figures),
+    /// The page has no such part.
+    Refusal(Refusal),
 }
 
 pub(super) struct Transfer {
@@ -37,10 +46,12 @@ pub(super) struct Transfer {
 
 impl Transfer {
     /// Reserves the memory that `body` is likely to need, or says why it cannot be taken on.
-    pub(super) fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
+    pub(super) fn admit(request: &MarkdownRequest, body: &Body, mode: Mode, pool: &Pool) -> Result<Lease, Skip> {
         let limit = request.site.max_html_bytes;
         let expected = match body.length {
             Some(length) => usize::try_from(length).ok().filter(|&length| length <= limit).ok_or(Skip::TooLarge)?,
+            // Stream mode keeps only the tree, and cannot hand back a page that turns out larger than expected.
+            None if mode == Mode::Stream => limit / 2,
             None => ASSUMED_BODY_BYTES.min(limit),
         };
         // Once for the bytes and once for their tree.
@@ -74,7 +85,7 @@ impl Transfer {
         if self.received > limit {
             return Err(Skip::TooLarge);
         }
-        if self.lease.grow_to(memory) { Ok(()) } else { Err(Skip::Overloaded) }
+        self.reserve(memory, Stage::Reading)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -93,39 +104,58 @@ impl Transfer {
 
     /// Converts what has arrived. `cut` names the limit that stopped the body short, if one did.
     ///
-    /// In stream mode the headers have already promised Markdown, so HTML past a limit gives its first part,
-    /// marked as such. Otherwise a limit is an error.
+    /// In stream mode the headers have already promised Markdown, so HTML past the size limit gives its first
+    /// part, marked as such. Any other limit is an error. That includes an overload: it cuts at a different place
+    /// each time, and the validator that has gone out would keep that copy fresh for as long as the page stands.
     pub(super) fn finish(&mut self, mut cut: Option<Skip>, clock: Clock) -> Result<Product, Skip> {
         let may_truncate = self.mode == Mode::Stream && self.body.format == Format::Html;
-        let allowed = |cut: Option<Skip>| cut.filter(|_| !may_truncate).map_or(Ok(()), Err);
+        let allowed = |cut: Option<Skip>| match cut {
+            Some(reason) if !(may_truncate && reason == Skip::TooLarge) => Err(reason),
+            _ => Ok(()),
+        };
         allowed(cut)?;
         let started = clock();
+        let limit = self.request.site.max_html_bytes;
         let (mut conversion, bytes_in) = match self.conversion.take() {
-            Some(conversion) => (conversion, self.received.min(self.request.site.max_html_bytes)),
+            Some(conversion) => (conversion, self.received.min(limit)),
             None => {
+                let decoding = if self.body.coding == Coding::Identity { 0 } else { DECODER_BYTES + 2 * limit };
+                self.reserve(self.received.saturating_mul(2).saturating_add(decoding), Stage::Finishing)?;
                 let decoded = self.decode(&mut cut)?;
                 allowed(cut)?;
                 if self.body.format == Format::Markdown {
-                    let markdown = self.request.site.converter.native(&decoded);
-                    let figures = self.figures(&markdown, decoded.len());
-                    return Ok(timed(decoded, figures, clock().saturating_sub(started)));
+                    self.reserve_to_finish(0, decoded.len())?;
+                    let text = self.body.charset().decode(&decoded).0;
+                    let markdown = self.request.site.converter.native(text.as_bytes());
+                    let bytes_in = decoded.len();
+                    return Ok(self.produce(markdown, Some(decoded), bytes_in, || clock().saturating_sub(started)));
                 }
                 let mut conversion = start(&self.request, &self.body);
                 conversion.push(&decoded);
                 (conversion, decoded.len())
             }
         };
-        // Nothing can fail from here on, so the Markdown may have the original's memory.
+        self.reserve_to_finish(conversion.memory(), bytes_in)?;
+        // The original is not needed from here on, so the Markdown may have its memory.
         self.kept = Vec::new();
         if cut.is_some() {
             conversion.truncate();
         }
         let mut markdown = conversion.finish();
-        let figures = self.figures(&markdown, bytes_in);
         if self.mode == Mode::Stream {
-            markdown = markdown.with_stream_fields(self.request.site.source_name(figures.source));
+            let source = self.request.site.source_name(markdown.source());
+            markdown = markdown.with_stream_fields(source);
         }
-        Ok(timed(markdown.into_string().into_bytes(), figures, clock().saturating_sub(started)))
+        Ok(self.produce(markdown, None, bytes_in, || clock().saturating_sub(started)))
+    }
+
+    fn reserve(&mut self, bytes: usize, stage: Stage) -> Result<(), Skip> {
+        if self.lease.grow_to(bytes, stage) { Ok(()) } else { Err(Skip::Overloaded) }
+    }
+
+    fn reserve_to_finish(&mut self, tree: usize, body: usize) -> Result<(), Skip> {
+        let for_tree = tree.saturating_mul(1 + FINISHING_PER_TREE_BYTE);
+        self.reserve(for_tree.saturating_add(body.saturating_mul(FINISHING_PER_BODY_BYTE)), Stage::Finishing)
     }
 
     fn decode(&self, cut: &mut Option<Skip>) -> Result<Vec<u8>, Skip> {
@@ -145,9 +175,26 @@ impl Transfer {
         Ok(decoded)
     }
 
-    fn figures(&self, markdown: &Markdown, bytes_in: usize) -> Figures {
-        let (source, quality, tokens) = (markdown.source(), markdown.quality(), markdown.tokens());
-        Figures { source, quality, tokens, bytes_in, bytes_out: 0, busy: self.busy }
+    /// The whole Markdown, or the part that was asked for. `native` is the origin's own bytes for it.
+    fn produce(
+        &self,
+        markdown: Markdown,
+        native: Option<Vec<u8>>,
+        bytes_in: usize,
+        finishing: impl Fn() -> Duration,
+    ) -> Product {
+        let (source, quality, total) = (markdown.source(), markdown.quality(), markdown.tokens());
+        let part = self.request.budget.map(|budget| budget.cut(&markdown, self.request.url.as_ref()));
+        let (tokens, whole, bytes) = match part {
+            None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
+            Some(Ok(part)) => {
+                let whole = Whole { tokens: total, has_next: part.has_next() };
+                (part.tokens(), Some(whole), part.into_string().into_bytes())
+            }
+            Some(Err(refusal)) => return Product::Refusal(refusal),
+        };
+        let (bytes_out, busy) = (bytes.len(), self.busy + finishing());
+        Product::Markdown(bytes, Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole })
     }
 }
 
@@ -157,8 +204,4 @@ fn start(request: &MarkdownRequest, body: &Body) -> Conversion {
         page = page.url(url.clone());
     }
     request.site.converter.start(&page)
-}
-
-fn timed(bytes: Vec<u8>, figures: Figures, finishing: Duration) -> Product {
-    Product { figures: Figures { bytes_out: bytes.len(), busy: figures.busy + finishing, ..figures }, bytes }
 }

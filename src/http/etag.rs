@@ -2,7 +2,9 @@
 //!
 //! One is `W/"md-<fingerprint>-<s|w><the origin's opaque tag>"`. It needs no body, so stream mode can send it,
 //! and the origin's tag can be read back out of it, so the origin answers 304 with no state kept here.
+//! A part has `b<budget>p<number>-` after the fingerprint.
 
+use super::Budget;
 use super::headers::{members, unquote};
 
 pub(super) struct Validators {
@@ -10,8 +12,9 @@ pub(super) struct Validators {
 }
 
 impl Validators {
-    pub(super) fn new(fingerprint: u64) -> Self {
-        Self { prefix: format!("md-{fingerprint:016x}-") }
+    pub(super) fn new(fingerprint: u64, budget: Option<Budget>) -> Self {
+        let part = budget.map(|Budget { tokens, part }| format!("b{tokens}p{part}-")).unwrap_or_default();
+        Self { prefix: format!("md-{fingerprint:016x}-{part}") }
     }
 
     /// The Markdown's tag for the origin's, unless that is malformed.
@@ -48,19 +51,19 @@ mod tests {
 
     #[test]
     fn the_origins_tag_comes_back_exactly() {
-        let validators = Validators::new(1);
+        let validators = Validators::new(1, None);
         for origin in [&b"\"abc\""[..], b"W/\"a,b\"", b"\"\"", b"\"\xff\""] {
             let ours = validators.wrap(origin).unwrap();
             assert_ne!(ours, origin);
             assert_eq!(validators.unwrap_all(&[b"\"html\", *, ", &ours[..]].concat()), origin);
-            assert!(Validators::new(2).unwrap_all(&ours).is_empty());
+            assert!(Validators::new(2, None).unwrap_all(&ours).is_empty());
         }
     }
 
     #[test]
     fn a_malformed_tag_gives_no_validator() {
         for origin in ["abc", "\"", "\"a\"b\"", ""] {
-            assert_eq!(Validators::new(1).wrap(origin.as_bytes()), None, "{origin}");
+            assert_eq!(Validators::new(1, None).wrap(origin.as_bytes()), None, "{origin}");
         }
     }
 }

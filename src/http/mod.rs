@@ -6,6 +6,7 @@
 )]
 
 mod accept;
+mod budget;
 mod coding;
 mod etag;
 mod headers;
@@ -15,12 +16,13 @@ mod request;
 mod response;
 mod target;
 
+pub(crate) use budget::{Budget, Refusal};
 pub(crate) use coding::{Coding, DecodeError};
 #[cfg(test)]
 pub(crate) use headers::HeaderList;
 pub(crate) use headers::Headers;
 #[cfg(feature = "filter")]
-pub(crate) use policy::{Figures, drop_html_headers};
+pub(crate) use policy::{Figures, Whole, drop_html_headers};
 pub(crate) use request::{HtmlRequest, MarkdownRequest, Method, Negotiation, negotiate};
 pub(crate) use response::{Body, Format, Skip, Verdict};
 

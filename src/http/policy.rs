@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::headers::{essence, has_member, is, members, parameter};
 use super::response::is_html;
-use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Skip};
+use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip};
 use crate::config::{CacheControl, Site};
 use crate::{Quality, Source};
 
@@ -24,12 +24,13 @@ const ABOUT_THE_HTML: [&str; 11] = [
 ];
 
 /// An origin's values for these would pass as ours where we send none.
-const OURS: [&str; 7] = [
+const OURS: [&str; 8] = [
     "x-conversion-time-ms",
     "x-markdown-quality",
     "x-markdown-skipped",
     "x-markdown-source",
     "x-markdown-tokens",
+    "x-markdown-total-tokens",
     "x-original-tokens",
     "x-original-url",
 ];
@@ -52,6 +53,14 @@ pub(crate) struct Figures {
     pub(crate) bytes_out: usize,
     /// Time spent converting, as opposed to waiting for the origin.
     pub(crate) busy: Duration,
+    /// Under a budget, `tokens` and `bytes_out` are those of one part of this.
+    pub(crate) whole: Option<Whole>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Whole {
+    pub(crate) tokens: usize,
+    pub(crate) has_next: bool,
 }
 
 impl HtmlRequest {
@@ -64,7 +73,7 @@ impl HtmlRequest {
         if !varies {
             return;
         }
-        vary(&self.site, response);
+        vary(&self.site, None, response);
         if let Some(url) = &self.alternate
             && response.number(":status").is_some_and(|status| self.site.statuses.contains(&status))
         {
@@ -77,7 +86,7 @@ impl MarkdownRequest {
     /// Labels the origin's own response.
     pub(crate) fn label_skipped(&self, reason: Skip, response: &mut impl Headers) {
         reason.mark(response);
-        vary(&self.site, response);
+        vary(&self.site, None, response);
     }
 
     /// A cache copies a 304's headers onto the Markdown that it holds, so they must not be the HTML's.
@@ -97,7 +106,7 @@ impl MarkdownRequest {
             response.set("x-markdown-source", self.site.source_name(Source::Native).as_bytes());
         }
         match (body.length, body.coding, body.format) {
-            (Some(length), Coding::Identity, Format::Markdown) => set_number(response, "content-length", length),
+            (Some(length), ..) if self.passes_verbatim(body) => set_number(response, "content-length", length),
             (Some(length), Coding::Identity, Format::Html) => estimate_original(response, length),
             _ => {}
         }
@@ -122,9 +131,35 @@ impl MarkdownRequest {
         if response.get("content-signal").is_none() {
             response.set("content-signal", figures.quality.as_str().as_bytes());
         }
+        if let Some(whole) = figures.whole {
+            self.label_part(whole, response);
+        }
         set_number(response, "x-conversion-time-ms", elapsed.as_millis());
         let micros = figures.busy.as_micros();
         response.add("server-timing", format!("markgate;dur={}.{:03}", micros / 1000, micros % 1000).as_bytes());
+    }
+
+    /// Turns the origin's headers into those of an error. `length` is that of the body, if one can be sent.
+    pub(crate) fn label_refusal(&self, refusal: &Refusal, length: usize, response: &mut impl Headers) {
+        self.label_variant(response);
+        for name in FOR_SHARED_CACHES.into_iter().chain(["etag"]) {
+            response.remove(name);
+        }
+        set_number(response, ":status", refusal.status);
+        set_number(response, "content-length", length);
+        response.set("content-type", b"text/plain");
+        response.set("cache-control", b"no-store");
+    }
+
+    fn label_part(&self, whole: Whole, response: &mut impl Headers) {
+        set_number(response, "x-markdown-total-tokens", whole.tokens);
+        if let Some(budget) = self.budget.filter(|_| whole.has_next) {
+            let mut url = self.url.clone();
+            if let (Some(url), Some(path)) = (&mut url, &self.suffixed_path) {
+                url.set_path(path);
+            }
+            response.add("link", budget.link_to_next(url.as_ref()).as_bytes());
+        }
     }
 
     fn label_variant(&self, response: &mut impl Headers) {
@@ -136,18 +171,20 @@ impl MarkdownRequest {
         if let Some(etag) = etag {
             response.set("etag", &etag);
         }
-        vary(&self.site, response);
-        if self.site.cache_control == CacheControl::Private && !self.by_suffix {
+        if self.budget.is_some() {
+            drop_links_to_next(response);
+        }
+        // Also with no budget, or a cache would answer a request that has one with the whole page.
+        vary(&self.site, Some("X-Token-Budget"), response);
+        if self.site.cache_control == CacheControl::Private && self.suffixed_path.is_none() {
             keep_private(response);
         }
     }
 
     fn content_type(&self, body: &Body) -> String {
-        // Native Markdown is never transcoded, so it keeps the charset that it came with.
-        let charset = parameter(body.content_type.as_bytes(), "charset")
-            .filter(|_| body.format == Format::Markdown)
-            .and_then(encoding_rs::Encoding::for_label_no_replacement)
-            .unwrap_or(encoding_rs::UTF_8);
+        // Native Markdown keeps the charset that it came with, unless it has to be cut.
+        let is_transcoded = body.format == Format::Html || self.budget.is_some();
+        let charset = if is_transcoded { encoding_rs::UTF_8 } else { body.charset() };
         let subtype = if self.as_plain_text { "plain" } else { "markdown" };
         format!("text/{subtype}; charset={}", charset.name().to_ascii_lowercase())
     }
@@ -160,18 +197,30 @@ pub(crate) fn drop_html_headers(fields: &mut impl Headers) {
     }
 }
 
-/// Adding, rather than rewriting, keeps all of the origin's lines without the cost of reading them all.
-/// At worst a name appears twice, which means the same.
-fn vary(site: &Site, response: &mut impl Headers) {
-    let present = response.get("vary").unwrap_or_default();
-    if has_member(&present, "*") {
-        return;
-    }
-    if !has_member(&present, "accept") {
-        response.add("vary", b"Accept");
-    }
-    if !site.user_agents.is_empty() && !has_member(&present, "user-agent") {
-        response.add("vary", b"User-Agent");
+/// Leaves one line. Some caches read only the last, and would lose either the origin's names or these.
+fn vary(site: &Site, also: Option<&str>, response: &mut impl Headers) {
+    let present = response.list("vary");
+    let ours = [Some("Accept"), (!site.user_agents.is_empty()).then_some("User-Agent"), also].into_iter().flatten();
+    let missing = ours.filter(|name| !has_member(&present, name) && !has_member(&present, "*"));
+    let names: Vec<_> = members(&present).chain(missing.map(str::as_bytes)).collect();
+    response.set("vary", &names.join(&b", "[..]));
+}
+
+/// On a part, `rel="next"` means the next part. The origin's next page would make a client skip the rest of this.
+fn drop_links_to_next(response: &mut impl Headers) {
+    let is_next = |link: &&[u8]| {
+        let parameters = link.rsplit(|&byte| byte == b'>').next().unwrap_or_default();
+        parameter(parameters, "rel").is_some_and(|rel| rel.split(u8::is_ascii_whitespace).any(|word| is(word, "next")))
+    };
+    // A URL can hold commas, but no `<`.
+    let list = response.list("link");
+    let links = list.split(|&byte| byte == b'<').skip(1).map(<[u8]>::trim_ascii_end);
+    let (next, others): (Vec<_>, Vec<_>) = links.map(|link| link.strip_suffix(b",").unwrap_or(link)).partition(is_next);
+    if !next.is_empty() {
+        response.remove("link");
+        for link in others {
+            response.add("link", &[b"<", link].concat());
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use url::Url;
 use super::etag::Validators;
 use super::headers::has_member;
 use super::target::Target;
-use super::{Headers, accept};
+use super::{Budget, Headers, Refusal, accept};
 use crate::config::{Config, Site};
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
@@ -18,6 +18,8 @@ pub(crate) enum Negotiation {
     Ignored,
     /// The filter is off for this site, and Markdown was asked for.
     Disabled,
+    /// Markdown was asked for, with a budget that no page could meet.
+    Refused(Refusal),
     Html(HtmlRequest),
     Markdown(Box<MarkdownRequest>),
 }
@@ -41,8 +43,10 @@ pub(crate) struct MarkdownRequest {
     pub(crate) site: Arc<Site>,
     pub(crate) url: Option<Url>,
     pub(crate) method: Method,
-    /// The path ended in `.md`, so the Markdown has a URL of its own and no cache can mistake it for the HTML.
-    pub(super) by_suffix: bool,
+    pub(crate) budget: Option<Budget>,
+    /// The `.md` path that was asked for. The Markdown then has a URL of its own, and no cache can mistake it
+    /// for the HTML.
+    pub(super) suffixed_path: Option<String>,
     /// The client is one of `user_agents`, which may refuse `text/markdown`.
     pub(super) as_plain_text: bool,
     /// The origin is asked for a `.md` or `.markdown` file.
@@ -72,16 +76,16 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         Some(b"HEAD") => Method::Head,
         _ => return pass(site, None),
     };
-    let mut by_suffix = false;
+    let mut suffixed_path = None;
     if let Some(page) = target.without_md_suffix().filter(|_| site.enabled && site.md_suffix) {
         let page_site = config.site(&target.authority, page);
         if page_site.enabled {
-            (site, by_suffix, target.path) = (page_site, true, page.to_owned());
-            request.set(":path", target.path_and_query().as_bytes());
+            (site, suffixed_path) = (page_site, Some(target.path.clone()));
+            target.shorten(page.len(), request);
         }
     }
     let as_plain_text = !by_accept && is_listed_agent(site, request);
-    if !(by_accept || by_suffix || as_plain_text) {
+    if !(by_accept || suffixed_path.is_some() || as_plain_text) {
         if site.md_suffix {
             target.add_md_suffix();
         }
@@ -91,14 +95,22 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         return Negotiation::Disabled;
     }
 
-    let validators = Validators::new(site.fingerprint ^ u64::from(as_plain_text));
+    let budget = match Budget::take(request) {
+        Ok(budget) => budget,
+        Err(refusal) => return Negotiation::Refused(refusal),
+    };
+    if budget.is_some() {
+        target = Target::read(request);
+    }
+    let validators = Validators::new(site.fingerprint ^ u64::from(as_plain_text), budget);
     let origin_tags = validators.unwrap_all(&request.list("if-none-match"));
     rewrite(request, &accept, &origin_tags);
     Negotiation::Markdown(Box::new(MarkdownRequest {
         site: Arc::clone(site),
         url: target.url(site, request),
         method,
-        by_suffix,
+        budget,
+        suffixed_path,
         as_plain_text,
         for_markdown_file: target.names_markdown_file(),
         no_transform: has_member(&request.list("cache-control"), "no-transform"),

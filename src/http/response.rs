@@ -1,6 +1,8 @@
 //! Whether the origin's response can become Markdown.
 
-use super::headers::{essence, has_member, is};
+use encoding_rs::{Encoding, UTF_8};
+
+use super::headers::{essence, has_member, is, parameter};
 use super::{Coding, Headers, MarkdownRequest};
 
 /// Why a request for Markdown got something else.
@@ -63,9 +65,9 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    /// Whether the client gets these very bytes.
-    pub(crate) fn is_verbatim(&self) -> bool {
-        self.format == Format::Markdown && self.coding == Coding::Identity
+    /// The charset of native Markdown, which has no other place to declare one.
+    pub(crate) fn charset(&self) -> &'static Encoding {
+        parameter(self.content_type.as_bytes(), "charset").and_then(Encoding::for_label_no_replacement).unwrap_or(UTF_8)
     }
 }
 
@@ -87,6 +89,11 @@ impl MarkdownRequest {
         }
     }
 
+    /// Whether the client gets these very bytes.
+    pub(crate) fn passes_verbatim(&self, body: &Body) -> bool {
+        body.format == Format::Markdown && body.coding == Coding::Identity && self.budget.is_none()
+    }
+
     fn body(&self, response: &impl Headers) -> Result<Body, Skip> {
         let content_type = response.text("content-type").unwrap_or_default();
         let format = match essence(content_type.as_bytes()) {
@@ -97,7 +104,9 @@ impl MarkdownRequest {
         };
         let coding = Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?;
         let body = Body { format, content_type, coding, length: response.number("content-length") };
-        if !body.is_verbatim() && (self.no_transform || has_member(&response.list("cache-control"), "no-transform")) {
+        if !self.passes_verbatim(&body)
+            && (self.no_transform || has_member(&response.list("cache-control"), "no-transform"))
+        {
             return Err(Skip::NoTransform);
         }
         Ok(body)

@@ -19,8 +19,13 @@ impl Target {
         Self { authority: request.text(":authority").unwrap_or_default(), path, query }
     }
 
-    pub(super) fn path_and_query(&self) -> String {
-        format!("{}{}", self.path, self.query)
+    /// Points this and `request` at a start of the path. It cuts the bytes as sent, which need not be UTF-8.
+    pub(super) fn shorten(&mut self, length: usize, request: &mut impl Headers) {
+        let mut sent = request.get(":path").unwrap_or_default();
+        let end = memchr::memchr(b'?', &sent).unwrap_or(sent.len());
+        sent.drain(end.saturating_sub(self.path.len() - length)..end);
+        request.set(":path", &sent);
+        self.path.truncate(length);
     }
 
     pub(super) fn url(&self, site: &Site, request: &impl Headers) -> Option<Url> {
@@ -36,7 +41,7 @@ impl Target {
             }
             None => format!("http://{}", self.authority),
         };
-        Url::parse(&(origin + &self.path_and_query())).ok()
+        Url::parse(&(origin + &self.path + &self.query)).ok()
     }
 
     pub(super) fn names_markdown_file(&self) -> bool {
@@ -83,6 +88,15 @@ mod tests {
         ] {
             assert_eq!(Target::read(&HeaderList::new(&[(":path", path)])).without_md_suffix(), page, "{path}");
         }
+    }
+
+    #[test]
+    fn shortening_keeps_bytes_that_are_not_utf8() {
+        let mut request = HeaderList::default();
+        request.set(":path", b"/caf\xe9.md?\xff");
+        let mut target = Target::read(&request);
+        target.shorten(target.without_md_suffix().unwrap().len(), &mut request);
+        assert_eq!(request.get(":path").unwrap(), b"/caf\xe9?\xff");
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! Origins and clients that stop short, and trailers, which hide the end of the body from the filter.
 
 use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{DEMO, article, gzip};
+use crate::pages::{DEMO, article, field, gzip};
 
 on_every_proxy![
     a_page_cut_off_is_never_presented_as_whole,
     a_damaged_compressed_page_is_never_presented_as_whole,
+    a_false_length_never_gives_a_part_for_the_whole,
+    gzip_that_swells_to_200_mb_stops_at_the_limit,
     a_stalled_origin_holds_up_nobody_else,
     a_client_may_leave_midway,
     announced_trailers_lose_nothing,
@@ -33,6 +35,28 @@ fn a_damaged_compressed_page_is_never_presented_as_whole(proxy: &Proxy) {
             Some(response) => response.assert_untouched(body, Some("encoding")),
             None => assert!(!proxy.holds_headers()),
         }
+    }
+    assert_still_converts(proxy);
+}
+
+fn a_false_length_never_gives_a_part_for_the_whole(proxy: &Proxy) {
+    // Too short, beside chunks that hold the whole page; and too long, after the whole page.
+    let short = Reply::html(article(5000)).chunked().header("content-length", "3000");
+    let long = Reply::html(DEMO.repeat(2)).close_after(DEMO.len());
+    for reply in [short, long] {
+        let response = proxy.try_send(&Request::agent(&proxy.origin.serve(reply)));
+        assert!(response.is_none_or(|response| response.status >= 500));
+    }
+    assert_still_converts(proxy);
+}
+
+fn gzip_that_swells_to_200_mb_stops_at_the_limit(proxy: &Proxy) {
+    let body = [gzip(DEMO), gzip(" ".repeat(1 << 20)).repeat(200)].concat();
+    let response = proxy.ask(Reply::html(&body).header("content-encoding", "gzip"));
+    if proxy.holds_headers() {
+        response.assert_untouched(&body, Some("too-large"));
+    } else {
+        assert_eq!(field(response.markdown(), "truncated"), Some("true"));
     }
     assert_still_converts(proxy);
 }

@@ -82,7 +82,8 @@ fn the_htmls_headers_go_and_the_sites_stay(proxy: &Proxy) {
     let response = proxy.ask(gone.iter().chain(&kept).fold(reply, |reply, (name, value)| reply.header(name, value)));
 
     assert!(response.markdown().contains("Trawler"));
-    assert_eq!(response.headers.list("vary"), ["accept", "accept-language", "cookie"]);
+    assert_eq!(response.headers.list("vary"), ["accept", "accept-language", "cookie", "x-token-budget"]);
+    assert_eq!(response.headers.all("vary").len(), 1);
     for (name, _) in gone {
         assert_eq!(response.header(name), None, "{name}");
     }
@@ -114,7 +115,7 @@ fn the_etag_earns_a_304(proxy: &Proxy) {
     let revalidation = Request::agent(&path).header("if-none-match", etag);
     let unchanged = proxy.send(&revalidation);
     assert_eq!((unchanged.status, unchanged.header("etag")), (304, Some(etag)));
-    assert_eq!(unchanged.headers.list("vary"), ["accept"]);
+    assert_eq!(unchanged.headers.list("vary"), ["accept", "x-token-budget"]);
 
     let html = proxy.send(&Request::browser(&path).header("if-none-match", "\"v1\""));
     assert_eq!((html.status, html.header("etag")), (304, Some("\"v1\"")));

@@ -24,6 +24,7 @@ macro_rules! on_every_proxy {
 }
 
 mod bodies;
+mod budget;
 mod corpus;
 mod faults;
 mod harness;

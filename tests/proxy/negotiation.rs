@@ -106,6 +106,8 @@ fn responses_that_cannot_be_converted_say_why(proxy: &Proxy) {
         assert_eq!(response.status, status);
         response.assert_untouched(&html, Some(reason));
     }
+    let request = Request::agent(&proxy.origin.serve(Reply::html(&html))).header("cache-control", "no-transform");
+    proxy.send(&request).assert_untouched(&html, Some("no-transform"));
 }
 
 fn headers_that_are_not_utf8_do_no_harm(proxy: &Proxy) {

@@ -44,6 +44,8 @@ fn cache_control(proxy: &Proxy) {
 
 fn content_signal(proxy: &Proxy) {
     assert_eq!(ask(proxy, "signal.test", Reply::html(DEMO)).header("content-signal"), Some("ai-train=no, search=yes"));
+    let own = Reply::html(DEMO).header("content-signal", "search=no");
+    assert_eq!(ask(proxy, "signal.test", own).header("content-signal"), Some("search=no"));
 }
 
 fn token_header_and_legacy_source_names(proxy: &Proxy) {
@@ -75,9 +77,8 @@ fn user_agents(proxy: &Proxy) {
 
     let other = proxy.send(&request.header("user-agent", "Mozilla/5.0"));
     other.assert_untouched(DEMO, None);
-    for response in [listed, other] {
-        assert_eq!(response.headers.list("vary"), ["accept", "user-agent"]);
-    }
+    assert_eq!(listed.headers.list("vary"), ["accept", "user-agent", "x-token-budget"]);
+    assert_eq!(other.headers.list("vary"), ["accept", "user-agent"]);
 }
 
 fn advertise(proxy: &Proxy) {

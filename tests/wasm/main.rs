@@ -5,9 +5,8 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod host;
+mod memory;
 mod proxy;
-
-use std::io::Read;
 
 use proxy::Proxy;
 
@@ -52,7 +51,7 @@ fn a_browser_costs_four_host_calls_and_no_copy_of_the_body() {
     proxy.host().calls.clear();
     assert_eq!(proxy.exchange(BROWSER, HTML, &page(100), 512).body, page(100));
     let get = "proxy_get_header_map_value";
-    assert_eq!(proxy.host().calls, [get, get, get, "proxy_add_header_map_value"]);
+    assert_eq!(proxy.host().calls, [get, get, get, "proxy_replace_header_map_value"]);
 }
 
 #[test]
@@ -132,40 +131,6 @@ fn no_refusal_by_the_host_is_a_trap() {
         proxy.host().refused = None;
         assert_converts(&mut proxy);
     }
-}
-
-#[test]
-fn memory_is_flat_over_finished_and_abandoned_streams() {
-    for mode in MODES {
-        let mut proxy = Proxy::start(mode);
-        let mut round = || {
-            for _ in 0..100 {
-                proxy.exchange(AGENT, HTML, &page(200), 4096);
-                proxy.exchange(BROWSER, HTML, &page(1), 4096);
-                let abandoned = proxy.begin(AGENT, HTML);
-                proxy.response_body(abandoned, &page(200), false);
-                proxy.close(abandoned);
-            }
-            proxy.memory_size()
-        };
-        let warm = round();
-        assert_eq!([round(), round()], [warm; 2]);
-        assert_converts(&mut proxy);
-    }
-}
-
-#[test]
-fn gzip_that_swells_stops_at_the_limit() {
-    let mut member = Vec::new();
-    let mebibyte = std::io::repeat(b' ').take(1 << 20);
-    flate2::read::GzEncoder::new(mebibyte, flate2::Compression::best()).read_to_end(&mut member).unwrap();
-    let packed = member.repeat(200);
-    let mut proxy = Proxy::start(MODES[0]);
-    let idle = proxy.memory_size();
-    let response = proxy.exchange(AGENT, &[HTML, &[("content-encoding", b"gzip")]].concat(), &packed, 16384);
-    assert_eq!(response.header("x-markdown-skipped"), "too-large");
-    assert!(response.body == packed);
-    assert!(proxy.memory_size() - idle < 24 << 20, "grew by {}", proxy.memory_size() - idle);
 }
 
 #[test]

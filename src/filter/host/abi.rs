@@ -27,6 +27,16 @@ unsafe extern "C" {
     fn proxy_replace_header_map_value(map: u32, key: *const u8, len: usize, data: *const u8, size: usize) -> Status;
     fn proxy_add_header_map_value(map: u32, key: *const u8, len: usize, data: *const u8, size: usize) -> Status;
     fn proxy_remove_header_map_value(map: u32, key: *const u8, len: usize) -> Status;
+    fn proxy_send_local_response(
+        status: u32,
+        details: *const u8,
+        details_size: usize,
+        body: *const u8,
+        body_size: usize,
+        headers: *const u8,
+        headers_size: usize,
+        grpc_status: i32,
+    ) -> Status;
     fn proxy_define_metric(kind: u32, name: *const u8, len: usize, id: &mut u32) -> Status;
     safe fn proxy_increment_metric(id: u32, amount: i64) -> Status;
     safe fn proxy_record_metric(id: u32, value: u64) -> Status;
@@ -70,6 +80,29 @@ pub(super) fn replace_response_body(old_size: usize, bytes: &[u8]) -> bool {
     let body = BufferType::HttpResponseBody as u32;
     // SAFETY: the pointer and length are those of a live slice, which the host only reads.
     unsafe { proxy_set_buffer_bytes(body, 0, old_size, bytes.as_ptr(), bytes.len()) == OK }
+}
+
+/// Whether the host will answer the request with this text, which no cache is to keep.
+pub(super) fn send_error(status: u16, body: &str) -> bool {
+    /// For the proxy's access log.
+    const DETAILS: &str = "markgate_refused";
+    /// A map of one pair, laid out as `values` reads it.
+    const HEADERS: &[u8] = b"\x01\0\0\0\x0d\0\0\0\x08\0\0\0cache-control\0no-store\0";
+    const NOT_GRPC: i32 = -1;
+    // SAFETY: the pointers and lengths are those of live slices, which the host only reads.
+    let answer = unsafe {
+        proxy_send_local_response(
+            status.into(),
+            DETAILS.as_ptr(),
+            DETAILS.len(),
+            body.as_ptr(),
+            body.len(),
+            HEADERS.as_ptr(),
+            HEADERS.len(),
+            NOT_GRPC,
+        )
+    };
+    answer == OK
 }
 
 pub(super) fn reset_response() {

@@ -14,6 +14,7 @@ pub(super) struct Telemetry {
     responses: [(Source, Metric); SOURCES.len()],
     skips: [(Skip, Metric); Skip::ALL.len()],
     not_modified: Metric,
+    refused: Metric,
     resets: Metric,
     bytes_in: Metric,
     bytes_out: Metric,
@@ -28,6 +29,7 @@ impl Telemetry {
             responses: SOURCES.map(|source| (source, counter(&format!("responses_{}", source.as_str())))),
             skips: Skip::ALL.map(|reason| (reason, counter(&format!("skipped_{}", reason.as_str())))),
             not_modified: counter("not_modified"),
+            refused: counter("refused"),
             resets: counter("resets"),
             bytes_in: counter("bytes_in"),
             bytes_out: counter("bytes_out"),
@@ -52,6 +54,10 @@ impl Telemetry {
             Outcome::Skipped(reason) => {
                 count(&self.skips, *reason);
                 (LogLevel::Debug, format!("skipped: {}", reason.as_str()))
+            }
+            Outcome::Refused(status) => {
+                self.refused.add(1);
+                (LogLevel::Debug, format!("refused the budget or part: {status}"))
             }
             Outcome::Failed(fault) => {
                 self.resets.add(1);

@@ -114,13 +114,36 @@ fn trailers_never_leave_stream_mode_with_an_empty_page() {
 
 #[test]
 fn a_full_pool_passes_html_until_a_client_leaves() {
-    let worker = Worker { pool: Pool::new(3 << 20), ..worker(HOLD) };
+    let worker = Worker { pool: Pool::new(6 << 20), ..worker(HOLD) };
     let large = Run::ask(&worker, &[AGENT]).head(&[("content-length", "1000000")], false);
     let refused = Run::ask(&worker, &[AGENT]).answer(&[("content-length", "1000000")], PAGE);
-    let page = PAGE.repeat(30_000);
+    let page = PAGE.repeat(40_000);
     let outgrown = Run::ask(&worker, &[AGENT]).head(&[], false).chunk(&page, false).chunk(b"end", true);
     assert_eq!([refused.header("x-markdown-skipped"), outgrown.header("x-markdown-skipped")], ["overloaded"; 2]);
     assert!(outgrown.body == [&page[..], b"end"].concat());
     drop(large);
     assert!(Run::ask(&worker, &[AGENT]).head(&[("content-length", "1000000")], false).sent.is_none());
+}
+
+#[test]
+fn an_overload_after_the_headers_never_gives_a_part_for_the_whole() {
+    // The first runs out while it is read, and the second only when it is to be finished.
+    for (page, end) in [(PAGE.repeat(20_000), false), (PAGE.repeat(2500), true)] {
+        let [held, streamed] = ["hold", "stream"].map(|mode| {
+            let worker = Worker { pool: Pool::new(2 << 20), ..limited(mode, 1 << 20) };
+            let _other = worker.pool.lease(1);
+            let length = page.len().min(400_000).to_string();
+            let run = Run::ask(&worker, &[AGENT]).head(&[("content-length", &length)], false).chunk(&page, end);
+            (run.was_reset, run.header("x-markdown-skipped"), run.body)
+        });
+        assert!(held == (false, "overloaded".into(), page));
+        assert!(streamed == (true, String::new(), Vec::new()));
+    }
+}
+
+#[test]
+fn stream_mode_promises_markdown_only_with_room_for_a_page_of_unknown_size() {
+    let worker = worker(STREAM);
+    let runs: Vec<_> = (0..30).map(|_| Run::ask(&worker, &[AGENT]).head(&[], false)).collect();
+    assert_eq!(runs.iter().position(|run| run.header("x-markdown-skipped") == "overloaded"), Some(25));
 }

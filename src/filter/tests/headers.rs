@@ -57,7 +57,7 @@ fn hold_mode_sends_every_header() {
         ("x-original-url", "https://a.test/docs/tides"),
         ("x-conversion-time-ms", "5"),
         ("server-timing", "markgate;dur=2.000"),
-        ("vary", "Accept"),
+        ("vary", "Accept, X-Token-Budget"),
         ("cache-control", "private, max-age=60"),
         ("set-cookie", "a=b"),
         ("last-modified", ""),
@@ -102,7 +102,7 @@ fn the_markdowns_etag_earns_a_304() {
         let run = Run::ask(&worker, &[AGENT, ("if-none-match", &etag)]).head(&not_modified, true);
         assert_eq!(run.request.show("if-none-match"), "\"v1\"");
         let names = ["etag", "vary", "content-type", "x-markdown-skipped"];
-        assert_eq!(names.map(|name| run.header(name)), [&etag, "Accept", "", ""]);
+        assert_eq!(names.map(|name| run.header(name)), [&etag, "Accept, X-Token-Budget", "", ""]);
     }
 }
 
@@ -167,7 +167,10 @@ fn an_md_path_serves_its_page_and_is_advertised() {
 fn a_listed_agent_gets_markdown_as_plain_text() {
     let worker = worker(r#"{"user_agents": ["(?i)^reader/"]}"#);
     let run = Run::ask(&worker, &[("accept", "*/*"), ("user-agent", "Reader/2")]).answer(&[], PAGE);
-    assert_eq!([run.header("content-type"), run.header("vary")], ["text/plain; charset=utf-8", "Accept, User-Agent"]);
+    assert_eq!(
+        [run.header("content-type"), run.header("vary")],
+        ["text/plain; charset=utf-8", "Accept, User-Agent, X-Token-Budget"]
+    );
     assert!(run.text().ends_with(BODY));
     let run = Run::ask(&worker, &[BROWSER, ("user-agent", "Mozilla/5.0")]).answer(&[], PAGE);
     assert_eq!((run.header("vary").as_str(), &run.body[..]), ("Accept, User-Agent", PAGE));

@@ -83,6 +83,7 @@ impl<'a> Run<'a> {
     fn carry_out(mut self, decision: Decision, at_hand: &[u8]) -> Self {
         match &decision.action {
             Action::Hold => return self,
+            Action::Reply(refusal) => panic!("only a request is answered: {refusal:?}"),
             Action::Reset => return Self { was_reset: true, ..self },
             Action::Forward => self.body.extend(at_hand),
             Action::Replace(bytes) => self.body.extend(bytes),
