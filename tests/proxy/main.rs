@@ -25,10 +25,13 @@ macro_rules! on_every_proxy {
 
 mod bodies;
 mod budget;
+mod caching;
 mod corpus;
 mod faults;
 mod harness;
 mod headers;
+mod http2;
+mod load;
 mod make_run;
 mod negotiation;
 mod pages;

@@ -1,13 +1,24 @@
-//! An HTTP/1.1 client on a bare socket, which tells a whole response from one that was cut off.
+//! A client, on a bare socket or over HTTP/2, which tells a whole response from one that was cut off.
 
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 
+use super::http2;
 use super::message::{Headers, read_head, read_line, write_head};
 use super::process::PATIENCE;
 
+/// The most that is read at once of a body with a declared length.
+const PIECE: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Protocol {
+    Http1,
+    Http2,
+}
+
 #[derive(Clone, Debug)]
 pub struct Request {
+    pub protocol: Protocol,
     pub method: String,
     pub target: String,
     pub headers: Headers,
@@ -16,7 +27,8 @@ pub struct Request {
 impl Request {
     /// A request for `http://site.test` with no Accept header.
     pub fn get(target: &str) -> Self {
-        Self { method: "GET".into(), target: target.into(), headers: Headers::default() }.host("site.test")
+        Self { protocol: Protocol::Http1, method: "GET".into(), target: target.into(), headers: Headers::default() }
+            .host("site.test")
     }
 
     pub fn agent(target: &str) -> Self {
@@ -29,6 +41,11 @@ impl Request {
 
     pub fn method(self, method: &str) -> Self {
         Self { method: method.into(), ..self }
+    }
+
+    /// Envoy then speaks HTTP/2 to the origin as well.
+    pub fn http2(self) -> Self {
+        Self { protocol: Protocol::Http2, ..self }
     }
 
     pub fn host(self, host: &str) -> Self {
@@ -47,6 +64,10 @@ impl Request {
 
     fn exchange(&self, address: SocketAddr) -> io::Result<Exchange> {
         let mut socket = TcpStream::connect(address)?;
+        if self.protocol == Protocol::Http2 {
+            let (response, download) = http2::request(self, socket)?;
+            return Ok(Exchange { response, rest: Rest::Frames(download) });
+        }
         socket.set_read_timeout(Some(PATIENCE))?;
         socket.write_all(&write_head(&format!("{} {} HTTP/1.1", self.method, self.target), &self.headers))?;
 
@@ -54,42 +75,66 @@ impl Request {
         let (status_line, headers) = read_head(&mut reader)?;
         let status = status_line.split(' ').nth(1).unwrap().parse().unwrap();
         let rest = match headers.get("content-length") {
-            _ if self.method == "HEAD" || matches!(status, 204 | 304) => Rest::Bytes(0),
-            Some(length) => Rest::Bytes(length.parse().unwrap()),
-            None => Rest::Chunks,
+            _ if self.method == "HEAD" || matches!(status, 204 | 304) => Rest::Nothing,
+            Some(length) => Rest::Bytes(reader, length.parse().unwrap()),
+            None => Rest::Chunks(reader),
         };
-        Ok(Exchange { response: Response { status, headers, body: Vec::new() }, reader, rest })
+        Ok(Exchange { response: Response::new(status, headers), rest })
     }
 }
 
 enum Rest {
-    Bytes(usize),
-    Chunks,
+    Nothing,
+    Bytes(BufReader<TcpStream>, usize),
+    Chunks(BufReader<TcpStream>),
+    Frames(http2::Download),
 }
 
 /// A response that is still arriving. Dropping it is a client that leaves.
 pub struct Exchange {
     response: Response,
-    reader: BufReader<TcpStream>,
     rest: Rest,
 }
 
 impl Exchange {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.response.header(name)
+    }
+
     /// Waits for the next piece of the body, which is empty at the end.
     pub fn next_piece(&mut self) -> io::Result<&[u8]> {
-        let length = match self.rest {
-            Rest::Bytes(length) => length,
-            Rest::Chunks => usize::from_str_radix(&read_line(&mut self.reader)?, 16).unwrap(),
+        let start = self.response.body.len();
+        let mut read = |reader: &mut BufReader<TcpStream>, length: usize| {
+            self.response.body.resize(start + length, 0);
+            reader.read_exact(&mut self.response.body[start..]).map(|()| length)
         };
-        let body = &mut self.response.body;
-        let start = body.len();
-        body.resize(start + length, 0);
-        self.reader.read_exact(&mut body[start..])?;
-        match self.rest {
-            Rest::Chunks if length > 0 => assert_eq!(read_line(&mut self.reader)?, ""),
-            _ => self.rest = Rest::Bytes(0),
+        match &mut self.rest {
+            Rest::Nothing => {}
+            Rest::Bytes(reader, left) => *left -= read(reader, PIECE.min(*left))?,
+            Rest::Chunks(reader) => {
+                let length = usize::from_str_radix(&read_line(reader)?, 16).unwrap();
+                if read(reader, length)? > 0 {
+                    assert_eq!(read_line(reader)?, "");
+                }
+            }
+            Rest::Frames(download) => download.read_into(&mut self.response)?,
         }
-        Ok(&body[start..])
+        if self.response.body.len() == start {
+            self.rest = Rest::Nothing;
+        }
+        Ok(&self.response.body[start..])
+    }
+
+    /// Whether the rest is exactly these bytes. It keeps none of them, so that hundreds can run at once.
+    pub fn carries(mut self, mut expected: &[u8]) -> bool {
+        loop {
+            self.response.body.clear();
+            match unless_cut(self.next_piece()) {
+                Some([]) => return expected.is_empty(),
+                Some(piece) if expected.starts_with(piece) => expected = &expected[piece.len()..],
+                _ => return false,
+            }
+        }
     }
 
     /// Reads the rest; `None` if the connection ends before the body does.
@@ -110,9 +155,15 @@ pub struct Response {
     pub status: u16,
     pub headers: Headers,
     pub body: Vec<u8>,
+    /// Read over HTTP/2 only.
+    pub trailers: Headers,
 }
 
 impl Response {
+    pub(super) fn new(status: u16, headers: Headers) -> Self {
+        Self { status, headers, body: Vec::new(), trailers: Headers::default() }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)
     }

@@ -10,13 +10,19 @@ use super::{Mode, Origin, Process, Proxy, Request};
 
 const SHIPPED: &str = include_str!("../../../envoy/envoy.yaml");
 
-/// Envoy drops HTTP/1.1 trailers unless told to keep them. With this the filter sees them, as it would
-/// from an HTTP/2 origin.
-const ORIGIN_TRAILERS: &str = r#"      typed_extension_protocol_options:
+/// The origin is asked in the client's protocol, so one Envoy serves the cases of both. Envoy drops
+/// HTTP/1.1 trailers unless told to keep them.
+const ORIGIN_PROTOCOLS: &str = r#"      typed_extension_protocol_options:
         envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
           "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
-          explicit_http_config: { http_protocol_options: { enable_trailers: true } }
+          use_downstream_protocol_config:
+            http_protocol_options: { enable_trailers: true }
+            http2_protocol_options: {}
 "#;
+
+/// Over HTTP/2 a stream's window takes the place of the listener's buffer limit. This is Envoy Gateway's.
+const SMALL_WINDOW: &str =
+    "http2_protocol_options: { initial_stream_window_size: 65536 }\n                route_config:";
 
 const ADMIN: &str = "admin: { address: { socket_address: { address: 127.0.0.1, port_value: 0 } } }\n";
 
@@ -66,12 +72,13 @@ impl Setup {
             // Stream mode promises to need neither of hold mode's settings. 32 KiB is Envoy Gateway's limit.
             edits.push(("allow_on_headers_stop_iteration: true", String::new()));
             edits.push(("buffer_limit_bytes: 16777216", "buffer_limit_bytes: 32768".to_owned()));
+            edits.push(("route_config:", SMALL_WINDOW.to_owned()));
         }
         let edited = edits.iter().fold(SHIPPED.to_owned(), |yaml, (old, new)| {
             assert_eq!(yaml.matches(old).count(), 1, "envoy.yaml should hold `{old}` once");
             yaml.replace(old, new)
         });
-        edited + ORIGIN_TRAILERS + ADMIN
+        edited + ORIGIN_PROTOCOLS + ADMIN
     }
 }
 
@@ -104,6 +111,15 @@ impl Envoy {
 
     pub fn wait_for_log(&self, text: &str) {
         self.proxy.process.wait_for(|log| log.contains(text).then_some(())).unwrap();
+    }
+
+    pub fn wait_for_stat(&self, pattern: &str, at_least: u64) {
+        self.proxy.process.wait_for(|_| (self.stat(pattern) >= at_least).then_some(())).unwrap();
+    }
+
+    /// The resident memory of the whole process, the module's included.
+    pub fn resident_bytes(&self) -> usize {
+        self.proxy.process.resident_bytes()
     }
 
     /// The sum of the statistics whose names match a regular expression.

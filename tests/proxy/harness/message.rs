@@ -26,6 +26,10 @@ impl Headers {
         members
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     pub fn add(&mut self, name: &str, value: &str) {
         self.0.push((name.to_lowercase(), value.to_owned()));
     }
@@ -38,7 +42,15 @@ impl Headers {
 
 pub fn write_head(first_line: &str, headers: &Headers) -> Vec<u8> {
     let fields: String = headers.0.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    format!("{first_line}\r\n{fields}\r\n").chars().map(|letter| u8::try_from(letter).unwrap()).collect()
+    to_latin1(&format!("{first_line}\r\n{fields}\r\n"))
+}
+
+pub fn to_latin1(text: &str) -> Vec<u8> {
+    text.chars().map(|letter| u8::try_from(letter).unwrap()).collect()
+}
+
+pub fn from_latin1(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
 }
 
 /// Reads a request's or a response's first line and headers.
@@ -55,5 +67,5 @@ pub fn read_line(reader: &mut impl BufRead) -> io::Result<String> {
     let mut line = Vec::new();
     reader.read_until(b'\n', &mut line)?;
     let line = line.strip_suffix(b"\r\n").ok_or(io::ErrorKind::UnexpectedEof)?;
-    Ok(line.iter().copied().map(char::from).collect())
+    Ok(from_latin1(line))
 }

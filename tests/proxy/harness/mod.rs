@@ -2,15 +2,18 @@
 
 mod client;
 mod envoy;
+mod http2;
 mod message;
+mod nginx;
 mod origin;
 mod process;
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
 
-pub use client::{Exchange, Request, Response};
+pub use client::{Exchange, Protocol, Request, Response};
 pub use envoy::{Envoy, Setup, envoy_binary, module_path};
+pub use nginx::Nginx;
 pub use origin::{Origin, Reply};
 pub use process::Process;
 
@@ -29,6 +32,10 @@ pub struct Proxy {
 }
 
 impl Proxy {
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// Sends a request and reads the response's head.
     pub fn open(&self, request: &Request) -> Exchange {
         request.open(self.address).expect("the proxy sent no response")

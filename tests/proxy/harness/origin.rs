@@ -1,4 +1,4 @@
-//! An origin on a bare socket: it replies as each case scripts it, and records what it was asked.
+//! An origin, on a bare socket or over HTTP/2: it replies as each case scripts it, and records what it was asked.
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Write};
@@ -8,8 +8,10 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use super::Request;
+use bytes::Bytes;
+
 use super::message::{Headers, read_head, write_head};
+use super::{Protocol, Request, http2};
 
 #[derive(Clone)]
 enum Interruption {
@@ -22,18 +24,26 @@ enum Interruption {
 pub struct Reply {
     status: u16,
     headers: Headers,
-    body: Vec<u8>,
+    body: Bytes,
     chunked: bool,
     piece: usize,
-    trailer: &'static str,
+    trailers: Headers,
     interruption: Option<(usize, Interruption)>,
 }
 
 impl Reply {
     pub fn new(content_type: &str, body: impl AsRef<[u8]>) -> Self {
-        let (headers, body) = (Headers::default(), body.as_ref().to_vec());
-        Self { status: 200, headers, body, chunked: false, piece: usize::MAX, trailer: "", interruption: None }
-            .header("content-type", content_type)
+        let (headers, body) = (Headers::default(), Bytes::copy_from_slice(body.as_ref()));
+        Self {
+            status: 200,
+            headers,
+            body,
+            chunked: false,
+            piece: usize::MAX,
+            trailers: Headers::default(),
+            interruption: None,
+        }
+        .header("content-type", content_type)
     }
 
     pub fn html(body: impl AsRef<[u8]>) -> Self {
@@ -61,10 +71,16 @@ impl Reply {
     }
 
     pub fn with_trailer(self) -> Self {
-        Self { trailer: "x-checksum: 1\r\n", ..self.chunked() }
+        self.chunked().trailer("x-checksum", "1")
     }
 
-    /// Closes the connection after this much of the body.
+    /// Only HTTP/2 can send a trailer after a body of declared length.
+    pub fn trailer(mut self, name: &str, value: &str) -> Self {
+        self.trailers.add(name, value);
+        self
+    }
+
+    /// Closes the connection, or resets the HTTP/2 stream, after this much of the body.
     pub fn close_after(self, bytes: usize) -> Self {
         Self { interruption: Some((bytes, Interruption::Close)), ..self }
     }
@@ -75,48 +91,76 @@ impl Reply {
         (Self { interruption: Some((bytes, Interruption::Stall(Arc::clone(&barrier)))), ..self }, barrier)
     }
 
-    fn write(mut self, request: &Request, socket: &mut TcpStream) -> io::Result<()> {
+    pub(super) fn write(mut self, request: &Request, wire: &mut impl Wire) -> io::Result<()> {
         let etag = self.headers.get("etag");
         if etag.is_some_and(|etag| request.headers.get("if-none-match").is_some_and(|sent| sent.contains(etag))) {
             self.status = 304;
         }
         let bodiless = matches!(self.status, 204 | 304);
-        match (bodiless, self.chunked) {
-            (true, _) => {}
-            (false, true) => self.headers.set("transfer-encoding", "chunked"),
-            (false, false) => self.headers.set("content-length", &self.body.len().to_string()),
+        if !bodiless && !self.chunked {
+            self.headers.set("content-length", &self.body.len().to_string());
         }
-        self.headers.set("connection", "close");
-        socket.write_all(&write_head(&format!("HTTP/1.1 {} Scripted", self.status), &self.headers))?;
-        if bodiless || request.method == "HEAD" {
+        let is_all = bodiless || request.method == "HEAD";
+        wire.head(self.status, self.headers.clone(), is_all)?;
+        if is_all {
             return Ok(());
         }
 
         let (before, after) = self.body.split_at(self.interruption.as_ref().map_or(0, |(bytes, _)| *bytes));
-        self.write_pieces(before, socket)?;
+        self.write_pieces(before, false, wire)?;
         match &self.interruption {
             Some((_, Interruption::Close)) => return Ok(()),
             Some((_, Interruption::Stall(barrier))) => drop(barrier.wait()),
             None => {}
         }
-        self.write_pieces(after, socket)?;
-        if self.chunked {
-            socket.write_all(format!("0\r\n{}\r\n", self.trailer).as_bytes())?;
-        }
-        Ok(())
+        let ends_with_data = !self.chunked && !after.is_empty() && self.trailers.iter().next().is_none();
+        self.write_pieces(after, ends_with_data, wire)?;
+        if ends_with_data { Ok(()) } else { wire.end(&self.trailers) }
     }
 
-    fn write_pieces(&self, bytes: &[u8], socket: &mut TcpStream) -> io::Result<()> {
-        for piece in bytes.chunks(self.piece) {
-            if self.chunked {
-                socket.write_all(&[format!("{:x}\r\n", piece.len()).as_bytes(), piece, b"\r\n"].concat())?;
-            } else {
-                socket.write_all(piece)?;
-            }
+    fn write_pieces(&self, bytes: &[u8], is_all: bool, wire: &mut impl Wire) -> io::Result<()> {
+        let mut pieces = bytes.chunks(self.piece).peekable();
+        while let Some(piece) = pieces.next() {
+            wire.piece(self.body.slice_ref(piece), is_all && pieces.peek().is_none())?;
             // A proxy joins whatever it finds in one read, so give it time to see each piece alone.
             thread::sleep(Duration::from_micros(100));
         }
         Ok(())
+    }
+}
+
+/// How a protocol frames a reply. `is_last` means that nothing follows, not even `end`.
+pub(super) trait Wire {
+    fn head(&mut self, status: u16, headers: Headers, is_last: bool) -> io::Result<()>;
+    fn piece(&mut self, piece: Bytes, is_last: bool) -> io::Result<()>;
+    fn end(&mut self, trailers: &Headers) -> io::Result<()>;
+}
+
+struct Http1 {
+    socket: TcpStream,
+    chunked: bool,
+}
+
+impl Wire for Http1 {
+    fn head(&mut self, status: u16, mut headers: Headers, _: bool) -> io::Result<()> {
+        self.chunked = !matches!(status, 204 | 304) && headers.get("content-length").is_none();
+        if self.chunked {
+            headers.set("transfer-encoding", "chunked");
+        }
+        headers.set("connection", "close");
+        self.socket.write_all(&write_head(&format!("HTTP/1.1 {status} Scripted"), &headers))
+    }
+
+    fn piece(&mut self, piece: Bytes, _: bool) -> io::Result<()> {
+        if self.chunked {
+            self.socket.write_all(&[format!("{:x}\r\n", piece.len()).as_bytes(), &piece, b"\r\n"].concat())
+        } else {
+            self.socket.write_all(&piece)
+        }
+    }
+
+    fn end(&mut self, trailers: &Headers) -> io::Result<()> {
+        if self.chunked { self.socket.write_all(&write_head("0", trailers)) } else { Ok(()) }
     }
 }
 
@@ -138,7 +182,7 @@ impl Origin {
             for socket in listener.incoming().flatten() {
                 let routes = Arc::clone(&routes);
                 // An error is the proxy hanging up, which some cases make it do.
-                thread::spawn(move || answer(socket, &routes));
+                thread::spawn(move || answer(socket, routes));
             }
         });
         origin
@@ -165,18 +209,24 @@ impl Origin {
     }
 }
 
-fn answer(mut socket: TcpStream, routes: &Routes) -> io::Result<()> {
+fn answer(socket: TcpStream, routes: Arc<Routes>) -> io::Result<()> {
     socket.set_nodelay(true)?;
+    if http2::is_spoken_on(&socket)? {
+        return http2::serve(socket, move |request| reply_to(request, &routes));
+    }
     let (request_line, headers) = read_head(&mut BufReader::new(&socket))?;
     let mut words = request_line.split(' ').map(str::to_owned);
-    let request = Request { method: words.next().unwrap(), target: words.next().unwrap(), headers };
+    let (method, target) = (words.next().unwrap(), words.next().unwrap());
+    let request = Request { protocol: Protocol::Http1, method, target, headers };
+    reply_to(&request, &routes).write(&request, &mut Http1 { socket, chunked: false })
+}
 
-    let reply = match routes.lock().unwrap().get_mut(request.target.split('?').next().unwrap()) {
+fn reply_to(request: &Request, routes: &Routes) -> Reply {
+    match routes.lock().unwrap().get_mut(request.target.split('?').next().unwrap()) {
         Some((reply, last_request)) => {
             *last_request = Some(request.clone());
             reply.clone()
         }
         None => Reply::new("text/plain", "no such path").status(404),
-    };
-    reply.write(&request, &mut socket)
+    }
 }

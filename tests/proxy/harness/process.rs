@@ -57,6 +57,13 @@ impl Process {
         }
     }
 
+    /// Linux only.
+    pub fn resident_bytes(&self) -> usize {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")).unwrap();
+        kib.trim().parse::<usize>().unwrap() << 10
+    }
+
     /// Does what Ctrl-C does, and waits until nothing is left that holds the process's output open.
     pub fn interrupt(&mut self) -> ExitStatus {
         Command::new("sh").arg("-c").arg(format!("kill -INT {}", self.child.id())).status().unwrap();

@@ -1,0 +1,179 @@
+//! Envoy's memory under many requests, and under many large ones at once.
+//!
+//! `MARKGATE_SOAK` sets the number of mixed requests. `--nocapture` shows the figures.
+
+use std::{env, thread};
+
+use crate::harness::{Envoy, Mode, Proxy, Reply, Request, Setup};
+use crate::pages::{DEMO, article, field, gzip};
+
+const MIB: usize = 1 << 20;
+
+/// The documented limit for all conversions in flight on one worker.
+const IN_FLIGHT_LIMIT: usize = 256 * MIB;
+/// For what that limit does not count: Envoy's own buffers, and gaps in the module's heap.
+const ENVOYS_SHARE: usize = 96 * MIB;
+/// What allocators may still take after the warm-up. One leaked page in ten is more, even in the short soak.
+const SOAK_DRIFT: usize = 6 * MIB;
+
+const CROWD: usize = 200;
+const LARGE_PAGE: usize = 4_000_000;
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads memory from /proc")]
+fn memory_is_bounded_in_hold_mode() {
+    memory_is_bounded(Mode::Hold);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads memory from /proc")]
+fn memory_is_bounded_in_stream_mode() {
+    memory_is_bounded(Mode::Stream);
+}
+
+/// An Envoy of its own, since the other cases must not be overloaded. The soak comes first: the module's
+/// memory never shrinks, so a leak could hide in the room that a crowd leaves.
+fn memory_is_bounded(mode: Mode) {
+    let envoy = Envoy::start(Setup::new(mode)).unwrap();
+    soak(&envoy);
+
+    let idle = envoy.resident_bytes();
+    let html: &str = large_page().leak();
+    let sized = Reply::html(html).in_pieces(256 << 10);
+    for (length, reply) in [("declared", sized.clone()), ("undeclared", sized.chunked())] {
+        let (fates, peak) = crowd(&envoy, &reply, html);
+        let count = |fate| fates.iter().filter(|&seen| *seen == fate).count();
+        let [whole, cut, passed] = [Fate::Converted, Fate::Truncated, Fate::Overloaded].map(count);
+        let growth = peak.saturating_sub(idle);
+        eprintln!("{mode:?}, length {length}: {whole} whole, {cut} cut, {passed} overloaded, +{} MiB", growth / MIB);
+
+        assert!(growth < IN_FLIGHT_LIMIT + ENVOYS_SHARE);
+        // Kept bytes, tree and buffers come to nearly four times this page. Fewer conversions would mean
+        // that earlier requests never gave their share back.
+        assert!(whole >= IN_FLIGHT_LIMIT / LARGE_PAGE / 5);
+        assert!(whole < CROWD / 2);
+        // Only headers that went out before the size was known leave no way back to the HTML.
+        assert!(cut == 0 || (mode, length) == (Mode::Stream, "undeclared"));
+        assert!(envoy.proxy.ask(reply).markdown().ends_with("The last word.\n"));
+    }
+}
+
+fn soak(envoy: &Envoy) {
+    const CLIENTS: usize = 4;
+    const ROUNDS: usize = 5;
+    let requests = env::var("MARKGATE_SOAK").map_or(2000, |count| count.parse().expect("MARKGATE_SOAK"));
+    let traffic = Traffic::new(&envoy.proxy);
+    let resident: [usize; ROUNDS] = std::array::from_fn(|_| {
+        thread::scope(|scope| {
+            for client in 0..CLIENTS {
+                let traffic = &traffic;
+                scope.spawn(move || (0..requests / ROUNDS / CLIENTS).for_each(|turn| traffic.send(turn + 3 * client)));
+            }
+        });
+        envoy.resident_bytes()
+    });
+    let kib = resident.map(|bytes| bytes >> 10);
+    eprintln!("{:?}, KiB resident after each fifth of {requests} requests: {kib:?}", envoy.proxy.mode);
+    assert!(resident[ROUNDS - 1] < resident[1] + SOAK_DRIFT);
+}
+
+/// Browsers and agents, over both protocols, with origins and clients that stop short among them.
+struct Traffic<'a> {
+    proxy: &'a Proxy,
+    html: String,
+    compressed: Vec<u8>,
+    paths: [String; 5],
+}
+
+impl<'a> Traffic<'a> {
+    fn new(proxy: &'a Proxy) -> Self {
+        let html = format!("<script>{}</script>{}", "go();".repeat(12_000), article(4000));
+        let compressed = gzip(&html);
+        let replies = [
+            Reply::html(&html),
+            Reply::html(&html).chunked().in_pieces(20_000),
+            Reply::html(&compressed).header("content-encoding", "gzip"),
+            Reply::html(&html).close_after(html.len() - 100),
+            Reply::new("application/json", DEMO),
+        ];
+        Self { proxy, html, compressed, paths: replies.map(|reply| proxy.origin.serve(reply)) }
+    }
+
+    fn send(&self, turn: usize) {
+        let Self { proxy, html, compressed, paths: [sized, chunked, gzipped, broken, json] } = self;
+        // Eleven kinds and three turns for the protocols, so that each kind meets both.
+        let over = |request: Request| if turn.is_multiple_of(3) { request.http2() } else { request };
+        let browse = |path| proxy.send(&over(Request::browser(path)));
+        let ask = |path| over(Request::agent(path));
+        let convert = |path| assert!(proxy.send(&ask(path)).markdown().ends_with("The last word.\n"));
+        match turn % 11 {
+            0 | 5 => browse(sized).assert_untouched(html, None),
+            1 => convert(sized),
+            2 => browse(chunked).assert_untouched(html, None),
+            3 => convert(chunked),
+            4 => browse(gzipped).assert_untouched(compressed, None),
+            6 => convert(gzipped),
+            7 => proxy.send(&ask(json)).assert_untouched(DEMO, Some("not-html")),
+            8 => assert!(proxy.try_send(&ask(broken)).is_none_or(|response| response.status >= 500)),
+            9 => drop(proxy.open(&ask(chunked))),
+            _ => assert_eq!(proxy.send(&ask(sized).method("HEAD")).markdown(), ""),
+        }
+    }
+}
+
+/// Quick to convert, yet not free to hold: the script is dropped as it is parsed, the hidden text only at the end.
+fn large_page() -> String {
+    let script = format!("<script>{}</script>", "go();".repeat(LARGE_PAGE / 10));
+    let hidden = format!("<p hidden>{}</p>", "tide ".repeat(LARGE_PAGE / 10));
+    article(2000).replace("<h1>", &(script + &hidden + "<h1>"))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Converted,
+    Truncated,
+    Overloaded,
+}
+
+/// Has the proxy take in all but the end of every page before any may finish. Also gives the peak memory.
+fn crowd(envoy: &Envoy, reply: &Reply, html: &'static str) -> (Vec<Fate>, usize) {
+    // Requests join in waves, or Envoy's buffers for clients that lag would outweigh the module.
+    const WAVE: usize = 8;
+    const RECEIVED: &str = "cluster.origin.upstream_cx_rx_bytes_total";
+    let (proxy, sent) = (&envoy.proxy, html.len() - 100);
+    let before = envoy.stat(RECEIVED);
+    let mut peak = 0;
+    let mut stalled = Vec::new();
+    while stalled.len() < CROWD {
+        stalled.extend((0..WAVE).map(|_| {
+            let (reply, resume) = reply.clone().stall_after(sent);
+            (start_agent(proxy, reply, html), resume)
+        }));
+        envoy.wait_for_stat(RECEIVED, before + (stalled.len() * sent) as u64);
+        peak = peak.max(envoy.resident_bytes());
+    }
+    proxy.send(&Request::browser(&proxy.origin.serve(reply.clone()))).assert_untouched(html, None);
+    let fates = stalled.into_iter().map(|(agent, resume)| {
+        resume.wait();
+        agent.join().unwrap()
+    });
+    (fates.collect(), peak.max(envoy.resident_bytes()))
+}
+
+/// Not a scoped thread: if the case fails, nothing would resume the origin, and the scope would wait.
+fn start_agent(proxy: &Proxy, reply: Reply, html: &'static str) -> thread::JoinHandle<Fate> {
+    let (request, address) = (Request::agent(&proxy.origin.serve(reply)), proxy.address());
+    thread::spawn(move || {
+        let exchange = request.open(address).unwrap();
+        if exchange.header("x-markdown-skipped") == Some("overloaded") {
+            assert!(exchange.carries(html.as_bytes()), "the HTML is not the origin's");
+            return Fate::Overloaded;
+        }
+        let response = exchange.finish().unwrap();
+        if field(response.markdown(), "truncated") == Some("true") {
+            return Fate::Truncated;
+        }
+        assert!(response.markdown().ends_with("The last word.\n"));
+        Fate::Converted
+    })
+}
