@@ -4,7 +4,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 WASM := wasm32-unknown-unknown
 MODULE := --lib --no-default-features --features filter --target $(WASM)
 
-.PHONY: help run test build module lint
+.PHONY: help run test soak build module lint
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '  make %-7s %s\n' "$$name" "$$text"; done
@@ -13,7 +13,11 @@ run: module ## Start Envoy before the demo site, or before UPSTREAM=http://127.0
 	@exec scripts/with.sh envoy -- scripts/run.sh
 
 test: module ## Run every test; ENVOY=path or ENVOY_VERSION=1.36.4 picks the Envoy, ARGS goes to cargo test
-	scripts/with.sh rust envoy -- cargo test --locked --all-features $(ARGS)
+	scripts/with.sh rust envoy nginx redis-server chromium -- cargo test --locked --all-features $(ARGS)
+
+soak: module ## Send 50,000 mixed requests through Envoy in each mode and print its memory
+	MARKGATE_SOAK=$${MARKGATE_SOAK:-50000} scripts/with.sh rust envoy -- \
+		cargo test --locked --all-features --test proxy load:: -- --nocapture
 
 build: module ## Build dist/markgate.wasm and dist/markgate
 	$(CARGO) build --locked --release

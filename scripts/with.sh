@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: with.sh TOOL... -- COMMAND...
 #
-# Runs COMMAND with the tools at hand: `rust` and `shellcheck` on PATH, `envoy` in $ENVOY.
-# A tool that the machine lacks is installed into the cache folder, without root.
+# Runs COMMAND with the tools at hand: `envoy` in $ENVOY, the others on PATH.
+# A tool that the machine lacks is installed into the cache folder, without root. Where conda-forge
+# cannot supply nginx, redis-server or chromium, root gets them from apt.
 set -euo pipefail
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/markgate"
@@ -100,12 +101,33 @@ need_shellcheck() {
   fi
 }
 
+from_apt() {
+  say "installing $1 with apt"
+  { apt-get update --quiet && DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends "$1"; } >&2
+}
+
+# need_program NAME [CONDA_PACKAGE]: NAME is also its Debian package.
+need_program() {
+  # Debian keeps nginx in /usr/sbin, which only root has on PATH.
+  PATH="$PATH:/usr/sbin:$cache/$1/bin:$cache/$1/sbin"
+  if has "$1" || { [[ -n ${2:-} ]] && has micromamba && from_conda "$cache/$1" "$2" && has "$1"; }; then
+    return
+  elif ((EUID == 0)) && has apt-get; then
+    from_apt "$1"
+  else
+    fail "$1 is not on PATH; install it with the system's package manager${2:+, or install micromamba}"
+  fi
+}
+
 while [[ ${1:-} != -- ]]; do
   case ${1:-} in
     rust) need_rust ;;
     envoy) need_envoy ;;
     shellcheck) need_shellcheck ;;
-    *) fail "usage: with.sh [rust] [envoy] [shellcheck] -- COMMAND..." ;;
+    nginx | redis-server) need_program "$1" "$1" ;;
+    # conda-forge has no Chromium.
+    chromium) [[ -n ${CHROMIUM:-} ]] || need_program chromium ;;
+    *) fail "usage: with.sh [rust] [envoy] [shellcheck] [nginx] [redis-server] [chromium] -- COMMAND..." ;;
   esac
   shift
 done
