@@ -18,6 +18,6 @@ pub use converter::{Converter, ConverterBuilder, built_in_rules, convert};
 pub(crate) use explain::DroppedPart;
 pub use output::{Markdown, Quality, Source};
 pub use page::Page;
-#[allow(unused_imports)]
+#[cfg(any(feature = "cli", feature = "filter"))]
 pub(crate) use part::MIN_BUDGET;
 pub use part::{Part, PartError};

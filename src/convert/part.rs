@@ -1,10 +1,11 @@
 //! A page in parts, for readers with a token budget.
 
 use super::Markdown;
-use crate::markdown::parts::{Cut, MIN_ROOM, Splitter};
+use crate::markdown::parts::{Cut, Splitter};
 
 /// No page that needs cutting fits a smaller budget, whatever its address.
-pub(crate) const MIN_BUDGET: usize = MIN_ROOM;
+#[cfg(any(feature = "cli", feature = "filter"))]
+pub(crate) const MIN_BUDGET: usize = crate::markdown::parts::MIN_ROOM;
 
 /// One part of a page, from [`Markdown::part`].
 #[derive(Clone, Debug)]

@@ -67,7 +67,14 @@ impl Builder {
         }
         self.document.nodes.push(record);
         preformatted |= self.document.element(id as usize).keeps_white_space();
-        self.stack.push(Open { tag, id, last_child: 0, ended: false, preformatted });
+        self.stack.push(Open {
+            tag,
+            name: if tag == Tag::Other { name_hash(name) } else { 0 },
+            id,
+            last_child: 0,
+            ended: false,
+            preformatted,
+        });
         self.at_block_edge = tag.is_block();
     }
 
@@ -254,9 +261,8 @@ impl Sink for Builder {
             }
             Tag::Other if self.drawings > 0 || !self.stack.has(Tag::Other) => None,
             Tag::Other => {
-                let named = |open: &Open| {
-                    open.tag == Tag::Other && self.document.element(open.id as usize).name().eq_ignore_ascii_case(name)
-                };
+                let wanted = name_hash(name);
+                let named = |open: &Open| open.tag == Tag::Other && open.name == wanted;
                 let nearest = self.stack.open.iter().rposition(|open| open.tag.is_scope() || named(open));
                 nearest.filter(|&depth| self.stack.open[depth].tag == Tag::Other)
             }
@@ -315,4 +321,9 @@ impl Sink for Builder {
 
 fn lowercase(name: &str) -> Cow<'_, str> {
     if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name.into() }
+}
+
+/// FNV-1a, whatever the case.
+fn name_hash(name: &str) -> u64 {
+    name.bytes().fold(0, |hash, byte| (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3))
 }

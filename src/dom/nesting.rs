@@ -6,6 +6,8 @@ use super::Tag;
 #[derive(Clone, Copy)]
 pub(super) struct Open {
     pub(super) tag: Tag,
+    /// A hash of its name, if the tag is `Other`.
+    pub(super) name: u64,
     pub(super) id: u32,
     pub(super) last_child: u32,
     /// Its end tag came while a block inside it was open, so it closes with that block.

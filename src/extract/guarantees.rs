@@ -14,6 +14,8 @@ const BAR: f32 = 0.38;
 const BAR_IN_RUNNING_TEXT: f32 = 0.05;
 const BAR_WHEN_PROTECTED: f32 = 0.01;
 const SMALL_BOX_WEIGHT: u32 = 120;
+/// The most passages from one kept passage to the next, for those between to count as a gap.
+const MAX_GAP: usize = 8;
 /// "The bulk" and "most" below, in percent.
 const BULK: u64 = 80;
 
@@ -75,6 +77,7 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
                 is_sound && is_running[passage.group] && chances[index] >= BAR_IN_RUNNING_TEXT
             };
     }
+    fill_gaps(survey, core, &mut kept);
     // A heading stays with the text under it.
     for index in (1..passages.len()).rev() {
         let heading = &passages[index - 1];
@@ -86,6 +89,30 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
         kept[heading] = true;
     }
     Decision { kept, core: core.id..core.end() }
+}
+
+/// Keeps a few unmarked passages between kept ones if they are a quotation, an answer, or prose in the same flow.
+fn fill_gaps(survey: &Survey<'_>, core: Element<'_>, kept: &mut [bool]) {
+    let passages = &survey.passages;
+    let mut last = None;
+    for index in 0..passages.len() {
+        let Some(before) =
+            kept[index].then(|| last.replace(index)).flatten().filter(|before| index - before <= MAX_GAP)
+        else {
+            continue;
+        };
+        for (kept, passage) in kept[before + 1..index].iter_mut().zip(&passages[before + 1..]) {
+            let block = survey.document.element(passage.block);
+            let is_bound = [block]
+                .into_iter()
+                .chain(block.ancestors().take(2))
+                .any(|it| matches!(it.tag(), Tag::Blockquote | Tag::Dd | Tag::Details));
+            let is_in_flow =
+                passage.is_prose() && [before, index].iter().any(|&other| passages[other].group == passage.group);
+            let is_unmarked = passage.context.suspect <= passages[before].context.suspect.max(core.id as u32);
+            *kept = is_unmarked && core.contains(passage.longest) && (is_bound || is_in_flow);
+        }
+    }
 }
 
 /// With no model: everything but what the page itself marks as furniture, unless that wraps the bulk of it.

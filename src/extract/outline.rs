@@ -2,7 +2,7 @@
 
 use super::hints;
 use super::survey::{Passage, Survey};
-use crate::dom::{Element, Tag};
+use crate::dom::{Element, Key, Tag};
 
 /// Tools that generate manuals, as `<meta name="generator">` names them.
 const MANUAL_TOOLS: [&str; 17] = [
@@ -96,10 +96,16 @@ fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
     let rank = |(index, passage): (usize, &Passage)| {
         let is_first_level = survey.tag(passage) == Tag::H1;
         let agreement = agreement(survey.document.element(passage.block), title);
-        let is_logo = passage.linked > 0
-            && passage.is_in(hints::HEADER | hints::HEADER_LANDMARK)
-            && !passage.is_in(hints::ARTICLE_LANDMARK | hints::MAIN_LANDMARK);
+        let leads_home = |it: Element<'_>| {
+            it.get(Key::Href).is_some_and(|href| {
+                href.trim_end_matches('/').split('/').nth(if href.contains("//") { 3 } else { 1 }).is_none()
+            })
+        };
+        let around_text = || survey.document.element(passage.longest).ancestors().take(4);
+        let is_logo = passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && around_text().any(leads_home);
         let is_astray = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
+        // A pop-up's heading yields to any other.
+        let agreement = agreement - if passage.is_in(hints::OVERLAY | hints::ASIDE_LANDMARK) { 50 } else { 0 };
         let score = agreement + if is_first_level { 60 } else { -55 } - if is_astray { 100 } else { 0 };
         (score > 0).then_some((-score, index))
     };

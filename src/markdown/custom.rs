@@ -47,7 +47,14 @@ impl<'a> Walk<'a> {
         }
         // Marked first, so that a rule which converts its own parent does not meet itself again.
         self.memo.asked[element.id] = index as u32 + 1;
-        let verdict = self.job.rules.custom()[index].apply(element, self)?;
+        let mut verdict = self.job.rules.custom()[index].apply(element, self)?;
+        // A rule that repeats its content doubles it at every level.
+        if let Verdict::Markdown(markdown) = &verdict {
+            self.memo.converted_bytes += markdown.len();
+            if markdown.len() > 2 * self.job.max_bytes || self.memo.converted_bytes > MAX_RULE_BYTES {
+                (verdict, self.is_cut) = (Verdict::Unwrap, true);
+            }
+        }
         self.memo.verdicts.insert(element.id, (index, verdict.clone()));
         Some(verdict)
     }
@@ -55,6 +62,13 @@ impl<'a> Walk<'a> {
     /// What the rules that outrank the built-in ones say, for constructs that lay out their own descendants.
     pub(super) fn overruled(&mut self, element: Element<'a>) -> Option<Verdict> {
         (0..self.job.rules.overriding()).find_map(|index| self.ask(index, element))
+    }
+
+    /// Whether a rule removes the element outright. No other rule is run.
+    fn is_removed(&mut self, element: Element<'a>) -> bool {
+        self.job.rules.custom()[..self.job.rules.overriding()]
+            .iter()
+            .any(|rule| rule.removes(element, &mut self.memo.matcher))
     }
 
     /// The tag that a node is written as: `None` if it is left out, `Other` if a rule gives it no structure.
@@ -163,7 +177,19 @@ impl Render for Walk<'_> {
     }
 
     fn text(&mut self, id: NodeId) -> String {
-        constructs::code_text(self, self.job.document.element(id))
+        let (document, mut text) = (self.job.document, String::new());
+        let mut next = id + 1;
+        while next < document.end(id) {
+            let (element, tag) = (document.element(next), document.tag(next));
+            let is_left_out = !self.is_shown(next) || tag.is_unseen() || (tag != Tag::Text && self.is_removed(element));
+            text.push_str(match tag {
+                Tag::Text if !is_left_out => document.text(next),
+                _ if tag.is_block() || tag == Tag::Br => " ",
+                _ => "",
+            });
+            next = if is_left_out { element.end() } else { next + 1 };
+        }
+        text
     }
 
     fn language(&self, id: NodeId) -> Option<String> {

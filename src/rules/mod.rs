@@ -16,7 +16,7 @@ pub use filter::Filter;
 pub(crate) use json::compile;
 pub(crate) use set::{Entry, RuleSet};
 
-use crate::dom::{Element, Tag};
+use crate::dom::{Element, Matcher, Tag};
 use template::Template;
 
 /// Custom rules outrank the built-in ones, whose priority is zero, unless they say otherwise.
@@ -100,6 +100,10 @@ impl Rule {
     pub fn priority(mut self, priority: i32) -> Self {
         self.priority = priority;
         self
+    }
+
+    pub(crate) fn removes(&self, element: Element<'_>, matcher: &mut Matcher) -> bool {
+        matches!(self.action, Action::Always(Verdict::Remove)) && self.filter.matches(element, matcher)
     }
 
     /// `None` passes the element to the next rule.

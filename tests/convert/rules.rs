@@ -62,6 +62,15 @@ fn rules_that_pass_are_asked_once_for_each_element() {
 }
 
 #[test]
+fn a_rule_that_repeats_its_content_cannot_outgrow_the_output_limit() {
+    let options = r#"{"extract": false, "rules": [{"selector": "i", "template": "{text}{content}{content}"}]}"#;
+    for start in ["", "<pre>"] {
+        let markdown = convert(options, &format!("{start}{}x", "<i>".repeat(60)));
+        assert!(markdown.is_truncated() && markdown.as_str().len() < 4 << 20);
+    }
+}
+
+#[test]
 fn a_bad_option_is_refused_with_its_place_and_value() {
     let rule = |fields: &str| format!(r#"{{"rules": [{{"selector": "p", "action": "remove"}}, {{{fields}}}]}}"#);
     let cases = [

@@ -30,6 +30,7 @@ mod corpus;
 mod faults;
 mod harness;
 mod headers;
+mod hostile;
 mod http2;
 mod load;
 mod make_run;

@@ -95,7 +95,8 @@ fn source(image: Element<'_>) -> Option<&str> {
     let lazy = LAZY_SOURCES.iter().filter_map(|name| image.attr(name)).filter(looks_like_file);
     let set =
         |element, names: &'static [&str]| names.iter().filter_map(move |name| largest(Element::attr(element, name)?));
-    let picture = image.parent().filter(|parent| parent.tag() == Tag::Picture);
+    // The sources are for the one image that follows them.
+    let picture = image.parent().filter(|parent| parent.tag() == Tag::Picture && image.index() <= 16);
     let sources =
         picture.into_iter().flat_map(|picture| picture.children().take(16)).flat_map(|it| set(it, &SOURCE_SETS));
     let plain = image.get(Key::Src);

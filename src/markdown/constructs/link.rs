@@ -109,12 +109,22 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
         || link.descendants().any(|it| it.classes().any(|class| class == "sr-only" || class.contains("isually")));
     let is_label =
         || ["permalink", "link", "anchor"].contains(&link.line().to_lowercase().as_str()) || is_spoken_only();
-    href.starts_with('#') && is_named && heading.is_some_and(|heading| heading.line() != link.line()) && is_label()
+    href.starts_with('#')
+        && is_named
+        && is_label()
+        && heading.filter(is_short).is_some_and(|heading| heading.line() != link.line())
+}
+
+/// Each link in a heading reads the heading's text, so a huge one must not be read.
+fn is_short(heading: &Element<'_>) -> bool {
+    heading.end() - heading.id < 32
 }
 
 /// A link that holds a heading's words, or has its id, only points back at it.
 fn names_own_heading(link: Element<'_>, href: &str) -> bool {
-    let holds_all = |heading: Element<'_>| heading.tag().is_heading() && heading.line().len() <= 2 * link.line().len();
+    let holds_all = |heading: Element<'_>| {
+        heading.tag().is_heading() && is_short(&heading) && heading.line().len() <= 2 * link.line().len()
+    };
     link.ancestors().take(3).any(|it| it.get(Key::Id) == href.get(1..) || holds_all(it))
 }
 

@@ -17,6 +17,9 @@ pub(crate) const MIN_ROOM: usize = 24;
 /// How many levels a block is taken apart. Each level reads its text once more.
 const MAX_LEVELS: usize = 8;
 
+/// The parser keeps a node for each line and each sign that may be markup. Beyond this many, it is not used.
+const MAX_MARKUP_BYTES: usize = 1_000_000;
+
 /// Writes a piece in the frames of the blocks that it was cut from.
 type Frame<'a> = &'a dyn Fn(&str) -> String;
 
@@ -71,7 +74,11 @@ impl<'a> Splitter<'a> {
             }
             _ => self.verbatim(front_matter),
         };
-        match start().and_then(|()| self.blocks(&structure::with_inline_links(body), &str::to_owned, 0)) {
+        let rest = |()| match body.bytes().filter(|&byte| b"\n*_~`[]<>&!\\|".contains(&byte)).count() {
+            ..=MAX_MARKUP_BYTES => self.blocks(&structure::with_inline_links(body), &str::to_owned, 0),
+            _ => self.verbatim(body.trim_end()),
+        };
+        match start().and_then(rest) {
             Err(cut) => cut,
             Ok(()) if self.number.get() == self.wanted => Cut::Part { text: self.text.take() + "\n", has_next: false },
             Ok(()) => Cut::NoSuchPart(self.number.get()),
