@@ -5,7 +5,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-/// Room for a dozen pages of the default largest size at once, or for hundreds of ordinary ones.
+/// Room for about eight pages of the default largest size at once, or for hundreds of ordinary ones.
 pub(super) const MAX_IN_FLIGHT_BYTES: usize = 256 << 20;
 
 /// What memory is wanted for. The later a page is turned away, the more it costs, and in stream mode only the
@@ -21,9 +21,10 @@ pub(super) enum Stage {
 impl Stage {
     fn share(self, limit: usize) -> usize {
         match self {
-            Self::Admitting => limit / 2,
-            Self::Reading => limit / 4 * 3,
-            Self::Finishing => limit,
+            Self::Admitting => limit / 8 * 3,
+            Self::Reading => limit / 2,
+            // The last quarter is for the gaps that growing buffers leave in the heap.
+            Self::Finishing => limit / 4 * 3,
         }
     }
 }

@@ -51,7 +51,7 @@ impl Transfer {
         let expected = match body.length {
             Some(length) => usize::try_from(length).ok().filter(|&length| length <= limit).ok_or(Skip::TooLarge)?,
             // Stream mode keeps only the tree, and cannot hand back a page that turns out larger than expected.
-            None if mode == Mode::Stream => limit / 2,
+            None if mode == Mode::Stream => limit / 8 * 3,
             None => ASSUMED_BODY_BYTES.min(limit),
         };
         // Once for the bytes and once for their tree.

@@ -73,7 +73,7 @@ impl HtmlRequest {
         if !varies {
             return;
         }
-        vary(&self.site, None, response);
+        vary(&self.site, false, response);
         if let Some(url) = &self.alternate
             && response.number(":status").is_some_and(|status| self.site.statuses.contains(&status))
         {
@@ -86,7 +86,7 @@ impl MarkdownRequest {
     /// Labels the origin's own response.
     pub(crate) fn label_skipped(&self, reason: Skip, response: &mut impl Headers) {
         reason.mark(response);
-        vary(&self.site, None, response);
+        vary(&self.site, false, response);
     }
 
     /// A cache copies a 304's headers onto the Markdown that it holds, so they must not be the HTML's.
@@ -175,7 +175,7 @@ impl MarkdownRequest {
             drop_links_to_next(response);
         }
         // Also with no budget, or a cache would answer a request that has one with the whole page.
-        vary(&self.site, Some("X-Token-Budget"), response);
+        vary(&self.site, true, response);
         if self.site.cache_control == CacheControl::Private && self.suffixed_path.is_none() {
             keep_private(response);
         }
@@ -198,7 +198,9 @@ pub(crate) fn drop_html_headers(fields: &mut impl Headers) {
 }
 
 /// Leaves one line. Some caches read only the last, and would lose either the origin's names or these.
-fn vary(site: &Site, also: Option<&str>, response: &mut impl Headers) {
+fn vary(site: &Site, is_markdown: bool, response: &mut impl Headers) {
+    // Where a shared cache may hold both variants, they must name the same headers, or each evicts the other.
+    let also = (is_markdown || site.cache_control == CacheControl::Origin).then_some("X-Token-Budget");
     let present = response.list("vary");
     let ours = [Some("Accept"), (!site.user_agents.is_empty()).then_some("User-Agent"), also].into_iter().flatten();
     let missing = ours.filter(|name| !has_member(&present, name) && !has_member(&present, "*"));
@@ -209,7 +211,7 @@ fn vary(site: &Site, also: Option<&str>, response: &mut impl Headers) {
 /// On a part, `rel="next"` means the next part. The origin's next page would make a client skip the rest of this.
 fn drop_links_to_next(response: &mut impl Headers) {
     let is_next = |link: &&[u8]| {
-        let parameters = link.rsplit(|&byte| byte == b'>').next().unwrap_or_default();
+        let parameters = &link[memchr::memrchr(b'>', link).unwrap_or(0)..];
         parameter(parameters, "rel").is_some_and(|rel| rel.split(u8::is_ascii_whitespace).any(|word| is(word, "next")))
     };
     // A URL can hold commas, but no `<`.

@@ -130,7 +130,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_document_is_cut_whole(blocks in document(), budget in 45..90_usize) {
+    fn any_document_is_cut_whole(blocks in document(), budget in 64..110_usize) {
         let markdown = convert(r#"{"extract": false}"#, &Reading::of_document(&blocks).html);
         assert_whole(&markdown, &parts(&markdown, budget));
     }

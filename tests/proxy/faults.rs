@@ -40,13 +40,14 @@ fn a_damaged_compressed_page_is_never_presented_as_whole(proxy: &Proxy) {
 }
 
 fn a_false_length_never_gives_a_part_for_the_whole(proxy: &Proxy) {
-    // Too short, beside chunks that hold the whole page; and too long, after the whole page.
-    let short = Reply::html(article(5000)).chunked().header("content-length", "3000");
+    // A length that is too short ends the page there, as it does for a browser.
+    let short = Reply::html("<p>Within</p><p>Surplus</p>").chunked().header("content-length", "13");
+    let response = proxy.try_send(&Request::agent(&proxy.origin.serve(short)));
+    assert!(response.is_none_or(|it| it.status >= 500 || it.markdown().ends_with("Within\n")));
+
     let long = Reply::html(DEMO.repeat(2)).close_after(DEMO.len());
-    for reply in [short, long] {
-        let response = proxy.try_send(&Request::agent(&proxy.origin.serve(reply)));
-        assert!(response.is_none_or(|response| response.status >= 500));
-    }
+    let response = proxy.try_send(&Request::agent(&proxy.origin.serve(long)));
+    assert!(response.is_none_or(|response| response.status >= 500));
     assert_still_converts(proxy);
 }
 

@@ -96,7 +96,7 @@ fn head_and_304_have_no_body(proxy: &Proxy) {
 
     let unchanged = proxy.send(&request.header("if-none-match", get.header("etag").unwrap()));
     assert_eq!((unchanged.status, unchanged.header("etag"), unchanged.text()), (304, get.header("etag"), ""));
-    assert_eq!(unchanged.headers.list("vary"), ["accept"]);
+    assert_eq!(unchanged.headers.list("vary"), ["accept", "x-token-budget"]);
 }
 
 fn an_empty_body_does_not_hang(proxy: &Proxy) {

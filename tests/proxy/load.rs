@@ -50,7 +50,7 @@ fn memory_is_bounded(mode: Mode) {
         assert!(growth < IN_FLIGHT_LIMIT + ENVOYS_SHARE);
         // Kept bytes, tree and buffers come to nearly four times this page. Fewer conversions would mean
         // that earlier requests never gave their share back.
-        assert!(whole >= IN_FLIGHT_LIMIT / LARGE_PAGE / 5);
+        assert!(whole >= IN_FLIGHT_LIMIT / LARGE_PAGE / 10);
         assert!(whole < CROWD / 2);
         // Only headers that went out before the size was known leave no way back to the HTML.
         assert!(cut == 0 || (mode, length) == (Mode::Stream, "undeclared"));

@@ -95,7 +95,7 @@ fn compressed_markdown_keeps_its_token_count() {
     let markdown = io::read_to_string(GzDecoder::new(&response.body[..])).unwrap();
     assert_eq!(markdown, gateway.send(Request::agent(&path)).markdown());
     assert_eq!(response.header("x-markdown-tokens"), Some(&*reference_tokens(&markdown)));
-    assert_eq!(response.headers.list("vary"), ["accept", "accept-encoding"]);
+    assert_eq!(response.headers.list("vary"), ["accept", "accept-encoding", "x-token-budget"]);
     assert_eq!(gateway.send(request.header("if-none-match", response.header("etag").unwrap())).status, 304);
 }
 

@@ -132,7 +132,7 @@ fn an_overload_after_the_headers_never_gives_a_part_for_the_whole() {
         let [held, streamed] = ["hold", "stream"].map(|mode| {
             let worker = Worker { pool: Pool::new(2 << 20), ..limited(mode, 1 << 20) };
             let _other = worker.pool.lease(1);
-            let length = page.len().min(400_000).to_string();
+            let length = page.len().min(380_000).to_string();
             let run = Run::ask(&worker, &[AGENT]).head(&[("content-length", &length)], false).chunk(&page, end);
             (run.was_reset, run.header("x-markdown-skipped"), run.body)
         });

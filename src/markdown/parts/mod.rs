@@ -72,11 +72,11 @@ impl<'a> Splitter<'a> {
                 self.place(front_matter);
                 Ok(())
             }
-            _ => self.verbatim(front_matter),
+            _ => self.verbatim(front_matter, &str::to_owned),
         };
         let rest = |()| match body.bytes().filter(|&byte| b"\n*_~`[]<>&!\\|".contains(&byte)).count() {
             ..=MAX_MARKUP_BYTES => self.blocks(&structure::with_inline_links(body), &str::to_owned, 0),
-            _ => self.verbatim(body.trim_end()),
+            _ => self.verbatim(body.trim_end(), &str::to_owned),
         };
         match start().and_then(rest) {
             Err(cut) => cut,
@@ -186,8 +186,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn block(&self, block: &str, frame: Frame<'_>, level: usize) -> Result<(), Cut> {
-        let verbatim = |piece: &str| self.verbatim(piece);
-        let leaves_room = |frame: Frame<'_>| self.cost("", &frame("x")) + MIN_ROOM / 2 <= self.budget;
+        let verbatim = |piece: &str| self.verbatim(piece, frame);
         match structure::shape(block).filter(|_| level < MAX_LEVELS) {
             Some(Shape::List(items)) => self.fill(&items, frame, &|item| self.block(item, frame, level + 1)),
             Some(Shape::Item { marker, inside }) => {
@@ -213,10 +212,16 @@ impl<'a> Splitter<'a> {
             Some(Shape::Framed { open, pieces, close, is_text }) => {
                 let framed = |piece: &str| frame(&[open, piece, close].concat());
                 let is_whole = pieces.len() == 1 && open.is_empty();
-                if is_whole || !leaves_room(&framed) {
+                if is_whole || !self.leaves_room(&framed) {
                     return verbatim(block);
                 }
+                let before = self.placed.get();
                 self.fill(&pieces, &framed, &|piece| {
+                    // A row too large to share a part with its table's header must not leave the header unwritten.
+                    if is_text && !open.is_empty() && self.placed.get() == before {
+                        self.blocks(open, frame, MAX_LEVELS)?;
+                    }
+
                     if is_text { self.block(piece, frame, level + 1) } else { verbatim(piece) }
                 })
             }
@@ -224,10 +229,15 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn verbatim(&self, text: &str) -> Result<(), Cut> {
+    fn leaves_room(&self, frame: Frame<'_>) -> bool {
+        self.cost("", &frame("```\nx\n```")) + MIN_ROOM / 3 <= self.budget
+    }
+
+    fn verbatim(&self, text: &str, frame: Frame<'_>) -> Result<(), Cut> {
+        let frame = if self.leaves_room(frame) { frame } else { &str::to_owned };
         let fenced = |piece: &str| {
             let fence = "`".repeat(longest_run(piece, b'`').max(2) + 1);
-            format!("{fence}\n{piece}\n{fence}")
+            frame(&format!("{fence}\n{piece}\n{fence}"))
         };
         let too_small = |_: &str| Err(Cut::TooSmall(self.budget + MIN_ROOM));
         self.fill(&Pieces::lines(text), &fenced, &|line| self.fill(&Pieces::bits(line), &fenced, &too_small))
