@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod convert;
+mod serve;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use clap::{Parser, Subcommand};
 use url::Url;
 
 use crate::config::{Config, ConfigError, Site};
-use crate::serve::FetchError;
+use crate::serve::{FetchError, ServeError, Settings};
 use crate::{Converter, OptionError};
 
 /// HTML to Markdown, by the same converter as the markgate proxy filter.
@@ -31,6 +32,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Validate a configuration
     Check(check::Arguments),
+    /// Fetch and convert any URL over HTTP, with a browser for JavaScript pages and a cache
+    Serve(Box<Settings>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +46,7 @@ enum Error {
     Stdout(io::Error),
     #[error("{}: {cause}", path.display())]
     Config { path: PathBuf, cause: ConfigError },
-    #[error("the default configuration: {0}")]
+    #[error("{0}")]
     Defaults(ConfigError),
     #[error("cannot write {}: {cause}", path.display())]
     Output { path: PathBuf, cause: io::Error },
@@ -55,6 +58,8 @@ enum Error {
     Runtime(io::Error),
     #[error(transparent)]
     Options(#[from] OptionError),
+    #[error(transparent)]
+    Serve(#[from] ServeError),
 }
 
 /// Runs the command that the process's arguments name.
@@ -63,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Audit(arguments) => audit::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Serve(settings) => serve::run(*settings),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -18,9 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use scope::Scope;
-#[cfg(feature = "filter")]
-pub(crate) use site::CacheControl;
-pub(crate) use site::Site;
+pub(crate) use site::{CacheControl, Site};
 
 type Object = Map<String, Value>;
 
@@ -78,17 +76,24 @@ pub(crate) struct Config {
 impl Config {
     /// Reads the JSON text. Empty text means the defaults.
     pub(crate) fn parse(json: &[u8]) -> Result<Self, ConfigError> {
+        Self::parse_under(json, &Object::new())
+    }
+
+    /// The same, with `overrides` laid over the top level and over every site.
+    pub(crate) fn parse_under(json: &[u8], overrides: &Object) -> Result<Self, ConfigError> {
         let (text, ..) = encoding_rs::UTF_8.decode(json);
         let text = if text.trim().is_empty() { "{}" } else { &text };
         let Value::Object(mut shared) = serde_json::from_str(text).map_err(ConfigError::Syntax)? else {
             return Err(ConfigError::NotAnObject);
         };
         let TopLevel { mode, sites } = read(take(&mut shared, &["mode", "sites"]))?;
+        overlay(&mut shared, overrides.clone());
         let default = Arc::new(Site::new(shared.clone(), mode)?);
         let resolve = |mut entry: Object| {
             let scope = Scope::new(take(&mut entry, Scope::KEYS))?;
             let mut settings = shared.clone();
             overlay(&mut settings, entry);
+            overlay(&mut settings, overrides.clone());
             Ok::<_, ConfigError>((scope, Arc::new(Site::new(settings, mode)?)))
         };
         let scoped = sites

@@ -24,11 +24,11 @@ pub(crate) trait Headers {
 }
 
 /// The members of a comma-separated list.
-pub(super) fn members(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn members(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     split(list, b',')
 }
 
-pub(super) fn has_member(list: &[u8], wanted: &str) -> bool {
+pub(crate) fn has_member(list: &[u8], wanted: &str) -> bool {
     members(list).any(|member| is(member, wanted))
 }
 
@@ -76,8 +76,7 @@ fn split(mut rest: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Headers in memory.
-#[cfg(test)]
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
 pub(crate) struct HeaderList(Vec<(String, Vec<u8>)>);
 
 #[cfg(test)]
@@ -92,7 +91,12 @@ impl HeaderList {
     }
 }
 
-#[cfg(test)]
+impl HeaderList {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(name, value)| (name.as_str(), &value[..]))
+    }
+}
+
 impl Headers for HeaderList {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone())

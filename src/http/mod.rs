@@ -10,7 +10,6 @@ mod budget;
 mod coding;
 mod etag;
 mod headers;
-#[cfg(feature = "filter")]
 mod policy;
 mod request;
 mod response;
@@ -18,12 +17,13 @@ mod target;
 
 pub(crate) use budget::{Budget, Refusal};
 pub(crate) use coding::{Coding, DecodeError};
-#[cfg(test)]
-pub(crate) use headers::HeaderList;
-pub(crate) use headers::Headers;
-#[cfg(feature = "filter")]
+pub(crate) use headers::{HeaderList, Headers};
+#[cfg(feature = "cli")]
+pub(crate) use headers::{has_member, members};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
 pub(crate) use request::{HtmlRequest, MarkdownRequest, Method, Negotiation, negotiate};
+#[cfg(feature = "cli")]
+pub(crate) use response::charset;
 pub(crate) use response::{Body, Format, Skip, Verdict};
 
 /// What a client needs in order to read a response that it fetched itself.
@@ -43,3 +43,6 @@ pub(crate) mod client {
         is_html(name).then_some(Format::Html).or(is_markdown.then_some(Format::Markdown))
     }
 }
+
+/// With this request header, `markgate serve` answers with a page's HTML as its browser built it.
+pub(crate) const RENDER_HEADER: &str = "x-markdown-render";

@@ -67,7 +67,7 @@ pub(crate) struct Body {
 impl Body {
     /// The charset of native Markdown, which has no other place to declare one.
     pub(crate) fn charset(&self) -> &'static Encoding {
-        parameter(self.content_type.as_bytes(), "charset").and_then(Encoding::for_label_no_replacement).unwrap_or(UTF_8)
+        charset(&self.content_type)
     }
 }
 
@@ -115,4 +115,8 @@ impl MarkdownRequest {
 
 pub(super) fn is_html(essence: &[u8]) -> bool {
     is(essence, "text/html") || is(essence, "application/xhtml+xml")
+}
+
+pub(crate) fn charset(content_type: &str) -> &'static Encoding {
+    parameter(content_type.as_bytes(), "charset").and_then(Encoding::for_label_no_replacement).unwrap_or(UTF_8)
 }

@@ -112,17 +112,22 @@ impl Fetcher {
             }
             read(response, limits.max_bytes).await
         };
-        tokio::time::timeout(limits.timeout, fetch).await.map_err(|_| FetchError::Timeout(limits.timeout))?
+        within(limits.timeout, fetch).await
     }
 
-    async fn follow(&self, mut url: Url, mut forwarded: HeaderMap) -> Result<Response, FetchError> {
+    /// One request, whatever its answer.
+    pub(super) async fn send(&self, url: Url, headers: HeaderMap) -> Result<Response, FetchError> {
+        self.admit(&url)?;
+        Ok(self.client.get(url).headers(headers).send().await?)
+    }
+
+    pub(super) async fn follow(&self, mut url: Url, mut forwarded: HeaderMap) -> Result<Response, FetchError> {
         for _ in 0..=MAX_REDIRECTS {
-            self.admit(&url)?;
             let mut headers = forwarded.clone();
             let accept = "text/html, application/xhtml+xml, text/markdown;q=0.9, */*;q=0.1";
             headers.entry(header::ACCEPT).or_insert(HeaderValue::from_static(accept));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, deflate, br, zstd"));
-            let response = self.client.get(url.clone()).headers(headers).send().await?;
+            let response = self.send(url.clone(), headers).await?;
 
             let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
             let Some(location) = response.headers().get(header::LOCATION).filter(|_| is_redirect).map(text) else {
@@ -168,7 +173,14 @@ impl Resolve for Resolver {
     }
 }
 
-async fn read(mut response: Response, max_bytes: usize) -> Result<Fetched, FetchError> {
+pub(super) async fn within<T>(
+    timeout: Duration,
+    fetch: impl Future<Output = Result<T, FetchError>>,
+) -> Result<T, FetchError> {
+    tokio::time::timeout(timeout, fetch).await.map_err(|_| FetchError::Timeout(timeout))?
+}
+
+pub(super) async fn read(mut response: Response, max_bytes: usize) -> Result<Fetched, FetchError> {
     let (url, headers) = (response.url().clone(), response.headers());
     let content_type = headers.get(header::CONTENT_TYPE).map(text).unwrap_or_default();
     let format = client::format(&content_type, is_markdown(Path::new(url.path())))

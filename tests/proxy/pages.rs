@@ -49,3 +49,12 @@ pub fn field<'a>(markdown: &'a str, name: &str) -> Option<&'a str> {
         split_front_matter(markdown).0.into_iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))?;
     Some(value.trim_matches('"'))
 }
+
+/// An empty shell whose script runs `script`, which may await and may set `note`, and then writes an article.
+pub fn single_page_app(script: &str) -> String {
+    let prose = "The tide comes in twice a day, and goes out as often. ".repeat(12);
+    format!(
+        "<title>App</title><div id=app>Loading</div><script type=module>let note = ''; {script};\
+         app.innerHTML = `<h1>Built</h1><p>{prose} <a href=/more>More</a> ${{note}}</p>`</script>"
+    )
+}

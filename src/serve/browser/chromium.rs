@@ -1,0 +1,145 @@
+//! One Chromium process, and the DevTools protocol over its pipe.
+//!
+//! A pipe opens no port that a page or another user could reach, and Chromium exits when it closes,
+//! even if this process is killed. The few calls needed do not justify a client's generated protocol.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::sync::OwnedSemaphorePermit;
+
+const FLAGS: [&str; 17] = [
+    "--headless",
+    "--remote-debugging-pipe",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--disable-extensions",
+    "--disable-breakpad",
+    "--no-first-run",
+    "--mute-audio",
+    "--deny-permission-prompts",
+    "--blink-settings=imagesEnabled=false",
+    "--js-flags=--max-old-space-size=512",
+    // Nothing leaves but through the guard: no traffic of the browser's own, no DNS and no UDP.
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
+pub(super) struct Chromium {
+    commands: ChildStdin,
+    messages: BufReader<ChildStdout>,
+    /// The start of a message whose reading was interrupted.
+    unfinished: Vec<u8>,
+    max_message_bytes: usize,
+    last_id: u64,
+    /// The frame and name of each lifecycle event so far.
+    pub(super) lifecycle: Vec<(Value, Value)>,
+    _process: Process,
+}
+
+/// Kills the browser and removes its profile when dropped, and only then gives up its place.
+struct Process(Option<(Child, TempDir, OwnedSemaphorePermit)>);
+
+impl Chromium {
+    pub(super) fn launch(program: &Path, max_message_bytes: usize, place: OwnedSemaphorePermit) -> io::Result<Self> {
+        let profile = tempfile::Builder::new().prefix("markgate-").tempdir()?;
+        let mut command = Command::new("/bin/sh");
+        // The protocol runs on descriptors 3 and 4, which only a shell can set up without unsafe code.
+        command.args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#]).arg(program).args(FLAGS);
+        command.arg(format!("--user-data-dir={}", profile.path().display()));
+        // Chromium refuses to run its sandbox as root.
+        command.args(geteuid().is_root().then_some("--no-sandbox"));
+        command.envs(["HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"].map(|name| (name, profile.path())));
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let _process = Process(Some((child, profile, place)));
+        let (commands, messages) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let (commands, messages) = (ChildStdin::from_std(commands)?, BufReader::new(ChildStdout::from_std(messages)?));
+        Ok(Self {
+            commands,
+            messages,
+            unfinished: Vec::new(),
+            max_message_bytes,
+            last_id: 0,
+            lifecycle: Vec::new(),
+            _process,
+        })
+    }
+
+    /// Calls `method` in a session, or on the browser if that is null, and waits for the result.
+    pub(super) async fn call(&mut self, session: &Value, method: &str, parameters: Value) -> io::Result<Value> {
+        let id = self.send(session, method, parameters).await?;
+        loop {
+            let mut message = self.receive().await?;
+            match message.get("error") {
+                _ if message["id"] != id => {}
+                Some(error) => return Err(io::Error::other(format!("{method}: {}", error["message"]))),
+                None => return Ok(message["result"].take()),
+            }
+        }
+    }
+
+    async fn send(&mut self, session: &Value, method: &str, parameters: Value) -> io::Result<u64> {
+        self.last_id += 1;
+        let mut message = json!({"id": self.last_id, "method": method, "params": parameters});
+        if !session.is_null() {
+            message["sessionId"] = session.clone();
+        }
+        self.commands.write_all(format!("{message}\0").as_bytes()).await.map(|()| self.last_id)
+    }
+
+    /// The next message, after dealing with those that any caller would have to.
+    pub(super) async fn receive(&mut self) -> io::Result<Value> {
+        let room = self.max_message_bytes.saturating_sub(self.unfinished.len()) as u64;
+        (&mut self.messages).take(room).read_until(0, &mut self.unfinished).await?;
+        let bytes = std::mem::take(&mut self.unfinished);
+        let json = bytes.strip_suffix(&[0]).ok_or_else(|| io::Error::other("the browser exited, or sent too much"))?;
+        // A page's text may hold half a surrogate pair, which spoils only the message that quotes it.
+        let message: Value = serde_json::from_slice(json).unwrap_or_default();
+        match message["method"].as_str() {
+            Some("Page.lifecycleEvent") if self.lifecycle.len() < 4096 => {
+                self.lifecycle.push((message["params"]["frameId"].clone(), message["params"]["name"].clone()));
+            }
+            Some("Page.javascriptDialogOpening") => {
+                self.send(&message["sessionId"], "Page.handleJavaScriptDialog", json!({"accept": false})).await?;
+            }
+            Some("Inspector.targetCrashed") => {
+                return Err(io::Error::new(io::ErrorKind::BrokenPipe, "the page crashed"));
+            }
+            _ => {}
+        }
+        Ok(message)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let Some((mut child, profile, place)) = self.0.take() else { return };
+        // The group is gone already if the browser crashed.
+        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        tokio::task::spawn_blocking(move || {
+            let _ = child.wait();
+            // A helper that is still dying can write one more file.
+            for _ in 0..20 {
+                if std::fs::remove_dir_all(&profile).is_ok() {
+                    break;
+                }
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            drop((profile, place));
+        });
+    }
+}

@@ -1,0 +1,61 @@
+//! Why a request got no page, as a status and JSON.
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use super::FetchError;
+use crate::http::Refusal;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("{0}")]
+    BadRequest(String),
+    #[error("this server converts only its UPSTREAM")]
+    OtherSite,
+    #[error("use GET, or POST on /convert")]
+    Method,
+    #[error(transparent)]
+    Fetch(#[from] FetchError),
+    #[error("{1}")]
+    Budget(u16, String),
+    #[error("the conversion failed")]
+    Conversion,
+    #[error("the page was not rendered")]
+    NotRendered,
+    #[error("too many pages are being converted; try again shortly")]
+    Overloaded,
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Budget(refusal.status, refusal.body.trim_end().to_owned())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = match self {
+            Self::BadRequest(_) | Self::Fetch(FetchError::Scheme(_)) => 400,
+            Self::OtherSite | Self::Fetch(FetchError::Forbidden(_)) => 403,
+            Self::Method => 405,
+            Self::Fetch(FetchError::Timeout(_)) => 408,
+            Self::Fetch(FetchError::TooLarge(_)) => 413,
+            Self::Fetch(FetchError::MediaType(_)) => 415,
+            Self::Budget(status, _) => status,
+            Self::Conversion => 500,
+            Self::Fetch(_) | Self::NotRendered => 502,
+            Self::Overloaded => 503,
+        };
+        let mut response = json(&serde_json::json!({"error": self.to_string()}));
+        *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
+        if status == 503 {
+            response.headers_mut().insert(header::RETRY_AFTER, 1.into());
+        }
+        response
+    }
+}
+
+pub(super) fn json(value: &serde_json::Value) -> Response {
+    ([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], value.to_string())
+        .into_response()
+}

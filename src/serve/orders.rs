@@ -1,0 +1,95 @@
+//! Reading a request: which page it is for, and how that is to be fetched.
+
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::Response;
+use tokio::time::Instant;
+use url::{Position, Url};
+
+use super::failure::Failure;
+use super::fetch::within;
+use super::headers::{self, names_markdown, relay};
+use super::pages::Order;
+use super::{Server, target};
+use crate::http::{self, HeaderList, Headers, Negotiation, Skip};
+
+impl Server {
+    pub(super) fn order_url(&self, text: &str, parts: &Parts, started: Instant) -> Result<Order, Failure> {
+        let mut url = target::parse(text)?;
+        let (path, bypasses_cache) = target::take_nocache(&url[Position::BeforePath..]);
+        let mut asked = HeaderList::default();
+        asked.set("accept", b"text/markdown");
+        if let Some(budget) = parts.headers.get("x-token-budget") {
+            asked.set("x-token-budget", budget.as_bytes());
+        }
+        let request =
+            match self.negotiate(&mut asked, url.scheme(), &url[Position::BeforeHost..Position::AfterPort], &path) {
+                Negotiation::Markdown(request) => request,
+                Negotiation::Refused(refusal) => return Err(refusal.into()),
+                _ => return Err(Failure::OtherSite),
+            };
+        url = target::with_path(&url, &asked)?;
+        let has_credentials = !url.username().is_empty() || url.password().is_some();
+        // An origin's own Markdown is better than any conversion.
+        let accept = HeaderValue::from_static("text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.1");
+        let forwarded = HeaderMap::from_iter([(header::ACCEPT, accept)]);
+        Ok(Order { request, url, forwarded, has_credentials, bypasses_cache, timeout: None, wait_for: None, started })
+    }
+
+    /// The order for a path of the upstream, or its own response if the client is not to get Markdown.
+    pub(super) async fn order_path(
+        &self,
+        upstream: &Url,
+        path: &str,
+        parts: &Parts,
+        started: Instant,
+    ) -> Result<Result<Order, Response>, Failure> {
+        let (path, bypasses_cache) = target::take_nocache(path);
+        let mut asked = headers::end_to_end(&parts.headers);
+        // Whoever comes here without naming Markdown was sent for it by other means.
+        if !names_markdown(&parts.headers) {
+            asked.set("accept", b"text/markdown");
+        }
+        let (scheme, authority) = target::public_origin(parts);
+        let negotiation = self.negotiate(&mut asked, scheme, authority, &path);
+        let url = target::with_path(upstream, &asked)?;
+        match asked.get("x-forwarded-host") {
+            Some(host) => asked.set("host", &host),
+            None => asked.remove("host"),
+        }
+        asked.remove("content-length");
+        let pass = async |label: &(dyn Fn(&mut HeaderList) + Sync)| {
+            let response =
+                within(self.settings.request_timeout, self.fetcher.send(url.clone(), headers::to_map(&asked))).await?;
+            Ok(Err(relay(response, label)))
+        };
+        match negotiation {
+            Negotiation::Refused(refusal) => Err(refusal.into()),
+            Negotiation::Ignored => pass(&|_| {}).await,
+            Negotiation::Disabled => pass(&|headers| Skip::Disabled.mark(headers)).await,
+            Negotiation::Html(request) => pass(&|headers| request.label(headers)).await,
+            Negotiation::Markdown(request) => {
+                // The whole page is needed for the cache; the client's validator is checked against that.
+                asked.remove("if-none-match");
+                let (forwarded, has_credentials) = (headers::to_map(&asked), headers::has_credentials(&parts.headers));
+                Ok(Ok(Order {
+                    request,
+                    url,
+                    forwarded,
+                    has_credentials,
+                    bypasses_cache,
+                    timeout: None,
+                    wait_for: None,
+                    started,
+                }))
+            }
+        }
+    }
+
+    fn negotiate(&self, asked: &mut HeaderList, scheme: &str, authority: &str, path: &str) -> Negotiation {
+        for (name, value) in [(":method", "GET"), (":scheme", scheme), (":authority", authority), (":path", path)] {
+            asked.set(name, value.as_bytes());
+        }
+        http::negotiate(&self.config, asked)
+    }
+}

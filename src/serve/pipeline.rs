@@ -1,0 +1,130 @@
+//! A fetched page becomes Markdown: converted off the async threads, and rendered if it is thin.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use super::Fetched;
+use super::browser::{Browser, WaitFor};
+use super::cache::Entry;
+use super::failure::Failure;
+use crate::config::Site;
+use crate::http::{Format, HeaderList, Headers, charset};
+use crate::{Markdown, Page, Quality, Source};
+
+/// How one page is to be rendered.
+#[derive(Clone, Copy)]
+pub(super) struct Rendering<'a> {
+    pub(super) url: &'a Url,
+    pub(super) wait_for: WaitFor,
+    pub(super) timeout: Duration,
+}
+
+/// A page as the browser built it.
+pub(super) struct Rendered {
+    pub(super) html: Arc<str>,
+    markdown: Markdown,
+}
+
+pub(super) struct Pipeline {
+    pub(super) browser: Option<Browser>,
+    /// One for each core. More conversions at once would only hold more memory.
+    cores: Arc<Semaphore>,
+}
+
+impl Pipeline {
+    pub(super) fn new(browser: Option<Browser>) -> Self {
+        Self { browser, cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, NonZero::get))) }
+    }
+
+    /// Runs `work` on a thread of its own, and gives the time that it took.
+    pub(super) async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<(T, Duration), Failure> {
+        let core = Arc::clone(&self.cores).acquire_owned().await.map_err(|_| Failure::Conversion)?;
+        let timed = move || {
+            let (_core, started) = (core, Instant::now());
+            (work(), started.elapsed())
+        };
+        tokio::task::spawn_blocking(timed).await.map_err(|_| Failure::Conversion)
+    }
+
+    /// `fetched.url` is the page's public address. Without `rendering`, a thin page stays thin.
+    pub(super) async fn convert(
+        &self,
+        site: &Site,
+        fetched: Fetched,
+        mut headers: HeaderList,
+        rendering: Option<Rendering<'_>>,
+        started: Instant,
+    ) -> Result<Entry, Failure> {
+        let Fetched { url, content_type, format, body } = fetched;
+        let (converter, page, bytes_in) =
+            (site.converter.clone(), Page::new().url(url.clone()).content_type(&content_type), body.len());
+        let work = move || match format {
+            Format::Html => (converter.convert(body, &page), None),
+            Format::Markdown => (converter.native(charset(&content_type).decode(&body).0.as_bytes()), Some(body)),
+        };
+        let ((mut markdown, native), busy) = self.compute(work).await?;
+        let (mut source, mut quality, mut is_provisional) = (markdown.source(), markdown.quality(), false);
+        if let Some(rendering) = rendering.filter(|_| source == Source::Fallback && self.browser.is_some()) {
+            match self.render(site, rendering, &url).await {
+                Some(rendered) if rendered.markdown.source() != Source::Fallback => {
+                    (markdown, source, quality) = (rendered.markdown, Source::Rendered, Quality::Medium);
+                    // The shell's validator says nothing of what its scripts fetched.
+                    headers.remove("etag");
+                }
+                rendered => is_provisional = rendered.is_none(),
+            }
+        }
+        let tokens = markdown.tokens();
+        let body = native.unwrap_or_else(|| markdown.into_string().into_bytes());
+        let (source, quality, elapsed) = (source.as_str().into(), quality.as_str().into(), started.elapsed());
+        let (url, bytes_out) = (url.into(), body.len());
+        Ok(Entry {
+            url,
+            headers,
+            source,
+            quality,
+            tokens,
+            bytes_in,
+            busy,
+            elapsed,
+            bytes_out,
+            body: body.into(),
+            is_provisional,
+        })
+    }
+
+    /// The page once it has enough content, or as it was last seen. Links are resolved against `public`.
+    pub(super) async fn render(&self, site: &Site, rendering: Rendering<'_>, public: &Url) -> Option<Rendered> {
+        let Rendering { url, wait_for, timeout } = rendering;
+        let (browser, started, mut last) = (self.browser.as_ref()?, Instant::now(), None);
+        let watch = async {
+            // The last third of the time is kept for reading a page that never settles.
+            let mut tab = browser.open(url, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
+            while let Some((now_at, html)) = tab.look().await? {
+                let page = Page::new()
+                    .url(if url == public { now_at } else { public.clone() })
+                    .content_type("text/html; charset=utf-8");
+                let (converter, html) = (site.converter.clone(), Arc::<str>::from(html));
+                let work = move || Rendered { markdown: converter.convert(&*html, &page), html };
+                let (rendered, _) = self.compute(work).await.map_err(std::io::Error::other)?;
+                if last.insert(rendered).markdown.source() != Source::Fallback {
+                    break;
+                }
+            }
+            std::io::Result::Ok(())
+        };
+        if let Err(error) = timeout_at(started + timeout, watch).await.unwrap_or_else(|late| Err(late.into())) {
+            log::warn!("cannot render {}: {error}", super::loggable(url));
+            return None;
+        }
+        last
+    }
+}

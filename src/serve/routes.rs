@@ -1,0 +1,114 @@
+//! The four routes.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{Method, header};
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::browser::WaitFor;
+use super::failure::{Failure, json};
+use super::headers::{names_markdown, relay};
+use super::pages::{Answer, Order};
+use super::{Server, headers, settings, target};
+use crate::http::{self, Headers, RENDER_HEADER};
+
+const MAX_POST_BYTES: usize = 64 * 1024;
+
+#[derive(Deserialize)]
+struct ConvertBody {
+    url: String,
+    timeout: Option<f64>,
+    wait_for: Option<WaitFor>,
+}
+
+pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) -> Response {
+    let (started, (parts, body)) = (Instant::now(), request.into_parts());
+    let is_get = matches!(parts.method, Method::GET | Method::HEAD);
+    // The upstream may have a page of this name.
+    let wants_page = server.settings.upstream().is_some() && names_markdown(&parts.headers);
+    let outcome = match parts.uri.path() {
+        "/health" if is_get && !wants_page => Ok(server.health().await),
+        "/convert" if parts.method == Method::POST => server.convert(&parts, body, started).await,
+        _ if is_get => server.get(&parts, started).await,
+        _ => Err(Failure::Method),
+    };
+    let response = outcome.unwrap_or_else(Failure::into_response);
+    let source = response.headers().get("x-markdown-source").and_then(|value| value.to_str().ok()).unwrap_or("-");
+    let path = target::without_credentials(parts.uri.path());
+    log::info!("{} {path} {} {source} {} ms", parts.method, response.status().as_u16(), started.elapsed().as_millis());
+    response
+}
+
+impl Server {
+    async fn health(&self) -> Response {
+        let browser =
+            async { if let Some(browser) = &self.pipeline.browser { browser.is_healthy().await } else { false } };
+        let (playwright, redis) = tokio::join!(browser, self.cache.store.redis_answers());
+        json(&json!({"status": "ok", "playwright": playwright, "redis": redis}))
+    }
+
+    async fn convert(&self, parts: &Parts, body: Body, started: Instant) -> Result<Response, Failure> {
+        if self.settings.upstream().is_some() {
+            return Err(Failure::OtherSite);
+        }
+        let bad = |error: &dyn std::fmt::Display| Failure::BadRequest(format!("the request's body: {error}"));
+        let bytes = axum::body::to_bytes(body, MAX_POST_BYTES).await.map_err(|error| bad(&error))?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let asked: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
+            .map_err(|error| bad(&error))?;
+        let timeout = asked
+            .timeout
+            .map(|it| settings::seconds(it).ok_or_else(|| bad(&"timeout: not a number of seconds above zero")));
+        let order = self.order_url(&asked.url, parts, started)?;
+        let bypasses_cache = order.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
+        let order = Order { timeout: timeout.transpose()?, wait_for: asked.wait_for, bypasses_cache, ..order };
+        let Answer::Page(entry) = self.page(&order).await? else { return Err(Failure::Conversion) };
+
+        let (site, own_url) = (Arc::clone(&order.request.site), target::own_url(parts, &order.request));
+        let mut reply = self.reply(order.request, &entry, own_url).await?;
+        let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&reply.body).0;
+        let (source, signal) = (site.source_name(reply.figures.source), reply.figures.quality.as_str());
+        let body = json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
+        ["content-length", "etag", ":status"].iter().for_each(|name| reply.headers.remove(name));
+        reply.headers.set("content-type", b"application/json");
+        Ok(headers::respond(&reply.headers, body.to_string().into()))
+    }
+
+    async fn get(&self, parts: &Parts, started: Instant) -> Result<Response, Failure> {
+        let path = parts.uri.path_and_query().map_or("/", |path| path.as_str());
+        let url = path.strip_prefix('/').unwrap_or(path);
+        if parts.headers.contains_key(RENDER_HEADER) {
+            let html = self.rendered_html(&self.order_url(url, parts, started)?).await?;
+            // The second header keeps a browser from running a stranger's page as this server's own.
+            let headers = [
+                (header::CONTENT_TYPE, "text/html; charset=utf-8"),
+                (header::CONTENT_SECURITY_POLICY, "sandbox"),
+                (header::CACHE_CONTROL, "no-store"),
+            ];
+            return Ok((headers, html.to_string()).into_response());
+        }
+        let (own_url, order) = match self.settings.upstream() {
+            Some(upstream) => match self.order_path(upstream, path, parts, started).await? {
+                Ok(order) => (order.request.url.clone(), order),
+                Err(response) => return Ok(response),
+            },
+            None => self.order_url(url, parts, started).map(|order| (target::own_url(parts, &order.request), order))?,
+        };
+        match self.page(&order).await? {
+            Answer::Skipped(response, reason) => {
+                Ok(relay(response, |headers| order.request.label_skipped(reason, headers)))
+            }
+            Answer::Page(entry) => {
+                let mut reply = self.reply(order.request, &entry, own_url).await?;
+                reply.revalidate(&headers::end_to_end(&parts.headers).list("if-none-match"));
+                Ok(headers::respond(&reply.headers, reply.body.into()))
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The server's variables, each of which is also a flag.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::address::Exemption;
+use super::browser::WaitFor;
+
+const BROWSER_USER_AGENT: &str =
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36";
+const CHROMIUM_NAMES: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+/// Longer timeouts and lifetimes than ten years overflow clocks.
+const MAX_SECONDS: u32 = 10 * 365 * 24 * 3600;
+
+#[derive(clap::Args)]
+pub(crate) struct Settings {
+    /// The address or name to listen on
+    #[arg(long, env, default_value = "127.0.0.1")]
+    pub(super) bind_host: String,
+    /// The port to listen on
+    #[arg(long, env, default_value_t = 8090)]
+    pub(super) bind_port: u16,
+    /// The largest page, after decompression [default: 5242880]
+    #[arg(long, env)]
+    max_html_bytes: Option<usize>,
+    /// A page of fewer tokens is thin, and goes to the browser [default: 30]
+    #[arg(long, env)]
+    min_content_tokens: Option<usize>,
+    /// Seconds for fetching a page
+    #[arg(long, env, default_value = "15", value_parser = parse_seconds)]
+    pub(super) request_timeout: Duration,
+    /// Seconds for rendering a page
+    #[arg(long, env, default_value = "20", value_parser = parse_seconds)]
+    pub(super) playwright_timeout: Duration,
+    /// Whether thin pages are rendered in Chromium
+    #[arg(long, env, default_value_t = true, action = clap::ArgAction::Set, value_parser = BoolishValueParser::new(), value_name = "BOOL")]
+    pub(super) enable_playwright: bool,
+    /// When a rendered page counts as loaded
+    #[arg(long, env, default_value = "networkidle", ignore_case = true)]
+    pub(super) playwright_wait_for: WaitFor,
+    /// Sent to origins [default: a current browser's]
+    #[arg(long, env, default_value = BROWSER_USER_AGENT, hide_default_value = true)]
+    pub(super) user_agent: String,
+    /// Seconds for which a page is cached; 0 turns the cache off
+    #[arg(long, env, default_value_t = 3600, value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_SECONDS)))]
+    pub(super) cache_ttl: u32,
+    /// A Redis to share the cache in [default: a bounded cache in memory]
+    #[arg(long, env, hide_env_values = true)]
+    pub(super) redis_url: Option<String>,
+    /// Hosts and CIDR ranges that may be fetched although they are not public, separated by commas
+    #[arg(long, env, value_delimiter = ',')]
+    pub(super) allow_hosts: Vec<Exemption>,
+    /// Convert the paths of this one site, and fetch no other URL
+    #[arg(long, env, value_parser = parse_upstream)]
+    upstream: Option<Url>,
+    /// The browser [default: found on PATH]
+    #[arg(long, env)]
+    chromium: Option<String>,
+    /// The filter's JSON configuration; the settings above outrank it
+    #[arg(long, env, alias = "config", value_name = "FILE")]
+    markgate_config: Option<String>,
+}
+
+impl Settings {
+    pub(crate) fn config_file(&self) -> Option<PathBuf> {
+        set(&self.markgate_config).map(PathBuf::from)
+    }
+
+    /// The keys of the configuration that these settings replace.
+    pub(crate) fn overrides(&self) -> Map<String, Value> {
+        let numbers = [("max_html_bytes", self.max_html_bytes), ("min_content_tokens", self.min_content_tokens)];
+        let mut keys: Map<_, _> =
+            numbers.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))).collect();
+        if self.upstream().is_none() {
+            // These describe a site that the gateway stands in front of, not any URL that it is given.
+            keys.extend(
+                [("public_origin", Value::Null), ("md_suffix", false.into()), ("enabled", true.into())]
+                    .map(|(key, value)| (key.into(), value)),
+            );
+        }
+        keys
+    }
+
+    pub(super) fn upstream(&self) -> Option<&Url> {
+        self.upstream.as_ref()
+    }
+
+    pub(super) fn chromium(&self) -> Option<PathBuf> {
+        let named = set(&self.chromium);
+        let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+        let names = named.map_or(CHROMIUM_NAMES.to_vec(), |name| vec![name]);
+        let on_path = names.into_iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+        named.map(PathBuf::from).into_iter().chain(on_path).find(|path| path.is_file())
+    }
+}
+
+/// Compose files and shells pass an unset variable on as an empty one.
+pub(super) fn set(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+pub(super) fn seconds(seconds: f64) -> Option<Duration> {
+    (seconds > 0.0 && seconds <= f64::from(MAX_SECONDS)).then(|| Duration::from_secs_f64(seconds))
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().ok().and_then(seconds).ok_or("not a number of seconds above zero")
+}
+
+fn parse_upstream(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| {
+        matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+    };
+    Url::parse(text)
+        .ok()
+        .filter(is_origin)
+        .ok_or("not like http://127.0.0.1:3000 (a scheme, a host and at most a port)")
+}

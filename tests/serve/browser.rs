@@ -1,0 +1,125 @@
+//! Thin pages in real Chromium.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{Reply, Request};
+use crate::pages::single_page_app;
+use crate::server::{Counting, Server};
+
+const ENDLESS: &str = "<p>Loading<script>fetch('/started'); setTimeout(() => { for (;;); }, 100)</script>";
+
+fn start(more: &[(&str, &str)]) -> Server {
+    Server::start(&[&[("ENABLE_PLAYWRIGHT", "true"), ("PLAYWRIGHT_TIMEOUT", "90")], more].concat())
+}
+
+/// The ids of the processes of this server's browsers, whose profiles are in its own temporary folder.
+fn browsers(server: &Server) -> Vec<String> {
+    let is_ours = |id: &String| {
+        let command = fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+        String::from_utf8_lossy(&command).contains(server.scratch.path().to_str().unwrap())
+    };
+    fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .filter(is_ours)
+        .collect()
+}
+
+fn wait_until_nothing_is_left(server: &Server) {
+    let is_clean = || browsers(server).is_empty() && fs::read_dir(&server.scratch).unwrap().next().is_none();
+    server.process.wait_for(|_| is_clean().then_some(())).unwrap();
+}
+
+#[test]
+fn a_page_that_builds_itself_is_rendered() {
+    let server = start(&[("USER_AGENT", "tester/1"), ("PLAYWRIGHT_WAIT_FOR", "domcontentloaded")]);
+    let script = "alert('hello'); await new Promise(done => setTimeout(done, 500)); \
+        note = `${innerWidth}x${innerHeight} ${navigator.userAgent} ${Notification.permission} \
+        ${(await navigator.permissions.query({name: 'geolocation'})).state}`";
+    let response = server.ask(Reply::html(single_page_app(script)).header("etag", "\"shell\""));
+    assert!(response.markdown().contains("1920x1080 tester/1 denied denied"), "{}\n{}", response.text(), server.log());
+    let headers = ["x-markdown-source", "content-signal", "etag"].map(|name| response.header(name));
+    assert_eq!(headers, [Some("rendered"), Some("medium"), None]);
+    wait_until_nothing_is_left(&server);
+}
+
+#[test]
+fn the_old_name_for_rendered_can_be_kept() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&config, r#"{"legacy_source_names": true}"#).unwrap();
+    let server = start(&[("MARKGATE_CONFIG", config.path().to_str().unwrap())]);
+    let url = &server.route(&server.origin.serve(Reply::html(single_page_app(""))))[1..];
+    assert_eq!(server.post(&json!({"url": url}).to_string()).1["source"], "playwright");
+}
+
+#[test]
+fn a_pages_own_requests_meet_the_address_policy() {
+    let server = start(&[("ALLOW_HOSTS", ""), ("UPSTREAM", "{origin}")]);
+    let private = Counting::start("127.0.0.1", |_| {});
+    let (at, port) = (private.address, private.address.port());
+    server.origin.serve_at("/away", Reply::html("").status(302).header("location", &format!("http://{at}/")));
+    let script = format!(
+        "const urls = ['http://{at}/', 'http://localhost:{port}/', '/away', '/'];\
+         const tries = await Promise.allSettled(urls.map(url => fetch(url, {{mode: 'no-cors'}})));\
+         await new Promise(done => new WebSocket('ws://{at}/').onerror = done);\
+         await new Promise(done => new Worker(URL.createObjectURL(new Blob([`fetch('http://{at}/').finally(() => postMessage(0))`]))).onmessage = done);\
+         note = tries.map(it => it.status).join(' ')"
+    );
+    server
+        .origin
+        .serve_at("/", Reply::html(format!("<iframe src='http://{at}/' hidden></iframe>{}", single_page_app(&script))));
+    assert!(server.get("/").markdown().contains("rejected rejected rejected fulfilled"), "{}", server.log());
+    assert_eq!(private.count(), 0);
+
+    let signed_in = server.send(&Request::get("/").header("cookie", "session=1"));
+    assert_eq!(signed_in.header("x-markdown-source"), Some("fallback"));
+}
+
+#[test]
+fn a_script_that_never_ends_gives_the_fallback() {
+    let server = start(&[("PLAYWRIGHT_TIMEOUT", "5")]);
+    let response = server.ask(Reply::html(ENDLESS));
+    assert_eq!((response.markdown(), response.header("x-markdown-source")), ("Loading\n", Some("fallback")));
+    wait_until_nothing_is_left(&server);
+}
+
+#[test]
+fn a_crash_or_a_client_that_leaves_ends_the_browser() {
+    let server = start(&[("PLAYWRIGHT_TIMEOUT", "600")]);
+    let route = server.route(&server.origin.serve(Reply::html(ENDLESS)));
+    let wait_for_browser = || server.process.wait_for(|_| Some(browsers(&server)).filter(|ids| ids.len() > 2)).unwrap();
+    std::thread::scope(|scope| {
+        let response = scope.spawn(|| server.get(&route));
+        Command::new("sh")
+            .args(["-c", &format!("kill -9 {} 2>/dev/null", wait_for_browser().join(" "))])
+            .status()
+            .unwrap();
+        assert_eq!(response.join().unwrap().markdown(), "Loading\n");
+    });
+    wait_until_nothing_is_left(&server);
+
+    let mut client = std::net::TcpStream::connect(server.address).unwrap();
+    std::io::Write::write_all(&mut client, format!("GET {route} HTTP/1.1\r\nhost: a\r\n\r\n").as_bytes()).unwrap();
+    wait_for_browser();
+    drop(client);
+    wait_until_nothing_is_left(&server);
+}
+
+#[test]
+fn frequent_health_checks_start_one_browser() {
+    let folder = tempfile::tempdir().unwrap();
+    let (wrapper, real) = (folder.path().join("chromium"), std::env::var("CHROMIUM").unwrap_or("chromium".into()));
+    fs::write(&wrapper, format!("#!/bin/sh\necho >>\"$0.starts\"\nexec '{real}' \"$@\"\n")).unwrap();
+    fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let server = start(&[("CHROMIUM", wrapper.to_str().unwrap())]);
+    std::thread::scope(|scope| {
+        (0..30).for_each(|_| drop(scope.spawn(|| assert_eq!(server.health()["playwright"], true))))
+    });
+    assert_eq!(fs::read_to_string(wrapper.with_extension("starts")).unwrap(), "\n");
+    wait_until_nothing_is_left(&server);
+    assert_eq!(start(&[("CHROMIUM", "false")]).health()["playwright"], false);
+}

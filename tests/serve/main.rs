@@ -1,0 +1,17 @@
+//! `markgate serve` against origins on loopback, with real Chromium, Redis and nginx.
+
+#![cfg(feature = "cli")]
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod addresses;
+mod browser;
+mod cache;
+#[allow(dead_code, unused_imports, reason = "the proxy suite uses the rest")]
+#[path = "../proxy/harness/mod.rs"]
+mod harness;
+#[allow(dead_code, reason = "the proxy suite uses the rest")]
+#[path = "../proxy/pages.rs"]
+mod pages;
+mod routes;
+mod server;
+mod upstream;

@@ -1,0 +1,96 @@
+//! Header mode, alone and behind stock nginx with the shipped configuration.
+
+use crate::harness::{Nginx, Reply, Request};
+use crate::pages::{DEMO, reference_tokens};
+use crate::server::{Server, assert_error};
+
+fn start() -> Server {
+    Server::start(&[("UPSTREAM", "{origin}"), ("ALLOW_HOSTS", ""), ("MAX_HTML_BYTES", "50000")])
+}
+
+fn nginx_before(server: &Server) -> Nginx {
+    let shipped = include_str!("../../nginx/stock.conf")
+        .replace("127.0.0.1:3000", &server.origin.address().to_string())
+        .replace("127.0.0.1:8090", &server.address.to_string())
+        .replace("    location / {", "    location /closed/ { deny all; }\n    location / {");
+    Nginx::start(|address| shipped.replace("127.0.0.1:8080", &address.to_string())).unwrap()
+}
+
+#[test]
+fn only_the_upstream_is_fetched() {
+    let server = start();
+    server.origin.serve_at("/http://127.0.0.1:1/", Reply::html("A path"));
+    server.origin.serve_at("//127.0.0.1:1/", Reply::html("A path"));
+    for target in ["/http://127.0.0.1:1/", "//127.0.0.1:1/"] {
+        assert_eq!(server.send(&Request::get(target).host("127.0.0.1:1")).markdown(), "A path\n");
+    }
+    assert_eq!(server.post(r#"{"url": "http://127.0.0.1:1/"}"#).0, 403);
+    assert_error(
+        &server.send(&Request::get("/http://127.0.0.1:1/").header("x-markdown-render", "html")),
+        502,
+        "not rendered",
+    );
+    assert_eq!(server.health()["status"], "ok");
+}
+
+#[test]
+fn credentials_are_forwarded_and_their_pages_never_shared() {
+    let server = start();
+    for name in ["cookie", "authorization", "x-api-key"] {
+        let path = server.origin.serve(Reply::html("Secret"));
+        assert_eq!(server.send(&Request::agent(&path).header(name, "1")).markdown(), "Secret\n");
+        assert_eq!(server.origin.last_request(&path).headers.get(name), Some("1"));
+        server.origin.serve_at(&path, Reply::html("Public"));
+        assert_eq!(server.get(&path).markdown(), "Public\n");
+        server.origin.serve_at(&path, Reply::html("Secret"));
+        assert_eq!(server.send(&Request::agent(&path).header(name, "1")).markdown(), "Secret\n");
+        assert_eq!(server.get(&path).markdown(), "Public\n");
+    }
+    for (name, value) in [("set-cookie", "a=1"), ("vary", "Accept-Language")] {
+        let path = server.origin.serve(Reply::html("First").header(name, value));
+        assert!(server.get(&path).header(name).unwrap().starts_with(value));
+        server.origin.serve_at(&path, Reply::html("Second"));
+        assert_eq!(server.get(&path).markdown(), "Second\n");
+    }
+}
+
+#[test]
+fn stock_nginx_gives_agents_markdown_and_everyone_else_the_origins_bytes() {
+    let server = start();
+    let nginx = nginx_before(&server);
+    let path = server.origin.serve(Reply::html(DEMO).header("set-cookie", "a=1").header("set-cookie", "b=2"));
+    let agent = nginx.send(&Request::agent(&path));
+    assert_eq!(agent.header("x-markdown-tokens"), Some(&*reference_tokens(agent.markdown())));
+    assert_eq!(
+        (agent.header("x-original-url"), agent.headers.all("set-cookie").len()),
+        (Some(&*format!("http://site.test{path}")), 2)
+    );
+    for request in [
+        Request::browser(&path),
+        Request::get(&path).header("accept", "text/html, text/markdown;q=0.7"),
+        Request::agent(&path).method("POST"),
+    ] {
+        let response = nginx.send(&request);
+        response.assert_untouched(DEMO, None);
+        assert!(response.headers.list("vary").contains(&"accept".to_owned()));
+    }
+
+    let large = "x".repeat(60_000);
+    let others = [
+        (Reply::html("Moved").status(302).header("location", "/new"), 302, "Moved", Some("status")),
+        (Reply::html("Gone").status(404), 404, "Gone", Some("status")),
+        (Reply::new("application/json", "{}"), 200, "{}", Some("not-html")),
+        (Reply::html(&large), 200, &large, Some("too-large")),
+        (Reply::html(&large).chunked(), 200, &large, Some("too-large")),
+    ];
+    for (reply, status, body, skipped) in others {
+        let response = nginx.send(&Request::agent(&server.origin.serve(reply)));
+        response.assert_untouched(body, skipped);
+        assert_eq!(response.status, status);
+    }
+    assert_eq!(nginx.send(&Request::agent("/closed/page")).status, 403);
+
+    let Server { origin: _origin, process, .. } = server;
+    drop(process);
+    nginx.send(&Request::agent(&path)).assert_untouched(DEMO, None);
+}
