@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::Converter;
 use crate::config::Config;
-use crate::http::{Headers, Negotiation, negotiate};
+use crate::http::{HeaderList, Headers, Negotiation, negotiate};
 
 /// A request's headers, with one value under each name.
 pub type Request = BTreeMap<String, Vec<u8>>;
@@ -46,5 +46,9 @@ impl Headers for Request {
 
     fn remove(&mut self, name: &str) {
         BTreeMap::remove(self, name);
+    }
+
+    fn to_list(&self) -> HeaderList {
+        self.iter().map(|(name, value)| (name.as_str(), &value[..])).collect()
     }
 }

@@ -56,6 +56,15 @@ pub(crate) enum Mode {
     Stream,
     /// Headers wait for the body.
     Hold,
+    /// The filter fetches the page and answers the request itself, on a host that cannot hold headers.
+    Fetch,
+}
+
+impl Mode {
+    /// Whether the whole body is read before any header leaves.
+    pub(crate) fn holds_headers(self) -> bool {
+        self != Self::Stream
+    }
 }
 
 /// The keys that only the top level may have.
@@ -63,12 +72,15 @@ pub(crate) enum Mode {
 #[serde(default)]
 struct TopLevel {
     mode: Mode,
+    fetch_from: Option<String>,
     sites: Vec<Object>,
 }
 
 /// A valid configuration.
 pub(crate) struct Config {
     pub(crate) mode: Mode,
+    /// Where fetch mode gets its pages. Empty if the key is absent, which the other modes allow.
+    pub(crate) fetch_from: String,
     default: Arc<Site>,
     scoped: Vec<(Scope, Arc<Site>)>,
 }
@@ -86,7 +98,8 @@ impl Config {
         let Value::Object(mut shared) = serde_json::from_str(text).map_err(ConfigError::Syntax)? else {
             return Err(ConfigError::NotAnObject);
         };
-        let TopLevel { mode, sites } = read(take(&mut shared, &["mode", "sites"]))?;
+        let TopLevel { mode, fetch_from, sites } = read(take(&mut shared, &["mode", "fetch_from", "sites"]))?;
+        let fetch_from = fetch_target(fetch_from, mode).map_err(|why| ConfigError::at("fetch_from", why))?;
         overlay(&mut shared, overrides.clone());
         let default = Arc::new(Site::new(shared.clone(), mode)?);
         let resolve = |mut entry: Object| {
@@ -101,7 +114,7 @@ impl Config {
             .enumerate()
             .map(|(index, entry)| resolve(entry).map_err(|error| error.inside(format_args!("sites[{index}]"))))
             .collect::<Result<_, _>>()?;
-        Ok(Self { mode, default, scoped })
+        Ok(Self { mode, fetch_from, default, scoped })
     }
 
     /// The settings for a request: the first matching `sites` entry, else the top level. `host` may have a port.
@@ -117,6 +130,18 @@ impl Config {
     #[cfg(target_arch = "wasm32")]
     pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
         std::iter::once(&self.default).chain(self.scoped.iter().map(|(_, site)| site))
+    }
+}
+
+fn fetch_target(text: Option<String>, mode: Mode) -> Result<String, String> {
+    let is_address = |text: &str| {
+        text.rsplit_once(':').is_some_and(|(host, port)| port.parse::<u16>().is_ok() && url::Host::parse(host).is_ok())
+    };
+    match text {
+        None if mode == Mode::Fetch => Err("fetch mode needs it".into()),
+        None => Ok(String::new()),
+        Some(text) if text.starts_with("unix:/") || is_address(&text) => Ok(text),
+        Some(text) => Err(format!("`{text}` is not like `unix:/run/markgate/origin.sock` or `127.0.0.1:3000`")),
     }
 }
 

@@ -24,6 +24,36 @@ pub(crate) enum CacheControl {
     Origin,
 }
 
+/// Where a page that came out thin is sent to be rendered.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Render {
+    /// The proxy's name for `markgate serve`.
+    pub(crate) cluster: String,
+    /// The site as the browser reaches it: scheme, host and port, with no final slash.
+    pub(crate) origin: String,
+    #[serde(default = "Render::default_timeout_ms")]
+    pub(crate) timeout_ms: u32,
+}
+
+impl Render {
+    /// A little above the renderer's own default, so that its answer is not cut off.
+    fn default_timeout_ms() -> u32 {
+        25_000
+    }
+
+    fn checked(self) -> Result<Self, ConfigError> {
+        if self.cluster.is_empty() {
+            return Err(ConfigError::at("render.cluster", "must name a cluster"));
+        }
+        // Envoy takes zero as no limit.
+        if self.timeout_ms == 0 {
+            return Err(ConfigError::at("render.timeout_ms", "must be 1 or more"));
+        }
+        Ok(Self { origin: origin(self.origin).map_err(|why| ConfigError::at("render.origin", why))?, ..self })
+    }
+}
+
 /// The keys as they are written.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -40,6 +70,7 @@ struct Keys {
     md_suffix: bool,
     user_agents: Vec<String>,
     advertise: bool,
+    render: Option<Render>,
     convert: Options,
 }
 
@@ -58,6 +89,7 @@ impl Default for Keys {
             md_suffix: false,
             user_agents: Vec::new(),
             advertise: false,
+            render: None,
             convert: Options::default(),
         }
     }
@@ -77,6 +109,7 @@ pub(crate) struct Site {
     pub(crate) md_suffix: bool,
     pub(crate) user_agents: Vec<Regex>,
     pub(crate) advertise: bool,
+    pub(crate) render: Option<Render>,
     pub(crate) options: Options,
     pub(crate) converter: Converter,
     /// Changes with the settings and the version, and so whenever the same page could give other Markdown.
@@ -107,6 +140,7 @@ impl Site {
             md_suffix: keys.md_suffix,
             user_agents: each("user_agents", keys.user_agents, |text| Regex::new(&text).map_err(|e| e.to_string()))?,
             advertise: keys.advertise,
+            render: keys.render.map(Render::checked).transpose()?,
             options: keys.convert,
             converter,
             fingerprint,

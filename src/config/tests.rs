@@ -28,6 +28,12 @@ fn errors_start_with_the_key() {
     for (json, start) in [
         (r#"{"mdoe": "hold"}"#, "mdoe: unknown field"),
         (r#"{"mode": "fast"}"#, "mode: "),
+        (r#"{"mode": "fetch"}"#, "fetch_from: "),
+        (r#"{"mode": "fetch", "fetch_from": "http://127.0.0.1:3000"}"#, "fetch_from: "),
+        (r#"{"sites": [{"host": "a.test", "fetch_from": "unix:/a"}]}"#, "sites[0].fetch_from: "),
+        (r#"{"render": {"cluster": "serve"}}"#, "render: "),
+        (r#"{"render": {"cluster": "serve", "origin": "http://a.test/app"}}"#, "render.origin: "),
+        (r#"{"render": {"cluster": "serve", "origin": "http://a.test", "timeout_ms": 0}}"#, "render.timeout_ms: "),
         (r#"{"enabled": "yes"}"#, "enabled: "),
         (r#"{"max_html_bytes": 0}"#, "max_html_bytes: "),
         (r#"{"max_html_bytes": -1}"#, "max_html_bytes: "),

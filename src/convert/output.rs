@@ -117,6 +117,12 @@ impl Markdown {
         self.with_front_matter(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
     }
 
+    /// Marks the conversion of a page that a browser built. `None` if that is no better than the thin page.
+    #[cfg(any(feature = "cli", feature = "filter"))]
+    pub(crate) fn into_rendered(self) -> Option<Self> {
+        (self.source != Source::Fallback).then_some(Self { source: Source::Rendered, quality: Quality::Medium, ..self })
+    }
+
     /// Writes the front matter anew: the page's fields, the operator's, then `more`.
     fn with_front_matter(mut self, more: Map<String, Value>) -> Self {
         let Some(operators) = &self.converter.0.options.frontmatter else { return self };

@@ -3,81 +3,34 @@
 //! Each method takes one of the proxy's events, edits the headers that it is lent, and returns what the
 //! proxy should do.
 
+mod fetch;
+mod render;
+
 use std::mem;
 use std::time::Duration;
 
 use url::Url;
 
-use super::memory::Pool;
-use super::transfer::{Clock, Product, Transfer};
+use super::decision::{Action, Answer, Decision, Fault, Outcome, Report};
+use super::memory::{Pool, Slots};
+use super::transfer::{Clock, Converted, Product, Transfer};
 use crate::config::{Config, Mode};
 use crate::http::{
-    self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Refusal, Skip,
-    Verdict, Whole,
+    self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip, Verdict,
+    Whole,
 };
 use crate::{Quality, Source};
 
 /// What all the exchanges under one configuration share.
 pub(super) struct Worker {
     pub(super) config: Config,
-    pub(super) pool: Pool,
+    pool: Pool,
+    fetches: Slots,
 }
 
-/// What the proxy should do with the headers, chunk or trailers at hand.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Action {
-    Forward,
-    /// Keep the headers back, and empty the chunk if there is one.
-    Hold,
-    /// Send these bytes, which may be none, in place of the chunk, after any headers that were kept back.
-    Replace(Vec<u8>),
-    /// Answer the request with this, and leave the origin alone.
-    Reply(Refusal),
-    /// Abort the response, so that the client cannot take a part for the whole.
-    Reset,
-}
-
-/// How a request for Markdown ended.
-#[derive(Debug)]
-pub(super) enum Outcome {
-    Converted(Figures),
-    /// Only the headers were rewritten: the body is the origin's own Markdown, or there is none.
-    Relabelled(Format),
-    NotModified,
-    Skipped(Skip),
-    /// The budget or the part was at fault. This is the status.
-    Refused(u16),
-    Failed(Fault),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Fault {
-    #[error("the body ended before its declared length")]
-    ShortBody,
-    #[error("the origin sent trailers that it had not announced")]
-    UnannouncedTrailers,
-    #[error("the proxy did not hand over a part of the body")]
-    UnreadableChunk,
-    #[error("the headers had already promised Markdown ({})", .0.as_str())]
-    TooLateToSkip(Skip),
-}
-
-#[derive(Debug)]
-pub(super) struct Report {
-    pub(super) url: Option<Url>,
-    pub(super) outcome: Outcome,
-}
-
-#[derive(Debug)]
-pub(super) struct Decision {
-    pub(super) action: Action,
-    /// Given once for each request for Markdown.
-    pub(super) report: Option<Box<Report>>,
-}
-
-impl From<Action> for Decision {
-    fn from(action: Action) -> Self {
-        Self { action, report: None }
+impl Worker {
+    pub(super) fn new(config: Config, pool: Pool) -> Self {
+        Self { config, pool, fetches: Slots::new(fetch::MAX_FETCHES) }
     }
 }
 
@@ -96,6 +49,16 @@ pub(super) enum Exchange {
     Reading { transfer: Box<Transfer>, started: Duration },
     /// The client has all that it will get, and the rest of the origin's body is dropped.
     Draining,
+    /// Waiting for the page that fetch mode asked for.
+    Fetching(Box<fetch::Fetch>),
+    /// Fetch mode has left the request to the proxy, and waits for the response in order to say why.
+    Declined { request: Box<MarkdownRequest>, reason: Skip },
+    /// On the server that is fetched from: waiting for a response that may be longer than this.
+    Guarding { limit: usize },
+    /// The same, passing on a body of unknown length, of which this much more may pass.
+    Metering { left: usize },
+    /// Waiting for a browser to render a page that came out thin.
+    Rendering(Box<render::Render>),
 }
 
 impl Exchange {
@@ -105,12 +68,14 @@ impl Exchange {
             Negotiation::Disabled => Self::Disabled,
             Negotiation::Refused(refusal) => {
                 let outcome = Outcome::Refused(refusal.status);
-                return self.conclude(Self::Passing, Action::Reply(refusal), None, outcome);
+                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), None, outcome);
             }
             Negotiation::Html(request) => Self::Browsing(request),
             Negotiation::Markdown(mut request) => {
-                if worker.config.mode == Mode::Hold {
-                    request.require_body(headers);
+                match worker.config.mode {
+                    Mode::Fetch => return self.fetch(worker, request, headers, clock),
+                    Mode::Hold => request.require_body(headers),
+                    Mode::Stream => {}
                 }
                 Self::Asking { request, started: clock() }
             }
@@ -133,8 +98,10 @@ impl Exchange {
                 return Decision { action: Action::Forward, report: Some(Box::new(report)) };
             }
             Self::Asking { request, started } => return self.begin(worker, request, started, headers, end, clock),
-            // A second set of headers is the proxy's own reply, which replaces the origin's.
-            Self::Passing | Self::Reading { .. } | Self::Draining => {}
+            Self::Declined { request, reason } => return self.explain(*request, reason, headers),
+            Self::Guarding { limit } => *self = fetch::guard_response(limit, headers),
+            // Otherwise these headers are the proxy's own reply, which replaces the origin's.
+            _ => {}
         }
         Action::Forward.into()
     }
@@ -142,6 +109,7 @@ impl Exchange {
     /// `read` copies the chunk out of the proxy, and is called only if its bytes are needed.
     pub(super) fn on_response_body(
         &mut self,
+        size: usize,
         read: impl FnOnce() -> Option<Vec<u8>>,
         headers: &mut impl Headers,
         end: bool,
@@ -150,6 +118,15 @@ impl Exchange {
         let transfer = match self {
             Self::Reading { transfer, .. } => transfer,
             Self::Draining => return Action::Replace(Vec::new()).into(),
+            Self::Metering { left } if size > *left => {
+                // This chunk still passes, so that the fetch sees that the limit was crossed.
+                *self = Self::Draining;
+                return Action::Forward.into();
+            }
+            Self::Metering { left } => {
+                *left -= size;
+                return Action::Forward.into();
+            }
             _ => return Action::Forward.into(),
         };
         let Some(chunk) = read() else { return self.fail(Fault::UnreadableChunk) };
@@ -158,7 +135,7 @@ impl Exchange {
         let is_last = end || (transfer.mode == Mode::Stream && transfer.is_complete() == Some(true));
         match transfer.mode {
             _ if is_last || cut.is_some() => self.finish(cut, headers, clock),
-            Mode::Hold => Action::Hold.into(),
+            Mode::Hold | Mode::Fetch => Action::Hold.into(),
             Mode::Stream => Action::Replace(Vec::new()).into(),
         }
     }
@@ -180,10 +157,29 @@ impl Exchange {
             Self::Reading { .. } => self.finish(None, headers, clock),
             _ => Action::Forward.into(),
         };
-        if matches!(self, Self::Draining) {
+        if matches!(self, Self::Draining | Self::Rendering(_)) {
             http::drop_html_headers(trailers);
         }
         decision
+    }
+
+    /// The outcome of an [`Action::Call`]: `None` if it failed. `headers` are those being held, if any are.
+    pub(super) fn on_answer(
+        &mut self,
+        worker: &Worker,
+        answer: Option<Answer<'_>>,
+        headers: &mut impl Headers,
+        clock: Clock,
+    ) -> Option<Decision> {
+        match mem::take(self) {
+            Self::Fetching(fetch) => Some(self.on_fetched(worker, *fetch, answer, clock)),
+            Self::Rendering(render) => Some(self.on_rendered(*render, answer, headers, clock)),
+            // The proxy has meanwhile answered the client itself.
+            other => {
+                *self = other;
+                None
+            }
+        }
     }
 
     fn begin(
@@ -218,7 +214,7 @@ impl Exchange {
         };
         // No body callback follows such headers, so holding them would hang the request.
         if end || request.method == Method::Head || body.length == Some(0) {
-            let outcome = if mode == Mode::Hold {
+            let outcome = if mode.holds_headers() {
                 label_empty(&request, &body, clock().saturating_sub(started), headers)
             } else {
                 request.label_markdown(&body, headers);
@@ -227,7 +223,7 @@ impl Exchange {
             return self.forward(*request, Action::Forward, outcome);
         }
         let action = match mode {
-            Mode::Hold => Action::Hold,
+            Mode::Hold | Mode::Fetch => Action::Hold,
             Mode::Stream => {
                 request.label_markdown(&body, headers);
                 Action::Forward
@@ -242,30 +238,47 @@ impl Exchange {
         if cut.is_none() && transfer.is_complete() == Some(false) {
             return self.reset(transfer.request.url, Fault::ShortBody);
         }
-        let has_body = transfer.request.method == Method::Get;
-        match (transfer.finish(cut, clock), transfer.mode) {
-            (Ok(Product::Markdown(bytes, figures)), mode) => {
-                if mode == Mode::Hold {
-                    transfer.request.label_markdown(&transfer.body, headers);
-                    transfer.request.label_figures(&figures, clock().saturating_sub(started), headers);
+        match transfer.finish(cut, clock) {
+            Ok(thin) if transfer.request.may_render && thin.markdown.source() == Source::Fallback => {
+                self.render(transfer, thin, started, headers, clock)
+            }
+            Ok(converted) => self.deliver(*transfer, converted, started, headers, clock),
+            Err(reason) if transfer.mode.holds_headers() => {
+                let body = if transfer.request.method == Method::Get { transfer.original() } else { Vec::new() };
+                self.skip(*transfer.request, reason, headers, Action::Replace(body))
+            }
+            Err(reason) => self.reset(transfer.request.url, Fault::TooLateToSkip(reason)),
+        }
+    }
+
+    fn deliver(
+        &mut self,
+        mut transfer: Transfer,
+        converted: Converted,
+        started: Duration,
+        headers: &mut impl Headers,
+        clock: Clock,
+    ) -> Decision {
+        let product = transfer.produce(converted, clock);
+        let Transfer { request, body, mode, .. } = transfer;
+        let (bytes, outcome) = match product {
+            Product::Markdown(bytes, figures) => {
+                if mode.holds_headers() {
+                    request.label_markdown(&body, headers);
+                    request.label_figures(&figures, clock().saturating_sub(started), headers);
                 }
-                let action = Action::Replace(if has_body { bytes } else { Vec::new() });
-                self.conclude(Self::Draining, action, transfer.request.url, Outcome::Converted(figures))
+                (bytes, Outcome::Converted(figures))
             }
             // In stream mode the origin's status has gone out, and only the body can tell.
-            (Ok(Product::Refusal(refusal)), mode) => {
-                if mode == Mode::Hold {
-                    transfer.request.label_refusal(&refusal, refusal.body.len(), headers);
+            Product::Refusal(refusal) => {
+                if mode.holds_headers() {
+                    request.label_refusal(&refusal, refusal.body.len(), headers);
                 }
-                let action = Action::Replace(if has_body { refusal.body.into_bytes() } else { Vec::new() });
-                self.conclude(Self::Draining, action, transfer.request.url, Outcome::Refused(refusal.status))
+                (refusal.body.into_bytes(), Outcome::Refused(refusal.status))
             }
-            (Err(reason), Mode::Hold) => {
-                let action = Action::Replace(if has_body { transfer.original() } else { Vec::new() });
-                self.skip(*transfer.request, reason, headers, action)
-            }
-            (Err(reason), Mode::Stream) => self.reset(transfer.request.url, Fault::TooLateToSkip(reason)),
-        }
+        };
+        let action = Action::Replace(if request.method == Method::Get { bytes } else { Vec::new() });
+        self.conclude(Self::Draining, action, request.url, outcome)
     }
 
     fn skip(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers, action: Action) -> Decision {
@@ -294,7 +307,7 @@ impl Exchange {
     }
 }
 
-/// Sets hold mode's headers on a response that has no body, and cannot be given one.
+/// Sets the held headers of a response that has no body, and cannot be given one.
 fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Outcome {
     if let Some(refusal) = request.budget.and_then(Budget::refuse_if_empty) {
         request.label_refusal(&refusal, 0, headers);

@@ -1,142 +1,141 @@
-//! The only code that speaks proxy-wasm. The SDK dispatches the proxy's events, and [`abi`] calls back.
+//! The only code that speaks proxy-wasm. This file takes the proxy's events, and [`abi`] calls back.
+//!
+//! The Rust SDK is not used. Its wrappers panic on a status that they do not expect and on header bytes that are not
+//! UTF-8, it can only send UTF-8 headers on a call, and it never forgets a call whose client has left.
 
 mod abi;
+mod headers;
+mod nginx;
+mod stream;
 mod telemetry;
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use proxy_wasm::traits::{Context, HttpContext, RootContext};
-use proxy_wasm::types::{self, BufferType, ContextType, LogLevel};
-
-use super::exchange::{Action, Decision, Exchange, Worker};
+use super::exchange::Worker;
 use super::memory::{MAX_IN_FLIGHT_BYTES, Pool};
-use crate::config::Config;
-use abi::HeaderMap;
-use telemetry::Telemetry;
+use crate::config::{Config, Mode};
+use abi::{Buffer, LogLevel};
+use stream::{Flow, Plugin, Stream};
 
-/// The entry point, which the proxy calls once for each instance of the module.
-#[unsafe(no_mangle)]
-extern "C" fn _initialize() {
-    std::panic::set_hook(Box::new(|panic| abi::log(LogLevel::Critical, &panic.to_string())));
-    proxy_wasm::set_root_context(|_| Box::new(Root::default()));
+/// One instance of the module. Several configurations can share it, and so its memory.
+struct Instance {
+    pool: Pool,
+    plugins: BTreeMap<u32, Rc<Plugin>>,
+    streams: BTreeMap<u32, Stream>,
 }
 
 thread_local! {
-    /// Several configurations can share one instance, and so its memory.
-    static POOL: Pool = Pool::new(MAX_IN_FLIGHT_BYTES);
+    static INSTANCE: RefCell<Instance> = RefCell::new(Instance {
+        pool: Pool::new(MAX_IN_FLIGHT_BYTES),
+        plugins: BTreeMap::new(),
+        streams: BTreeMap::new(),
+    });
 }
 
-struct Plugin {
-    worker: Worker,
-    telemetry: Telemetry,
+/// A proxy that raised an event from inside one of the module's calls would find the instance busy.
+fn with_instance<T>(event: impl FnOnce(&mut Instance) -> Option<T>) -> Option<T> {
+    INSTANCE.with(|instance| event(&mut *instance.try_borrow_mut().ok()?))
 }
 
-#[derive(Default)]
-struct Root {
-    plugin: Option<Rc<Plugin>>,
+/// Traffic with no stream passes, as it must on a host that carries on after the configuration was refused.
+fn with_stream(id: u32, event: impl FnOnce(&mut Stream) -> Flow) -> Flow {
+    with_instance(|instance| instance.streams.get_mut(&id).map(event)).unwrap_or(Flow::Continue)
 }
 
-impl Context for Root {}
+#[unsafe(no_mangle)]
+extern "C" fn proxy_abi_version_0_2_1() {}
 
-impl RootContext for Root {
-    fn on_configure(&mut self, size: usize) -> bool {
-        let Some(json) = abi::read_buffer(BufferType::PluginConfiguration, size) else {
-            abi::log(LogLevel::Error, "markgate: the proxy did not hand over the configuration");
+#[unsafe(no_mangle)]
+extern "C" fn _initialize() {
+    std::panic::set_hook(Box::new(|panic| abi::log(LogLevel::Critical, format_args!("{panic}"))));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_vm_start(_: u32, _: usize) -> bool {
+    true
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_configure(id: u32, size: usize) -> bool {
+    let json = abi::read_buffer(Buffer::PluginConfiguration, size).ok_or("the proxy did not hand it over".into());
+    let config = match json.and_then(|json| Config::parse(&json).map_err(|error| error.to_string())) {
+        Ok(config) => config,
+        Err(error) => {
+            abi::log(LogLevel::Error, format_args!("invalid configuration: {error}"));
             return false;
-        };
-        let config = match Config::parse(&json) {
-            Ok(config) => config,
-            Err(error) => {
-                abi::log(LogLevel::Error, &format!("markgate: invalid configuration: {error}"));
-                return false;
-            }
-        };
-        // The first count loads the vocabulary, which no request should wait for.
-        for site in config.sites() {
-            site.converter.count_tokens("ready");
         }
-        let worker = Worker { config, pool: POOL.with(Pool::clone) };
-        self.plugin = Some(Rc::new(Plugin { worker, telemetry: Telemetry::new() }));
-        true
+    };
+    if config.mode != Mode::Hold && config.sites().any(|site| site.render.is_some()) {
+        abi::log(LogLevel::Warn, format_args!("`render` has no effect outside hold mode"));
     }
-
-    fn create_http_context(&self, _: u32) -> Option<Box<dyn HttpContext>> {
-        // The SDK panics on `None`.
-        Some(match &self.plugin {
-            Some(plugin) => Box::new(Stream { plugin: Rc::clone(plugin), exchange: Exchange::default() }),
-            None => Box::new(Unconfigured),
-        })
+    // The first count loads the vocabulary, which no request should wait for.
+    for site in config.sites() {
+        site.converter.count_tokens("ready");
     }
-
-    fn get_type(&self) -> Option<ContextType> {
-        Some(ContextType::HttpContext)
-    }
+    with_instance(|instance| {
+        let plugin = Plugin::new(Worker::new(config, instance.pool.clone()));
+        instance.plugins.insert(id, Rc::new(plugin));
+        Some(())
+    })
+    .is_some()
 }
 
-/// Passes traffic on a host that carries on after the configuration was refused.
-struct Unconfigured;
-
-impl Context for Unconfigured {}
-
-impl HttpContext for Unconfigured {}
-
-struct Stream {
-    plugin: Rc<Plugin>,
-    exchange: Exchange,
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_context_create(id: u32, plugin: u32) {
+    with_instance(|instance| instance.streams.insert(id, Stream::new(instance.plugins.get(&plugin)?)));
 }
 
-impl Stream {
-    /// `buffered` is the size of the chunk at hand, if any.
-    fn carry_out(&self, decision: Decision, buffered: usize) -> types::Action {
-        if let Some(report) = decision.report {
-            self.plugin.telemetry.record(&report);
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_request_headers(id: u32, _: usize, _: bool) -> Flow {
+    with_stream(id, Stream::on_request_headers)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_response_headers(id: u32, _: usize, end: bool) -> Flow {
+    with_stream(id, |stream| stream.on_response_headers(end))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_response_body(id: u32, size: usize, end: bool) -> Flow {
+    with_stream(id, |stream| stream.on_response_body(size, end))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_response_trailers(id: u32, _: usize) -> Flow {
+    with_stream(id, Stream::on_response_trailers)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_http_call_response(_: u32, token: u32, headers: usize, size: usize, _: usize) {
+    with_instance(|instance| {
+        let (&id, stream) = instance.streams.iter_mut().find(|(_, stream)| stream.awaits(token))?;
+        abi::act_for(id).then(|| stream.on_call_response(headers > 0, size))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_delete(id: u32) {
+    with_instance(|instance| {
+        if instance.streams.remove(&id).is_none() {
+            instance.plugins.remove(&id);
         }
-        let (bytes, then) = match &decision.action {
-            Action::Forward => return types::Action::Continue,
-            Action::Reset => return reset(),
-            Action::Reply(refusal) if abi::send_error(refusal.status, &refusal.body) => return types::Action::Pause,
-            // Pausing with no reply would hang the request.
-            Action::Reply(_) => return types::Action::Continue,
-            // Left in the proxy's buffer, a page would turn into a 500 on passing that buffer's limit.
-            Action::Hold => (&[][..], types::Action::Pause),
-            Action::Replace(bytes) => (&bytes[..], types::Action::Continue),
-        };
-        if (buffered == 0 && bytes.is_empty()) || abi::replace_response_body(buffered, bytes) {
-            return then;
-        }
-        abi::log(LogLevel::Warn, "markgate: reset a response: the proxy refused the new body");
-        reset()
-    }
+        Some(())
+    });
 }
 
-fn reset() -> types::Action {
-    abi::reset_response();
-    types::Action::Pause
+// nginx calls these three without looking whether they exist.
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_request_body(_: u32, _: usize, _: bool) -> Flow {
+    Flow::Continue
 }
 
-impl Context for Stream {}
-
-impl HttpContext for Stream {
-    fn on_http_request_headers(&mut self, _: usize, _: bool) -> types::Action {
-        let decision = self.exchange.on_request_headers(&self.plugin.worker, &mut HeaderMap::request(), &abi::now);
-        self.carry_out(decision, 0)
-    }
-
-    fn on_http_response_headers(&mut self, _: usize, end: bool) -> types::Action {
-        let headers = &mut HeaderMap::response();
-        let decision = self.exchange.on_response_headers(&self.plugin.worker, headers, end, &abi::now);
-        self.carry_out(decision, 0)
-    }
-
-    fn on_http_response_body(&mut self, size: usize, end: bool) -> types::Action {
-        let read = || abi::read_buffer(BufferType::HttpResponseBody, size);
-        let decision = self.exchange.on_response_body(read, &mut HeaderMap::response(), end, &abi::now);
-        self.carry_out(decision, size)
-    }
-
-    fn on_http_response_trailers(&mut self, _: usize) -> types::Action {
-        let (headers, trailers) = (&mut HeaderMap::response(), &mut HeaderMap::trailers());
-        let decision = self.exchange.on_response_trailers(headers, trailers, &abi::now);
-        self.carry_out(decision, 0)
-    }
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_done(_: u32) -> bool {
+    true
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn proxy_on_log(_: u32) {}

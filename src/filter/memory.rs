@@ -74,3 +74,24 @@ impl Drop for Lease {
         self.pool.used.set(self.pool.used.get() - self.bytes);
     }
 }
+
+/// A cap on work whose memory is the proxy's, and so can only be counted.
+pub(super) struct Slots {
+    taken: Rc<()>,
+    limit: usize,
+}
+
+/// Given back on drop.
+pub(super) struct Slot {
+    _share: Rc<()>,
+}
+
+impl Slots {
+    pub(super) fn new(limit: usize) -> Self {
+        Self { taken: Rc::default(), limit }
+    }
+
+    pub(super) fn take(&self) -> Option<Slot> {
+        (Rc::strong_count(&self.taken) <= self.limit).then(|| Slot { _share: Rc::clone(&self.taken) })
+    }
+}

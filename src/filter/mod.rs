@@ -2,6 +2,7 @@
 
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "natively, only the tests drive the exchange"))]
 
+mod decision;
 mod exchange;
 #[cfg(target_arch = "wasm32")]
 mod host;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::memory::{Lease, Pool, Stage};
 use crate::config::Mode;
-use crate::http::{Body, Coding, DecodeError, Figures, Format, MarkdownRequest, Refusal, Skip, Whole};
+use crate::http::{Body, Budget, Coding, DecodeError, Figures, Format, MarkdownRequest, Refusal, Skip, Whole};
 use crate::{Conversion, Markdown, Page};
 
 /// What a body of unknown size is expected to need. Nearly all real pages are smaller.
@@ -31,13 +31,21 @@ pub(super) enum Product {
     Refusal(Refusal),
 }
 
+/// The whole page, before any budget.
+pub(super) struct Converted {
+    pub(super) markdown: Markdown,
+    /// The origin's own bytes for it.
+    native: Option<Vec<u8>>,
+    bytes_in: usize,
+}
+
 pub(super) struct Transfer {
     pub(super) request: Box<MarkdownRequest>,
     pub(super) body: Body,
     pub(super) mode: Mode,
     /// Plain HTML is parsed as it arrives. Other bodies are read from `kept` at the end.
     conversion: Option<Conversion>,
-    /// The origin's chunks, in the buffers that they arrived in. Hold mode may have to hand them back.
+    /// The origin's chunks, in the buffers that they arrived in. Held headers may have to be sent with them.
     kept: Vec<Vec<u8>>,
     received: usize,
     busy: Duration,
@@ -60,7 +68,7 @@ impl Transfer {
 
     pub(super) fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
         let is_plain_html = body.format == Format::Html && body.coding == Coding::Identity;
-        let conversion = is_plain_html.then(|| start(&request, &body));
+        let conversion = is_plain_html.then(|| start(&request, &body.content_type));
         Self { request, body, mode, conversion, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
     }
 
@@ -75,7 +83,7 @@ impl Transfer {
             self.busy += clock().saturating_sub(start);
         }
         let mut memory = self.conversion.as_ref().map_or(0, Conversion::memory);
-        if self.mode == Mode::Hold || self.conversion.is_none() {
+        if self.mode.holds_headers() || self.conversion.is_none() {
             match self.kept.last_mut() {
                 Some(last) if last.len() < SMALL_CHUNK && chunk.len() < SMALL_CHUNK => last.extend(chunk),
                 _ => self.kept.push(chunk),
@@ -97,7 +105,7 @@ impl Transfer {
         self.body.length.map(|length| self.received as u64 >= length)
     }
 
-    /// The origin's bytes so far. Only hold mode is sure to have them.
+    /// The origin's bytes so far. Stream mode may not have them.
     pub(super) fn original(&self) -> Vec<u8> {
         self.kept.concat()
     }
@@ -107,14 +115,52 @@ impl Transfer {
     /// In stream mode the headers have already promised Markdown, so HTML past the size limit gives its first
     /// part, marked as such. Any other limit is an error. That includes an overload: it cuts at a different place
     /// each time, and the validator that has gone out would keep that copy fresh for as long as the page stands.
-    pub(super) fn finish(&mut self, mut cut: Option<Skip>, clock: Clock) -> Result<Product, Skip> {
+    pub(super) fn finish(&mut self, cut: Option<Skip>, clock: Clock) -> Result<Converted, Skip> {
+        self.timed(clock, |transfer| transfer.convert(cut))
+    }
+
+    /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
+    pub(super) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
+        self.timed(clock, |transfer| {
+            let mut conversion = start(&transfer.request, "text/html; charset=utf-8");
+            conversion.push(html);
+            transfer.reserve_to_finish(conversion.memory(), html.len()).ok()?;
+            conversion.finish().into_rendered()
+        })
+    }
+
+    /// The whole Markdown, or the part that was asked for.
+    pub(super) fn produce(&mut self, converted: Converted, clock: Clock) -> Product {
+        let Converted { markdown, native, bytes_in } = converted;
+        let (source, quality, total) = (markdown.source(), markdown.quality(), markdown.tokens());
+        let budget = self.request.budget;
+        let cut = |budget: Budget| self.timed(clock, |transfer| budget.cut(&markdown, transfer.request.url.as_ref()));
+        let (tokens, whole, bytes) = match budget.map(cut) {
+            None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
+            Some(Ok(part)) => {
+                let whole = Whole { tokens: total, has_next: part.has_next() };
+                (part.tokens(), Some(whole), part.into_string().into_bytes())
+            }
+            Some(Err(refusal)) => return Product::Refusal(refusal),
+        };
+        let (bytes_out, busy) = (bytes.len(), self.busy);
+        Product::Markdown(bytes, Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole })
+    }
+
+    fn timed<T>(&mut self, clock: Clock, work: impl FnOnce(&mut Self) -> T) -> T {
+        let started = clock();
+        let result = work(self);
+        self.busy += clock().saturating_sub(started);
+        result
+    }
+
+    fn convert(&mut self, mut cut: Option<Skip>) -> Result<Converted, Skip> {
         let may_truncate = self.mode == Mode::Stream && self.body.format == Format::Html;
         let allowed = |cut: Option<Skip>| match cut {
             Some(reason) if !(may_truncate && reason == Skip::TooLarge) => Err(reason),
             _ => Ok(()),
         };
         allowed(cut)?;
-        let started = clock();
         let limit = self.request.site.max_html_bytes;
         let (mut conversion, bytes_in) = match self.conversion.take() {
             Some(conversion) => (conversion, self.received.min(limit)),
@@ -127,10 +173,9 @@ impl Transfer {
                     self.reserve_to_finish(0, decoded.len())?;
                     let text = self.body.charset().decode(&decoded).0;
                     let markdown = self.request.site.converter.native(text.as_bytes());
-                    let bytes_in = decoded.len();
-                    return Ok(self.produce(markdown, Some(decoded), bytes_in, || clock().saturating_sub(started)));
+                    return Ok(Converted { markdown, bytes_in: decoded.len(), native: Some(decoded) });
                 }
-                let mut conversion = start(&self.request, &self.body);
+                let mut conversion = start(&self.request, &self.body.content_type);
                 conversion.push(&decoded);
                 (conversion, decoded.len())
             }
@@ -146,7 +191,7 @@ impl Transfer {
             let source = self.request.site.source_name(markdown.source());
             markdown = markdown.with_stream_fields(source);
         }
-        Ok(self.produce(markdown, None, bytes_in, || clock().saturating_sub(started)))
+        Ok(Converted { markdown, native: None, bytes_in })
     }
 
     fn reserve(&mut self, bytes: usize, stage: Stage) -> Result<(), Skip> {
@@ -174,32 +219,10 @@ impl Transfer {
         }
         Ok(decoded)
     }
-
-    /// The whole Markdown, or the part that was asked for. `native` is the origin's own bytes for it.
-    fn produce(
-        &self,
-        markdown: Markdown,
-        native: Option<Vec<u8>>,
-        bytes_in: usize,
-        finishing: impl Fn() -> Duration,
-    ) -> Product {
-        let (source, quality, total) = (markdown.source(), markdown.quality(), markdown.tokens());
-        let part = self.request.budget.map(|budget| budget.cut(&markdown, self.request.url.as_ref()));
-        let (tokens, whole, bytes) = match part {
-            None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
-            Some(Ok(part)) => {
-                let whole = Whole { tokens: total, has_next: part.has_next() };
-                (part.tokens(), Some(whole), part.into_string().into_bytes())
-            }
-            Some(Err(refusal)) => return Product::Refusal(refusal),
-        };
-        let (bytes_out, busy) = (bytes.len(), self.busy + finishing());
-        Product::Markdown(bytes, Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole })
-    }
 }
 
-fn start(request: &MarkdownRequest, body: &Body) -> Conversion {
-    let mut page = Page::new().content_type(&body.content_type);
+fn start(request: &MarkdownRequest, content_type: &str) -> Conversion {
+    let mut page = Page::new().content_type(content_type);
     if let Some(url) = &request.url {
         page = page.url(url.clone());
     }

@@ -36,7 +36,7 @@ pub(crate) enum DecodeError {
 
 impl Coding {
     /// Reads Content-Encoding. Gives `None` for an unknown coding or for several.
-    pub(super) fn parse(content_encoding: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(content_encoding: &[u8]) -> Option<Self> {
         const NAMES: [(&str, Coding); 5] = [
             ("gzip", Coding::Gzip),
             ("x-gzip", Coding::Gzip),

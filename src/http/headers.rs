@@ -12,6 +12,8 @@ pub(crate) trait Headers {
     fn set(&mut self, name: &str, value: &[u8]);
     fn add(&mut self, name: &str, value: &[u8]);
     fn remove(&mut self, name: &str);
+    /// A copy of every header.
+    fn to_list(&self) -> HeaderList;
 
     fn text(&self, name: &str) -> Option<String> {
         let bytes = self.get(name)?;
@@ -79,21 +81,25 @@ fn split(mut rest: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
 #[derive(Clone, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
 pub(crate) struct HeaderList(Vec<(String, Vec<u8>)>);
 
-#[cfg(test)]
 impl HeaderList {
     pub(crate) fn new(pairs: &[(&str, &str)]) -> Self {
-        Self(pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect())
+        pairs.iter().map(|&(name, value)| (name, value.as_bytes())).collect()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(name, value)| (name.as_str(), &value[..]))
     }
 
     /// The whole list under `name`, to compare with a literal.
+    #[cfg(test)]
     pub(crate) fn show(&self, name: &str) -> String {
         String::from_utf8(self.list(name)).unwrap()
     }
 }
 
-impl HeaderList {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.0.iter().map(|(name, value)| (name.as_str(), &value[..]))
+impl<'a> FromIterator<(&'a str, &'a [u8])> for HeaderList {
+    fn from_iter<T: IntoIterator<Item = (&'a str, &'a [u8])>>(pairs: T) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value.into())).collect())
     }
 }
 
@@ -118,6 +124,10 @@ impl Headers for HeaderList {
 
     fn remove(&mut self, name: &str) {
         self.0.retain(|(key, _)| key != name);
+    }
+
+    fn to_list(&self) -> Self {
+        self.clone()
     }
 }
 

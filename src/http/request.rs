@@ -8,10 +8,14 @@ use super::etag::Validators;
 use super::headers::has_member;
 use super::target::Target;
 use super::{Budget, Headers, Refusal, accept};
-use crate::config::{Config, Site};
+use crate::config::{Config, Mode, Site};
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
 const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
+
+/// A pseudo-header from a proxy that has already routed the request, so that its path must not change. It holds
+/// the `.md` or `index.md` that the proxy took off the path first, or nothing.
+pub(crate) const ROUTED_SUFFIX: &str = ":routed-suffix";
 
 pub(crate) enum Negotiation {
     /// The filter is off for this site, and Markdown was not asked for.
@@ -44,6 +48,8 @@ pub(crate) struct MarkdownRequest {
     pub(crate) url: Option<Url>,
     pub(crate) method: Method,
     pub(crate) budget: Option<Budget>,
+    /// The site has a renderer, whose anonymous browser would get the same page as this client.
+    pub(crate) may_render: bool,
     /// The `.md` path that was asked for. The Markdown then has a URL of its own, and no cache can mistake it
     /// for the HTML.
     pub(super) suffixed_path: Option<String>,
@@ -77,7 +83,10 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         _ => return pass(site, None),
     };
     let mut suffixed_path = None;
-    if let Some(page) = target.without_md_suffix().filter(|_| site.enabled && site.md_suffix) {
+    let takes_suffix = site.enabled && site.md_suffix;
+    if let Some(suffix) = takes_suffix.then(|| request.text(ROUTED_SUFFIX)).flatten() {
+        suffixed_path = (!suffix.is_empty()).then(|| target.path.clone() + &suffix);
+    } else if let Some(page) = target.without_md_suffix().filter(|_| takes_suffix) {
         let page_site = config.site(&target.authority, page);
         if page_site.enabled {
             (site, suffixed_path) = (page_site, Some(target.path.clone()));
@@ -102,6 +111,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
     if budget.is_some() {
         target = Target::read(request);
     }
+    let may_render = config.mode == Mode::Hold && site.render.is_some() && !request.to_list().has_credentials();
     let validators = Validators::new(site.fingerprint ^ u64::from(as_plain_text), budget);
     let origin_tags = validators.unwrap_all(&request.list("if-none-match"));
     rewrite(request, &accept, &origin_tags);
@@ -110,6 +120,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         url: target.url(site, request),
         method,
         budget,
+        may_render,
         suffixed_path,
         as_plain_text,
         for_markdown_file: target.names_markdown_file(),

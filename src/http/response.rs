@@ -16,11 +16,13 @@ pub(crate) enum Skip {
     Trailers,
     Disabled,
     Overloaded,
+    /// In fetch mode, the filter's own request got no whole response.
+    FetchFailed,
 }
 
 impl Skip {
     #[cfg(target_arch = "wasm32")]
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::NotHtml,
         Self::Status,
         Self::TooLarge,
@@ -29,6 +31,7 @@ impl Skip {
         Self::Trailers,
         Self::Disabled,
         Self::Overloaded,
+        Self::FetchFailed,
     ];
 
     pub(crate) fn as_str(self) -> &'static str {
@@ -41,6 +44,7 @@ impl Skip {
             Self::Trailers => "trailers",
             Self::Disabled => "disabled",
             Self::Overloaded => "overloaded",
+            Self::FetchFailed => "fetch-failed",
         }
     }
 
@@ -53,6 +57,18 @@ impl Skip {
 pub(crate) enum Format {
     Html,
     Markdown,
+}
+
+impl Format {
+    /// `None` for a type that cannot become Markdown.
+    pub(crate) fn of(content_type: &str, at_markdown_path: bool) -> Option<Self> {
+        match essence(content_type.as_bytes()) {
+            html if is_html(html) => Some(Self::Html),
+            markdown if is(markdown, "text/markdown") => Some(Self::Markdown),
+            plain if is(plain, "text/plain") && at_markdown_path => Some(Self::Markdown),
+            _ => None,
+        }
+    }
 }
 
 /// What the origin's headers say of a body that can be used.
@@ -96,12 +112,7 @@ impl MarkdownRequest {
 
     fn body(&self, response: &impl Headers) -> Result<Body, Skip> {
         let content_type = response.text("content-type").unwrap_or_default();
-        let format = match essence(content_type.as_bytes()) {
-            html if is_html(html) => Format::Html,
-            markdown if is(markdown, "text/markdown") => Format::Markdown,
-            plain if is(plain, "text/plain") && self.for_markdown_file => Format::Markdown,
-            _ => return Err(Skip::NotHtml),
-        };
+        let format = Format::of(&content_type, self.for_markdown_file).ok_or(Skip::NotHtml)?;
         let coding = Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?;
         let body = Body { format, content_type, coding, length: response.number("content-length") };
         if !self.passes_verbatim(&body)

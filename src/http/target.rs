@@ -54,8 +54,8 @@ impl Target {
         let page = self.path.strip_suffix(".md")?;
         let name = page.rsplit_once('/')?.1;
         // The proxy has already normalised the path, so `/a/...md` must not turn into `/a/..` behind its back.
-        let decoded = name.to_ascii_lowercase().replace("%2e", ".");
-        match decoded.split(';').next() {
+        let decoded = name.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/").replace("%5c", "/");
+        match decoded.rsplit(['/', '\\']).next()?.split(';').next() {
             Some("" | "." | "..") => None,
             _ if name == "index" => page.strip_suffix("index"),
             _ => Some(page),
@@ -85,6 +85,7 @@ mod tests {
             ("/a/...md", None),
             ("/a/%2E..md", None),
             ("/a/..;.md", None),
+            ("/a%2F...md", None),
         ] {
             assert_eq!(Target::read(&HeaderList::new(&[(":path", path)])).without_md_suffix(), page, "{path}");
         }

@@ -14,7 +14,7 @@ use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Client, Response, StatusCode, redirect};
 use url::{Host, Url};
 
-use crate::http::{DecodeError, Format, client};
+use crate::http::{Coding, DecodeError, Format};
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -183,10 +183,10 @@ pub(super) async fn within<T>(
 pub(super) async fn read(mut response: Response, max_bytes: usize) -> Result<Fetched, FetchError> {
     let (url, headers) = (response.url().clone(), response.headers());
     let content_type = headers.get(header::CONTENT_TYPE).map(text).unwrap_or_default();
-    let format = client::format(&content_type, is_markdown(Path::new(url.path())))
+    let format = Format::of(&content_type, is_markdown(Path::new(url.path())))
         .ok_or_else(|| FetchError::MediaType(content_type.clone()))?;
     let codings = headers.get_all(header::CONTENT_ENCODING).iter().map(text).collect::<Vec<_>>().join(", ");
-    let coding = client::coding(codings.as_bytes()).ok_or(FetchError::Coding(codings))?;
+    let coding = Coding::parse(codings.as_bytes()).ok_or(FetchError::Coding(codings))?;
     if response.content_length().is_some_and(|length| length > max_bytes as u64) {
         return Err(FetchError::TooLarge(max_bytes));
     }

@@ -4,81 +4,19 @@ use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 
-use crate::http::{HeaderList, Headers, has_member};
-
-const HOP_BY_HOP: [&str; 8] = [
-    "connection",
-    "keep-alive",
-    "proxy-authenticate",
-    "proxy-connection",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
+use crate::http::{HeaderList, Headers};
 
 /// What is kept of any URL's response. A stranger's cookies and policies must not be set for this server's own address.
 const ABOUT_THE_PAGE: [&str; 7] =
     ["cache-control", "content-encoding", "content-language", "content-signal", "content-type", "etag", "x-robots-tag"];
 
-/// The starts of header names that identify nobody. Any other header may be a credential, as `x-api-key` is.
-const ANONYMOUS: [&str; 18] = [
-    "accept",
-    "baggage",
-    "cache-control",
-    "connection",
-    "dnt",
-    "host",
-    "if-",
-    "pragma",
-    "priority",
-    "range",
-    "referer",
-    "sec-",
-    "trace",
-    "upgrade-insecure-requests",
-    "user-agent",
-    "via",
-    "x-markdown-render",
-    "x-token-budget",
-];
-/// The same for whole names, since `x-forwarded-user` does identify someone.
-const FROM_PROXIES: [&str; 7] = [
-    "x-forwarded-for",
-    "x-forwarded-host",
-    "x-forwarded-port",
-    "x-forwarded-proto",
-    "x-real-ip",
-    "x-request-id",
-    "x-envoy-expected-rq-timeout-ms",
-];
-
-pub(super) fn has_credentials(headers: &HeaderMap) -> bool {
-    let is_anonymous =
-        |name: &str| ANONYMOUS.iter().any(|start| name.starts_with(start)) || FROM_PROXIES.contains(&name);
-    !headers.keys().all(|name| is_anonymous(name.as_str()))
-}
-
-/// The headers that are meant for the other end, not for this connection.
-pub(super) fn end_to_end(headers: &HeaderMap) -> HeaderList {
-    let listed = headers.get("connection").map_or(&b""[..], HeaderValue::as_bytes);
-    let mut list = HeaderList::default();
-    for (name, value) in
-        headers.iter().filter(|(name, _)| !HOP_BY_HOP.contains(&name.as_str()) && !has_member(listed, name.as_str()))
-    {
-        list.add(name.as_str(), value.as_bytes());
-    }
-    list
+pub(super) fn to_list(headers: &HeaderMap) -> HeaderList {
+    headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect()
 }
 
 pub(super) fn of_response(response: &reqwest::Response, is_upstream: bool) -> HeaderList {
-    let all = end_to_end(response.headers());
-    let mut kept = HeaderList::default();
-    for (name, value) in
-        all.iter().filter(|&(name, _)| name != "date" && (is_upstream || ABOUT_THE_PAGE.contains(&name)))
-    {
-        kept.add(name, value);
-    }
+    let is_kept = |&(name, _): &(&str, &[u8])| name != "date" && (is_upstream || ABOUT_THE_PAGE.contains(&name));
+    let mut kept: HeaderList = to_list(response.headers()).end_to_end().iter().filter(is_kept).collect();
     kept.set(":status", response.status().as_str().as_bytes());
     kept
 }

@@ -45,7 +45,7 @@ impl Server {
         started: Instant,
     ) -> Result<Result<Order, Response>, Failure> {
         let (path, bypasses_cache) = target::take_nocache(path);
-        let mut asked = headers::end_to_end(&parts.headers);
+        let mut asked = headers::to_list(&parts.headers).end_to_end();
         // Whoever comes here without naming Markdown was sent for it by other means.
         if !names_markdown(&parts.headers) {
             asked.set("accept", b"text/markdown");
@@ -71,7 +71,8 @@ impl Server {
             Negotiation::Markdown(request) => {
                 // The whole page is needed for the cache; the client's validator is checked against that.
                 asked.remove("if-none-match");
-                let (forwarded, has_credentials) = (headers::to_map(&asked), headers::has_credentials(&parts.headers));
+                let (forwarded, has_credentials) =
+                    (headers::to_map(&asked), headers::to_list(&parts.headers).has_credentials());
                 Ok(Ok(Order {
                     request,
                     url,

@@ -14,7 +14,7 @@ use super::cache::Entry;
 use super::failure::Failure;
 use crate::config::Site;
 use crate::http::{Format, HeaderList, Headers, charset};
-use crate::{Markdown, Page, Quality, Source};
+use crate::{Markdown, Page, Source};
 
 /// How one page is to be rendered.
 #[derive(Clone, Copy)]
@@ -71,18 +71,17 @@ impl Pipeline {
             Format::Markdown => (converter.native(charset(&content_type).decode(&body).0.as_bytes()), Some(body)),
         };
         let ((mut markdown, native), busy) = self.compute(work).await?;
-        let (mut source, mut quality, mut is_provisional) = (markdown.source(), markdown.quality(), false);
-        if let Some(rendering) = rendering.filter(|_| source == Source::Fallback && self.browser.is_some()) {
-            match self.render(site, rendering, &url).await {
-                Some(rendered) if rendered.markdown.source() != Source::Fallback => {
-                    (markdown, source, quality) = (rendered.markdown, Source::Rendered, Quality::Medium);
-                    // The shell's validator says nothing of what its scripts fetched.
-                    headers.remove("etag");
-                }
-                rendered => is_provisional = rendered.is_none(),
+        let mut is_provisional = false;
+        if let Some(rendering) = rendering.filter(|_| markdown.source() == Source::Fallback && self.browser.is_some()) {
+            let rendered = self.render(site, rendering, &url).await;
+            is_provisional = rendered.is_none();
+            if let Some(rendered) = rendered.and_then(|rendered| rendered.markdown.into_rendered()) {
+                markdown = rendered;
+                // The shell's validator says nothing of what its scripts fetched.
+                headers.remove("etag");
             }
         }
-        let tokens = markdown.tokens();
+        let (source, quality, tokens) = (markdown.source(), markdown.quality(), markdown.tokens());
         let body = native.unwrap_or_else(|| markdown.into_string().into_bytes());
         let (source, quality, elapsed) = (source.as_str().into(), quality.as_str().into(), started.elapsed());
         let (url, bytes_out) = (url.into(), body.len());

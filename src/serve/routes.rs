@@ -106,7 +106,7 @@ impl Server {
             }
             Answer::Page(entry) => {
                 let mut reply = self.reply(order.request, &entry, own_url).await?;
-                reply.revalidate(&headers::end_to_end(&parts.headers).list("if-none-match"));
+                reply.revalidate(&headers::to_list(&parts.headers).list("if-none-match"));
                 Ok(headers::respond(&reply.headers, reply.body.into()))
             }
         }

@@ -4,11 +4,12 @@
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Mutex;
 use std::{env, fs, panic};
 
 use flate2::read::GzDecoder;
 
-use crate::harness::{Proxy, Reply, Request, Response, envoy_hold, envoy_stream};
+use crate::harness::{Proxy, Reply, Request, Response, envoy_hold, envoy_stream, nginx_fetch, nginx_stream};
 use crate::pages::{DEMO, article, field, reference_tokens, split_front_matter};
 
 const DEFAULT_MAX_HTML_BYTES: usize = 5_242_880;
@@ -16,6 +17,24 @@ const PATH: &str = "/corpus/page";
 
 #[test]
 fn every_page_converts_alike_in_both_modes_and_on_the_command_line() {
+    check_every_page(check);
+}
+
+#[test]
+#[ignore = "SKIPPED: needs NGINX_WASM"]
+fn every_page_converts_on_nginx_as_on_envoy() {
+    check_every_page(|html| {
+        let fetched = fetch(nginx_fetch(), html);
+        assert_eq!(fetched.header("x-markdown-tokens"), Some(&*reference_tokens(fetched.markdown())));
+        assert!(fetched.markdown() == fetch(envoy_hold(), html).markdown(), "fetch and hold modes differ");
+        assert!(fetch(nginx_stream(), html).markdown() == fetch(envoy_stream(), html).markdown(), "streams differ");
+    });
+}
+
+fn check_every_page(check: fn(&[u8])) {
+    // Each test serves its pages at the same path.
+    static ALONE: Mutex<()> = Mutex::new(());
+    let _alone = ALONE.lock();
     let (mut checked, mut failed) = (0, Vec::new());
     for (name, html) in pages() {
         if html.len() > DEFAULT_MAX_HTML_BYTES {

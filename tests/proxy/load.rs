@@ -5,7 +5,8 @@
 use std::{env, thread};
 
 use crate::harness::{Envoy, Mode, Proxy, Reply, Request, Setup};
-use crate::pages::{DEMO, article, field, gzip};
+use crate::pages::{article, field};
+use crate::traffic::Traffic;
 
 const MIB: usize = 1 << 20;
 
@@ -75,50 +76,6 @@ fn soak(envoy: &Envoy) {
     let kib = resident.map(|bytes| bytes >> 10);
     eprintln!("{:?}, KiB resident after each fifth of {requests} requests: {kib:?}", envoy.proxy.mode);
     assert!(resident[ROUNDS - 1] < resident[1] + SOAK_DRIFT);
-}
-
-/// Browsers and agents, over both protocols, with origins and clients that stop short among them.
-struct Traffic<'a> {
-    proxy: &'a Proxy,
-    html: String,
-    compressed: Vec<u8>,
-    paths: [String; 5],
-}
-
-impl<'a> Traffic<'a> {
-    fn new(proxy: &'a Proxy) -> Self {
-        let html = format!("<script>{}</script>{}", "go();".repeat(12_000), article(4000));
-        let compressed = gzip(&html);
-        let replies = [
-            Reply::html(&html),
-            Reply::html(&html).chunked().in_pieces(20_000),
-            Reply::html(&compressed).header("content-encoding", "gzip"),
-            Reply::html(&html).close_after(html.len() - 100),
-            Reply::new("application/json", DEMO),
-        ];
-        Self { proxy, html, compressed, paths: replies.map(|reply| proxy.origin.serve(reply)) }
-    }
-
-    fn send(&self, turn: usize) {
-        let Self { proxy, html, compressed, paths: [sized, chunked, gzipped, broken, json] } = self;
-        // Eleven kinds and three turns for the protocols, so that each kind meets both.
-        let over = |request: Request| if turn.is_multiple_of(3) { request.http2() } else { request };
-        let browse = |path| proxy.send(&over(Request::browser(path)));
-        let ask = |path| over(Request::agent(path));
-        let convert = |path| assert!(proxy.send(&ask(path)).markdown().ends_with("The last word.\n"));
-        match turn % 11 {
-            0 | 5 => browse(sized).assert_untouched(html, None),
-            1 => convert(sized),
-            2 => browse(chunked).assert_untouched(html, None),
-            3 => convert(chunked),
-            4 => browse(gzipped).assert_untouched(compressed, None),
-            6 => convert(gzipped),
-            7 => proxy.send(&ask(json)).assert_untouched(DEMO, Some("not-html")),
-            8 => assert!(proxy.try_send(&ask(broken)).is_none_or(|response| response.status >= 500)),
-            9 => drop(proxy.open(&ask(chunked))),
-            _ => assert_eq!(proxy.send(&ask(sized).method("HEAD")).markdown(), ""),
-        }
-    }
 }
 
 /// Quick to convert, yet not free to hold: the script is dropped as it is parsed, the hidden text only at the end.

@@ -1,7 +1,8 @@
 //! The built module in real proxies, started from the shipped configuration.
 //!
 //! `make test` builds the module and finds Envoy. Otherwise `MARKGATE_WASM` names the module
-//! (`dist/markgate.wasm`) and `ENVOY` the binary (`envoy` on PATH).
+//! (`dist/markgate.wasm`) and `ENVOY` the binary (`envoy` on PATH). The cases for nginx with its wasm module are
+//! ignored tests, which `make test` includes if `NGINX_WASM` names that binary.
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
@@ -10,11 +11,17 @@ macro_rules! on_every_proxy {
     ($($case:ident),+ $(,)?) => {
         on_every_proxy!(@on envoy_hold: $($case)+);
         on_every_proxy!(@on envoy_stream: $($case)+);
+        on_every_proxy!(@on nginx_fetch, ignore = "SKIPPED: needs NGINX_WASM": $($case)+);
+        on_every_proxy!(@on nginx_stream, ignore = "SKIPPED: needs NGINX_WASM": $($case)+);
     };
     (@on $proxy:ident: $($case:ident)+) => {
+        on_every_proxy!(@on $proxy, cfg(test): $($case)+);
+    };
+    (@on $proxy:ident, $condition:meta: $($case:ident)+) => {
         mod $proxy {
             $(
                 #[test]
+                #[$condition]
                 fn $case() {
                     super::$case(crate::harness::$proxy());
                 }
@@ -35,7 +42,10 @@ mod http2;
 mod load;
 mod make_run;
 mod negotiation;
+mod nginx;
 mod pages;
+mod render;
 mod rollout;
 mod settings;
 mod startup;
+mod traffic;

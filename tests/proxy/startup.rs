@@ -18,6 +18,13 @@ fn a_bad_configuration_stops_envoy_and_names_the_key() {
 }
 
 #[test]
+fn fetch_mode_passes_traffic_and_says_why() {
+    let envoy = Envoy::start(Setup::new(Mode::Fetch)).unwrap();
+    envoy.proxy.ask(Reply::html(DEMO)).assert_untouched(DEMO, None);
+    envoy.proxy.wait_for_log("fetch mode is for nginx");
+}
+
+#[test]
 fn metrics_reach_envoys_statistics() {
     let envoy = Envoy::start(Setup::new(Mode::Hold)).unwrap();
     let response = envoy.proxy.ask(Reply::html(DEMO));
@@ -39,7 +46,7 @@ fn a_trap_does_not_cost_browsers_their_traffic() {
     let request = Request::browser(&envoy.proxy.origin.serve(Reply::html(DEMO)));
     // Envoy fails the request that met the trap under every policy.
     envoy.proxy.try_send(&request);
-    envoy.wait_for_log("proxy_on_request_headers failed");
+    envoy.proxy.wait_for_log("proxy_on_request_headers failed");
     for _ in 0..3 {
         envoy.proxy.send(&request).assert_untouched(DEMO, None);
     }

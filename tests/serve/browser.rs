@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::harness::{Reply, Request};
+use crate::harness::{Envoy, Mode, Reply, Request, Setup};
 use crate::pages::single_page_app;
 use crate::server::{Counting, Server};
 
@@ -32,6 +32,24 @@ fn browsers(server: &Server) -> Vec<String> {
 fn wait_until_nothing_is_left(server: &Server) {
     let is_clean = || browsers(server).is_empty() && fs::read_dir(&server.scratch).unwrap().next().is_none();
     server.process.wait_for(|_| is_clean().then_some(())).unwrap();
+}
+
+#[test]
+fn the_filter_in_envoy_has_a_page_rendered() {
+    let server = start(&[]);
+    let origin = format!("http://{}", server.origin.address());
+    let render = json!({ "cluster": "serve", "origin": origin, "timeout_ms": 100_000 });
+    let envoy = Envoy::start(Setup::new(Mode::Hold).key("render", render).cluster("serve", server.address)).unwrap();
+    for origin in [&server.origin, &envoy.proxy.origin] {
+        origin.serve_at("/app", Reply::html(single_page_app("note = location.search")));
+    }
+
+    let response = envoy.proxy.send(&Request::agent("/app?tab=2"));
+    let ending = "[More](http://site.test/more) ?tab=2\n";
+    assert!(response.markdown().ends_with(ending), "{}\n{}", response.text(), server.log());
+    let headers = ["x-markdown-source", "x-markdown-quality"].map(|name| response.header(name));
+    assert_eq!(headers, [Some("rendered"), Some("medium")]);
+    wait_until_nothing_is_left(&server);
 }
 
 #[test]

@@ -74,7 +74,7 @@ impl Server {
     }
 
     pub fn log(&self) -> String {
-        self.process.wait_for(|log| Some(log.to_owned())).unwrap()
+        self.process.output()
     }
 }
 

@@ -5,12 +5,14 @@ use std::sync::LazyLock;
 
 use wasmtime::{Caller, Config, Engine, Linker, Memory, Module, OptLevel, Val};
 
-const OK: i32 = 0;
-const NOT_FOUND: i32 = 1;
+pub const OK: i32 = 0;
+pub const NOT_FOUND: i32 = 1;
+pub const BAD_ARGUMENT: i32 = 2;
 const UNIMPLEMENTED: i32 = 12;
 
-const REQUEST_HEADERS: usize = 0;
+pub const REQUEST_HEADERS: usize = 0;
 const RESPONSE_HEADERS: usize = 2;
+pub const CALL_RESPONSE_HEADERS: usize = 6;
 const PLUGIN_CONFIGURATION: usize = 7;
 
 /// Compiled once for all the tests, and without optimisation, which takes longer than they do.
@@ -35,6 +37,17 @@ pub struct Stream {
     /// What the client has been sent.
     pub body: Vec<u8>,
     pub was_reset: bool,
+    /// The module's own reply, with `:status` among the headers.
+    pub reply: Option<(Pairs, Vec<u8>)>,
+    /// The target and headers of its call, whose token is the stream's id.
+    pub call: Option<(String, Pairs)>,
+    pub answer: Pairs,
+    /// `None` if it was cut off.
+    pub answer_body: Option<Vec<u8>>,
+    /// On nginx: the path and query that the origin gets.
+    pub target: String,
+    /// On nginx: the request headers that the origin gets although they were removed.
+    pub removed_in_vain: Pairs,
 }
 
 impl Stream {
@@ -58,6 +71,9 @@ pub struct Host {
     pub log: String,
     /// A call that is answered with an error.
     pub refused: Option<String>,
+    pub is_nginx: bool,
+    /// On nginx: `$markgate_role`.
+    pub role: &'static str,
     metrics: Vec<(String, usize)>,
 }
 
@@ -70,12 +86,13 @@ impl Host {
         self.metrics.iter().find(|(known, _)| known.strip_prefix("markgate_") == Some(name)).expect(name).1
     }
 
-    fn map(&mut self, kind: usize) -> &mut Pairs {
+    pub fn map(&mut self, kind: usize) -> &mut Pairs {
         let stream = self.stream();
         match kind {
             REQUEST_HEADERS => &mut stream.request,
             RESPONSE_HEADERS if stream.headers_sent => panic!("the module used headers that had already left"),
             RESPONSE_HEADERS => &mut stream.response,
+            CALL_RESPONSE_HEADERS => &mut stream.answer,
             _ => &mut stream.trailers,
         }
     }
@@ -94,7 +111,12 @@ pub fn linker() -> Linker<Host> {
             let arguments: Vec<_> = values.iter().map(|value| number(value) as usize).collect();
             caller.data_mut().calls.push(name.clone());
             let is_refused = caller.data().refused.as_ref() == Some(&name);
-            results[0] = Val::I32(if is_refused { UNIMPLEMENTED } else { Call(caller).answer(&name, &arguments) });
+            let mut call = Call(caller);
+            let special = match is_refused {
+                true => Some(UNIMPLEMENTED),
+                false => call.host().is_nginx.then(|| call.answer_as_nginx(&name, &arguments)).flatten(),
+            };
+            results[0] = Val::I32(special.unwrap_or_else(|| call.answer(&name, &arguments)));
             Ok(())
         };
         linker.func_new(import.module(), import.name(), import.ty().unwrap_func().clone(), handler).unwrap();
@@ -102,10 +124,10 @@ pub fn linker() -> Linker<Host> {
     linker
 }
 
-struct Call<'a>(Caller<'a, Host>);
+pub struct Call<'a>(Caller<'a, Host>);
 
 impl Call<'_> {
-    fn answer(&mut self, name: &str, arguments: &[usize]) -> i32 {
+    pub fn answer(&mut self, name: &str, arguments: &[usize]) -> i32 {
         match (name, arguments) {
             ("proxy_log", &[_, text, length]) => {
                 let line = self.text(text, length) + "\n";
@@ -148,6 +170,18 @@ impl Call<'_> {
                 self.answer("proxy_remove_header_map_value", &arguments[..3]);
                 self.answer("proxy_add_header_map_value", arguments);
             }
+            ("proxy_get_property", _) => return NOT_FOUND,
+            ("proxy_set_effective_context", &[id]) => self.host().current = id as u32,
+            ("proxy_http_call", &[target, length, headers, size, .., token]) => {
+                let (call, id) = ((self.text(target, length), parse(&self.read(headers, size))), self.host().current);
+                self.host().stream().call = Some(call);
+                self.write(token, &id.to_le_bytes());
+            }
+            ("proxy_send_local_response", &[status, _, _, body, length, headers, size, _]) => {
+                let mut headers = parse(&self.read(headers, size));
+                headers.push((":status".into(), status.to_string().into()));
+                self.host().stream().reply = Some((headers, self.read(body, length)));
+            }
             ("proxy_close_stream", _) => self.host().stream().was_reset = true,
             ("proxy_define_metric", &[_, name, length, id]) => {
                 let (name, next) = (self.text(name, length), self.host().metrics.len() as u32);
@@ -160,7 +194,7 @@ impl Call<'_> {
         OK
     }
 
-    fn host(&mut self) -> &mut Host {
+    pub fn host(&mut self) -> &mut Host {
         self.0.data_mut()
     }
 
@@ -168,11 +202,11 @@ impl Call<'_> {
         self.0.get_export("memory").unwrap().into_memory().unwrap()
     }
 
-    fn read(&mut self, address: usize, length: usize) -> Vec<u8> {
+    pub fn read(&mut self, address: usize, length: usize) -> Vec<u8> {
         self.memory().data(&self.0)[address..address + length].to_vec()
     }
 
-    fn text(&mut self, address: usize, length: usize) -> String {
+    pub fn text(&mut self, address: usize, length: usize) -> String {
         String::from_utf8(self.read(address, length)).unwrap()
     }
 
@@ -181,11 +215,12 @@ impl Call<'_> {
     }
 
     /// Copies `bytes` into memory from the module's allocator, and stores their address and size.
-    fn give(&mut self, bytes: Option<Vec<u8>>, data: usize, size: usize) -> i32 {
+    pub fn give(&mut self, bytes: Option<Vec<u8>>, data: usize, size: usize) -> i32 {
         let Some(bytes) = bytes else { return NOT_FOUND };
-        let malloc = self.0.get_export("malloc").unwrap().into_func().unwrap().typed::<u32, u32>(&self.0).unwrap();
+        let export = self.0.get_export("proxy_on_memory_allocate").unwrap();
+        let malloc = export.into_func().unwrap().typed::<u32, u32>(&self.0).unwrap();
         let length = bytes.len() as u32;
-        let address = if length == 0 { 0 } else { malloc.call(&mut self.0, length).unwrap() };
+        let address = if length == 0 && !self.host().is_nginx { 0 } else { malloc.call(&mut self.0, length).unwrap() };
         self.write(address as usize, &bytes);
         self.write(data, &address.to_le_bytes());
         self.write(size, &length.to_le_bytes());
@@ -198,4 +233,10 @@ fn serialise(pairs: &Pairs) -> Vec<u8> {
     let numbers = [pairs.len()].into_iter().chain(fields().map(<[u8]>::len));
     let text = fields().flat_map(|field| field.iter().copied().chain([0]));
     numbers.flat_map(|number| (number as u32).to_le_bytes()).chain(text).collect()
+}
+
+fn parse(map: &[u8]) -> Pairs {
+    let count = u32::from_le_bytes(map[..4].try_into().unwrap()) as usize;
+    let fields: Vec<_> = map[4 + 8 * count..].split(|&byte| byte == 0).collect();
+    fields.chunks_exact(2).map(|pair| (String::from_utf8(pair[0].into()).unwrap(), pair[1].into())).collect()
 }

@@ -6,7 +6,9 @@
 
 mod host;
 mod memory;
+mod nginx;
 mod proxy;
+mod quirks;
 
 use proxy::Proxy;
 
@@ -48,6 +50,8 @@ fn chunking_changes_nothing() {
 #[test]
 fn a_browser_costs_four_host_calls_and_no_copy_of_the_body() {
     let mut proxy = Proxy::start(MODES[0]);
+    // The first request also finds out which proxy this is.
+    assert_converts(&mut proxy);
     proxy.host().calls.clear();
     assert_eq!(proxy.exchange(BROWSER, HTML, &page(100), 512).body, page(100));
     let get = "proxy_get_header_map_value";

@@ -5,9 +5,9 @@ use wasmtime::{Instance, Store, Val};
 use crate::host::{self, Host, MODULE, Pairs, Stream};
 
 const ROOT: u32 = 1;
-const CONTINUE: i32 = 0;
+pub const CONTINUE: i32 = 0;
 
-type Headers<'a> = &'a [(&'a str, &'a [u8])];
+pub type Headers<'a> = &'a [(&'a str, &'a [u8])];
 
 pub struct Proxy {
     store: Store<Host>,
@@ -106,12 +106,12 @@ impl Proxy {
         }
     }
 
-    fn stream(&mut self, id: u32) -> &mut Stream {
+    pub fn stream(&mut self, id: u32) -> &mut Stream {
         self.host().current = id;
         self.host().stream()
     }
 
-    fn call(&mut self, export: &str, id: u32, arguments: &[usize]) -> i32 {
+    pub fn call(&mut self, export: &str, id: u32, arguments: &[usize]) -> i32 {
         self.host().current = id;
         let function = self.instance.get_func(&mut self.store, export).expect(export);
         let values: Vec<_> = [id as usize].iter().chain(arguments).map(|&number| Val::I32(number as i32)).collect();
@@ -123,7 +123,7 @@ impl Proxy {
     }
 }
 
-fn with_defaults(headers: Headers, defaults: Headers) -> Pairs {
+pub fn with_defaults(headers: Headers, defaults: Headers) -> Pairs {
     let mut pairs: Pairs = headers.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     for &(name, value) in defaults {
         if !pairs.iter().any(|(set, _)| set == name) {

@@ -1,11 +1,10 @@
 //! Metrics and log lines, through the proxy.
 
-use proxy_wasm::types::{LogLevel, MetricType};
 use url::Position;
 
-use super::abi::{self, Metric};
+use super::abi::{self, LogLevel, Metric, MetricType};
 use crate::Source;
-use crate::filter::exchange::{Outcome, Report};
+use crate::filter::decision::{Outcome, Report};
 use crate::http::{Figures, Format, Skip};
 
 const SOURCES: [Source; 5] = [Source::Native, Source::Extracted, Source::Converted, Source::Rendered, Source::Fallback];
@@ -66,7 +65,7 @@ impl Telemetry {
         };
         // A query can hold credentials.
         let url = report.url.as_ref().map_or("-", |url| &url[..Position::AfterPath]);
-        abi::log(level, &format!("markgate: {url} {summary}"));
+        abi::log(level, format_args!("{url} {summary}"));
     }
 
     fn converted(&self, figures: &Figures) -> String {

@@ -114,7 +114,7 @@ fn trailers_never_leave_stream_mode_with_an_empty_page() {
 
 #[test]
 fn a_full_pool_passes_html_until_a_client_leaves() {
-    let worker = Worker { pool: Pool::new(6 << 20), ..worker(HOLD) };
+    let worker = Worker::new(worker(HOLD).config, Pool::new(6 << 20));
     let large = Run::ask(&worker, &[AGENT]).head(&[("content-length", "1000000")], false);
     let refused = Run::ask(&worker, &[AGENT]).answer(&[("content-length", "1000000")], PAGE);
     let page = PAGE.repeat(40_000);
@@ -130,8 +130,9 @@ fn an_overload_after_the_headers_never_gives_a_part_for_the_whole() {
     // The first runs out while it is read, and the second only when it is to be finished.
     for (page, end) in [(PAGE.repeat(20_000), false), (PAGE.repeat(2500), true)] {
         let [held, streamed] = ["hold", "stream"].map(|mode| {
-            let worker = Worker { pool: Pool::new(2 << 20), ..limited(mode, 1 << 20) };
-            let _other = worker.pool.lease(1);
+            let pool = Pool::new(2 << 20);
+            let worker = Worker::new(limited(mode, 1 << 20).config, pool.clone());
+            let _other = pool.lease(1);
             let length = page.len().min(380_000).to_string();
             let run = Run::ask(&worker, &[AGENT]).head(&[("content-length", &length)], false).chunk(&page, end);
             (run.was_reset, run.header("x-markdown-skipped"), run.body)

@@ -6,7 +6,8 @@ mod headers;
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::exchange::{Action, Decision, Exchange, Worker};
+use super::decision::{Action, Decision};
+use super::exchange::{Exchange, Worker};
 use super::memory::{MAX_IN_FLIGHT_BYTES, Pool};
 use crate::config::Config;
 use crate::http::{HeaderList, Headers};
@@ -19,7 +20,7 @@ const PAGE: &[u8] = b"<h1>Tides</h1><p>See the <a href=tables>tables</a>.";
 const BODY: &str = "# Tides\n\nSee the [tables](https://a.test/docs/tables).\n";
 
 fn worker(json: &str) -> Worker {
-    Worker { config: Config::parse(json.as_bytes()).unwrap(), pool: Pool::new(MAX_IN_FLIGHT_BYTES) }
+    Worker::new(Config::parse(json.as_bytes()).unwrap(), Pool::new(MAX_IN_FLIGHT_BYTES))
 }
 
 /// `pairs`, and those of `defaults` that it does not name.
@@ -66,7 +67,7 @@ impl<'a> Run<'a> {
 
     fn chunk(mut self, bytes: &[u8], end: bool) -> Self {
         let read = || Some(bytes.to_vec());
-        let decision = self.exchange.on_response_body(read, &mut self.response, end, &clock(&self.time));
+        let decision = self.exchange.on_response_body(bytes.len(), read, &mut self.response, end, &clock(&self.time));
         self.carry_out(decision, bytes)
     }
 
@@ -83,7 +84,7 @@ impl<'a> Run<'a> {
     fn carry_out(mut self, decision: Decision, at_hand: &[u8]) -> Self {
         match &decision.action {
             Action::Hold => return self,
-            Action::Reply(refusal) => panic!("only a request is answered: {refusal:?}"),
+            Action::Reply(_) | Action::Call(_) => panic!("not an answer to a response: {decision:?}"),
             Action::Reset => return Self { was_reset: true, ..self },
             Action::Forward => self.body.extend(at_hand),
             Action::Replace(bytes) => self.body.extend(bytes),

@@ -62,6 +62,17 @@ impl Request {
         unless_cut(self.exchange(address))
     }
 
+    /// Sends the request over HTTP/1.1 and reads nothing. Dropping the socket is a client that leaves.
+    pub fn send_only(&self, address: SocketAddr) -> TcpStream {
+        let mut socket = TcpStream::connect(address).unwrap();
+        socket.write_all(&self.head()).unwrap();
+        socket
+    }
+
+    fn head(&self) -> Vec<u8> {
+        write_head(&format!("{} {} HTTP/1.1", self.method, self.target), &self.headers)
+    }
+
     fn exchange(&self, address: SocketAddr) -> io::Result<Exchange> {
         let mut socket = TcpStream::connect(address)?;
         if self.protocol == Protocol::Http2 {
@@ -69,7 +80,7 @@ impl Request {
             return Ok(Exchange { response, rest: Rest::Frames(download) });
         }
         socket.set_read_timeout(Some(PATIENCE))?;
-        socket.write_all(&write_head(&format!("{} {} HTTP/1.1", self.method, self.target), &self.headers))?;
+        socket.write_all(&self.head())?;
 
         let mut reader = BufReader::new(socket);
         let (status_line, headers) = read_head(&mut reader)?;

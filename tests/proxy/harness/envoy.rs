@@ -1,12 +1,12 @@
 //! Real Envoy, started from `envoy/envoy.yaml` on ports that the system picks.
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Mode, Origin, Process, Proxy, Request};
+use super::{Mode, Origin, Process, Proxy, Request, Setup};
 
 const SHIPPED: &str = include_str!("../../../envoy/envoy.yaml");
 
@@ -30,37 +30,7 @@ pub fn envoy_binary() -> PathBuf {
     env::var_os("ENVOY").unwrap_or_else(|| "envoy".into()).into()
 }
 
-pub fn module_path() -> PathBuf {
-    let path = env::var_os("MARKGATE_WASM").unwrap_or_else(|| "dist/markgate.wasm".into());
-    Path::new(&path).canonicalize().unwrap_or_else(|error| panic!("{path:?}: {error}; `make test` builds it"))
-}
-
-/// What differs from the shipped file.
-pub struct Setup {
-    mode: Mode,
-    plugin: Value,
-    module: PathBuf,
-}
-
 impl Setup {
-    pub fn new(mode: Mode) -> Self {
-        let name = match mode {
-            Mode::Hold => "hold",
-            Mode::Stream => "stream",
-        };
-        Self { mode, plugin: json!({ "mode": name }), module: module_path() }
-    }
-
-    /// Sets a top-level key of the plugin's configuration.
-    pub fn key(mut self, key: &str, value: Value) -> Self {
-        self.plugin[key] = value;
-        self
-    }
-
-    pub fn module(self, module: &Path) -> Self {
-        Self { module: module.into(), ..self }
-    }
-
     fn yaml(&self, origin: SocketAddr) -> String {
         let mut edits = vec![
             ("port_value: 10000 ", "port_value: 0 ".to_owned()),
@@ -78,7 +48,7 @@ impl Setup {
             assert_eq!(yaml.matches(old).count(), 1, "envoy.yaml should hold `{old}` once");
             yaml.replace(old, new)
         });
-        edited + ORIGIN_PROTOCOLS + ADMIN
+        edited + ORIGIN_PROTOCOLS + &self.clusters + ADMIN
     }
 }
 
@@ -106,11 +76,7 @@ impl Envoy {
         })?;
         let listeners = admin_page(admin, "/listeners").unwrap();
         let address = listeners.trim().trim_start_matches("markgate::").parse().unwrap();
-        Ok(Self { proxy: Proxy { mode: setup.mode, origin, address, process }, admin })
-    }
-
-    pub fn wait_for_log(&self, text: &str) {
-        self.proxy.process.wait_for(|log| log.contains(text).then_some(())).unwrap();
+        Ok(Self { proxy: Proxy { mode: setup.mode, is_nginx: false, origin, address, process }, admin })
     }
 
     pub fn wait_for_stat(&self, pattern: &str, at_least: u64) {

@@ -5,27 +5,33 @@ mod envoy;
 mod http2;
 mod message;
 mod nginx;
+mod nginx_wasm;
 mod origin;
 mod process;
+mod setup;
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
 
 pub use client::{Exchange, Protocol, Request, Response};
-pub use envoy::{Envoy, Setup, envoy_binary, module_path};
+pub use envoy::{Envoy, envoy_binary};
 pub use nginx::Nginx;
+pub use nginx_wasm::NginxWasm;
 pub use origin::{Origin, Reply};
 pub use process::Process;
+pub use setup::{Setup, module_path};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
     Hold,
     Stream,
+    Fetch,
 }
 
 /// What a case knows of the proxy that it runs against.
 pub struct Proxy {
     pub mode: Mode,
+    pub is_nginx: bool,
     pub origin: Origin,
     address: SocketAddr,
     process: Process,
@@ -56,6 +62,14 @@ impl Proxy {
         self.send(&Request::agent(&self.origin.serve(reply)))
     }
 
+    pub fn wait_for_log(&self, text: &str) {
+        self.process.wait_for(|log| log.contains(text).then_some(())).unwrap();
+    }
+
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
     /// Whether the headers wait for the body, and so can describe it.
     pub fn holds_headers(&self) -> bool {
         self.mode != Mode::Stream
@@ -72,9 +86,27 @@ pub fn envoy_stream() -> &'static Proxy {
     &PROXY
 }
 
-/// Compiling the module costs Envoy seconds, so the cases share one for each mode. Those that need
+pub fn nginx_fetch() -> &'static Proxy {
+    // What markgate/http.conf asks of an operator whose sites have these keys.
+    const MAPS: [(&str, &str); 2] = [
+        ("default 0;", "default 0; suffix.test 1;"),
+        ("text/markdown\" 1;", "text/markdown\" 1; \"~^(GET|HEAD) (agents|advertise)\\.test \" 1;"),
+    ];
+    static PROXY: LazyLock<NginxWasm> = LazyLock::new(|| NginxWasm::start(shared_setup(Mode::Fetch), &MAPS));
+    &PROXY.proxy
+}
+
+pub fn nginx_stream() -> &'static Proxy {
+    static PROXY: LazyLock<NginxWasm> = LazyLock::new(|| NginxWasm::start(shared_setup(Mode::Stream), &[]));
+    &PROXY.proxy
+}
+
+/// Compiling the module costs a proxy seconds, so the cases share one for each mode. Those that need
 /// a setting reach it by its host in `sites.json`; any other host has the defaults.
+fn shared_setup(mode: Mode) -> Setup {
+    Setup::new(mode).key("sites", serde_json::from_str(include_str!("../sites.json")).unwrap())
+}
+
 fn shared_envoy(mode: Mode) -> Proxy {
-    let setup = Setup::new(mode).key("sites", serde_json::from_str(include_str!("../sites.json")).unwrap());
-    Envoy::start(setup).unwrap_or_else(|log| panic!("Envoy did not start:\n{log}")).proxy
+    Envoy::start(shared_setup(mode)).unwrap_or_else(|log| panic!("Envoy did not start:\n{log}")).proxy
 }

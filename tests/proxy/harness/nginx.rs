@@ -1,17 +1,16 @@
 //! Real nginx, in a folder of its own, on a free port.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
 use std::{env, fs};
 
 use tempfile::TempDir;
 
 use super::{Process, Request, Response};
 
-/// One process, so that killing it leaves no worker, and no path outside the folder, so that it needs no root.
+/// No path lies outside the folder, so that it needs no root.
 const FRAME: &str = "
-daemon off;
-master_process off;
 pid nginx.pid;
 error_log stderr warn;
 events {}
@@ -37,26 +36,39 @@ impl Nginx {
     /// nginx's folder. Returns once nginx listens. If it refuses to start, the error is its log.
     pub fn start(site: impl Fn(SocketAddr) -> String) -> Result<Self, String> {
         let program = env::var_os("NGINX").unwrap_or_else(|| OsString::from("nginx"));
-        loop {
-            // nginx refuses port 0, so it gets one that was free a moment ago, and another if that is lost.
-            let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-            let folder = tempfile::tempdir().unwrap();
-            fs::write(folder.path().join("nginx.conf"), FRAME).unwrap();
-            fs::write(folder.path().join("site.conf"), site(address)).unwrap();
-            let process = Process::spawn(&program, |command| {
-                command.arg("-p").arg(folder.path()).args(["-c", "nginx.conf", "-e", "stderr"])
-            });
-            // The file is written after the sockets are bound.
-            match process.wait_for(|_| folder.path().join("nginx.pid").exists().then_some(())) {
-                Ok(()) => return Ok(Self { address, _process: process, _folder: folder }),
-                Err(log) if log.contains(&format!("bind() to {address} failed")) => {}
-                Err(log) => return Err(log),
-            }
-        }
+        let (address, process, folder) = launch(&program, |folder, address| {
+            fs::write(folder.join("nginx.conf"), FRAME).unwrap();
+            fs::write(folder.join("site.conf"), site(address)).unwrap();
+        })?;
+        Ok(Self { address, _process: process, _folder: folder })
     }
 
     /// Sends a request and reads the response, which must arrive whole.
     pub fn send(&self, request: &Request) -> Response {
         request.open(self.address).expect("nginx sent no response").finish().expect("the response was cut off")
+    }
+}
+
+/// `write` fills a folder with an `nginx.conf` that listens on the address, and keeps `nginx.pid` beside it.
+/// It is one process, so that killing it leaves no worker, and a crash cannot go unseen.
+pub(super) fn launch(
+    program: &OsStr,
+    write: impl Fn(&Path, SocketAddr),
+) -> Result<(SocketAddr, Process, TempDir), String> {
+    loop {
+        // nginx refuses port 0, so it gets one that was free a moment ago, and another if that is lost.
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), address);
+        let process = Process::spawn(program, |command| {
+            command.arg("-p").arg(folder.path());
+            command.args(["-c", "nginx.conf", "-e", "stderr", "-g", "daemon off; master_process off;"])
+        });
+        // The file is written after the sockets are bound.
+        match process.wait_for(|_| folder.path().join("nginx.pid").exists().then_some(())) {
+            Ok(()) => return Ok((address, process, folder)),
+            Err(log) if log.contains(&format!("bind() to {address} failed")) => {}
+            Err(log) => return Err(log),
+        }
     }
 }

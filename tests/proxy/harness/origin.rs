@@ -91,6 +91,11 @@ impl Reply {
         (Self { interruption: Some((bytes, Interruption::Stall(Arc::clone(&barrier)))), ..self }, barrier)
     }
 
+    /// Stops after this much of the body, and keeps the connection open.
+    pub fn stall_for_good_after(self, bytes: usize) -> Self {
+        Self { interruption: Some((bytes, Interruption::Stall(Arc::new(Barrier::new(usize::MAX))))), ..self }
+    }
+
     pub(super) fn write(mut self, request: &Request, wire: &mut impl Wire) -> io::Result<()> {
         let etag = self.headers.get("etag");
         if etag.is_some_and(|etag| request.headers.get("if-none-match").is_some_and(|sent| sent.contains(etag))) {
@@ -164,7 +169,7 @@ impl Wire for Http1 {
     }
 }
 
-type Routes = Mutex<HashMap<String, (Reply, Option<Request>)>>;
+type Routes = Mutex<HashMap<String, (Reply, Option<Request>, usize)>>;
 
 /// Cases run at once against one origin, so each keeps to paths of its own.
 pub struct Origin {
@@ -200,7 +205,11 @@ impl Origin {
     }
 
     pub fn serve_at(&self, path: &str, reply: Reply) {
-        self.routes.lock().unwrap().insert(path.into(), (reply, None));
+        self.routes.lock().unwrap().insert(path.into(), (reply, None, 0));
+    }
+
+    pub fn times_asked(&self, path: &str) -> usize {
+        self.routes.lock().unwrap()[path].2
     }
 
     pub fn last_request(&self, path: &str) -> Request {
@@ -223,7 +232,8 @@ fn answer(socket: TcpStream, routes: Arc<Routes>) -> io::Result<()> {
 
 fn reply_to(request: &Request, routes: &Routes) -> Reply {
     match routes.lock().unwrap().get_mut(request.target.split('?').next().unwrap()) {
-        Some((reply, last_request)) => {
+        Some((reply, last_request, count)) => {
+            *count += 1;
             *last_request = Some(request.clone());
             reply.clone()
         }

@@ -47,7 +47,7 @@ impl Process {
         let start = Instant::now();
         loop {
             let ended = self.reader.is_finished();
-            let output = self.output.lock().unwrap().clone();
+            let output = self.output();
             match probe(&output) {
                 Some(found) => return Ok(found),
                 None if ended => return Err(output),
@@ -62,6 +62,16 @@ impl Process {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")).unwrap();
         kib.trim().parse::<usize>().unwrap() << 10
+    }
+
+    /// The processor time used so far, in hundredths of a second. Linux only.
+    pub fn cpu_ticks(&self) -> u64 {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+    }
+
+    pub fn output(&self) -> String {
+        self.output.lock().unwrap().clone()
     }
 
     /// Does what Ctrl-C does, and waits until nothing is left that holds the process's output open.

@@ -1,0 +1,97 @@
+//! What an exchange tells its proxy.
+
+use url::Url;
+
+use crate::http::{Figures, Format, HeaderList, Refusal, Skip};
+
+/// What the proxy should do with the headers, chunk or trailers at hand.
+#[derive(Debug, PartialEq)]
+pub(super) enum Action {
+    Forward,
+    /// Keep the headers back, and empty the chunk if there is one.
+    Hold,
+    /// Send these bytes, which may be none, in place of the chunk, after any headers that were kept back.
+    Replace(Vec<u8>),
+    /// Answer the request with this, and leave the origin alone.
+    Reply(Box<Reply>),
+    /// Like `Hold`, and make this request. Its response, or its failure, is the exchange's next event.
+    Call(Box<Call>),
+    /// Abort the response, so that the client cannot take a part for the whole.
+    Reset,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Reply {
+    /// With `:status`.
+    pub(super) headers: HeaderList,
+    pub(super) body: Vec<u8>,
+}
+
+impl From<Refusal> for Reply {
+    fn from(Refusal { status, body }: Refusal) -> Self {
+        let status = status.to_string();
+        let headers = [(":status", &*status), ("content-type", "text/plain"), ("cache-control", "no-store")];
+        Self { headers: HeaderList::new(&headers), body: body.into_bytes() }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Call {
+    /// A cluster or an address. It comes from the configuration, never from a request.
+    pub(super) target: String,
+    pub(super) headers: HeaderList,
+    pub(super) timeout_ms: u32,
+}
+
+/// The response to a [`Call`].
+pub(super) struct Answer<'a> {
+    /// With `:status`.
+    pub(super) headers: HeaderList,
+    pub(super) size: usize,
+    /// Copies the body out of the proxy. It fails for a body that was cut off.
+    pub(super) read: &'a dyn Fn() -> Option<Vec<u8>>,
+}
+
+/// How a request for Markdown ended.
+#[derive(Debug)]
+pub(super) enum Outcome {
+    Converted(Figures),
+    /// Only the headers were rewritten: the body is the origin's own Markdown, or there is none.
+    Relabelled(Format),
+    NotModified,
+    Skipped(Skip),
+    /// The budget or the part was at fault. This is the status.
+    Refused(u16),
+    Failed(Fault),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error("the body ended before its declared length")]
+    ShortBody,
+    #[error("the origin sent trailers that it had not announced")]
+    UnannouncedTrailers,
+    #[error("the proxy did not hand over a part of the body")]
+    UnreadableChunk,
+    #[error("the headers had already promised Markdown ({})", .0.as_str())]
+    TooLateToSkip(Skip),
+}
+
+#[derive(Debug)]
+pub(super) struct Report {
+    pub(super) url: Option<Url>,
+    pub(super) outcome: Outcome,
+}
+
+#[derive(Debug)]
+pub(super) struct Decision {
+    pub(super) action: Action,
+    /// Given once for each request for Markdown.
+    pub(super) report: Option<Box<Report>>,
+}
+
+impl From<Action> for Decision {
+    fn from(action: Action) -> Self {
+        Self { action, report: None }
+    }
+}

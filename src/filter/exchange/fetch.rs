@@ -1,0 +1,135 @@
+//! Fetch mode: the filter asks for the page itself, and puts the answer through the same steps as a held response.
+//!
+//! The proxy reads an answer whole, whatever its size, before the filter sees any of it. So a second instance of
+//! the filter, the guard, stands on the server that is fetched from and cuts short what would be of no use.
+
+use std::time::Duration;
+
+use super::{Exchange, Worker};
+use crate::filter::decision::{Action, Answer, Call, Decision, Outcome, Reply};
+use crate::filter::memory::Slot;
+use crate::filter::transfer::Clock;
+use crate::http::{Format, Headers, MarkdownRequest, Method, ROUTED_SUFFIX, Skip, Verdict};
+
+/// The most fetches in flight on one worker. The proxy holds up to twice `max_html_bytes` for each.
+pub(super) const MAX_FETCHES: usize = 128;
+
+/// For each read. It is above nginx's default for the origin, so that the origin's own timeout decides.
+const TIMEOUT_MS: u32 = 120_000;
+
+/// Tells the guard the site's `max_html_bytes`.
+const LIMIT_HEADER: &str = "x-markgate-limit";
+/// The guard's mark on a response whose body it left out.
+const CUT_HEADER: &str = "x-markgate-cut";
+
+/// The fetch is a GET with no body, and names its host in `:authority`.
+const NOT_FETCHED_WITH: [&str; 4] = ["content-length", "expect", "host", ROUTED_SUFFIX];
+
+pub(in crate::filter) struct Fetch {
+    request: Box<MarkdownRequest>,
+    started: Duration,
+    _slot: Slot,
+}
+
+impl Exchange {
+    pub(super) fn fetch(
+        &mut self,
+        worker: &Worker,
+        mut request: Box<MarkdownRequest>,
+        headers: &impl Headers,
+        clock: Clock,
+    ) -> Decision {
+        // The proxy keeps the body of any response to HEAD from the client, and a count needs one.
+        request.method = Method::Get;
+        let Some(slot) = worker.fetches.take() else { return self.decline(request, Skip::Overloaded) };
+        let mut headers = headers.to_list().end_to_end();
+        NOT_FETCHED_WITH.iter().for_each(|name| headers.remove(name));
+        headers.set(":method", b"GET");
+        headers.set(":scheme", b"http");
+        headers.set(LIMIT_HEADER, request.site.max_html_bytes.to_string().as_bytes());
+        *self = Self::Fetching(Box::new(Fetch { request, started: clock(), _slot: slot }));
+        let call = Call { target: worker.config.fetch_from.clone(), headers, timeout_ms: TIMEOUT_MS };
+        Action::Call(Box::new(call)).into()
+    }
+
+    /// A whole response is relayed even if it cannot be converted, which spares the origin a second request.
+    pub(super) fn on_fetched(
+        &mut self,
+        worker: &Worker,
+        Fetch { request, started, .. }: Fetch,
+        answer: Option<Answer<'_>>,
+        clock: Clock,
+    ) -> Decision {
+        let Reply { mut headers, body } = match whole_response(answer, request.site.max_html_bytes) {
+            Ok(response) => response,
+            Err(reason) => return self.decline(request, reason),
+        };
+        let begun = self.begin(worker, request, started, &mut headers, body.is_empty(), clock);
+        let Decision { action, report } = match begun.action {
+            Action::Hold => self.on_response_body(body.len(), || Some(body), &mut headers, true, clock),
+            _ => Decision { action: Action::Replace(body), ..begun },
+        };
+        *self = Self::Passing;
+        let Action::Replace(body) = action else { return Decision { action: Action::Forward, report } };
+        Decision { action: Action::Reply(Box::new(Reply { headers, body })), report }
+    }
+
+    fn decline(&mut self, request: Box<MarkdownRequest>, reason: Skip) -> Decision {
+        *self = Self::Declined { request, reason };
+        Action::Forward.into()
+    }
+
+    /// Labels the response to a declined request. What that response shows outranks the fetch's `reason`.
+    pub(super) fn explain(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers) -> Decision {
+        match request.judge(headers) {
+            Verdict::Use(_) => self.skip(request, reason, headers, Action::Forward),
+            Verdict::Skip(reason) => self.skip(request, reason, headers, Action::Forward),
+            Verdict::NotModified => {
+                request.label_not_modified(headers);
+                self.forward(request, Action::Forward, Outcome::NotModified)
+            }
+        }
+    }
+
+    /// The guard's first state. A request that is not a fetch passes untouched.
+    pub(in crate::filter) fn guard(request: &impl Headers) -> Self {
+        request.number(LIMIT_HEADER).map_or(Self::Passing, |limit| Self::Guarding { limit })
+    }
+}
+
+/// The guard's next state. It ends a fetch at once by declaring an empty body, which leaves the rest unread.
+pub(super) fn guard_response(limit: usize, response: &mut impl Headers) -> Exchange {
+    let may_convert = || Format::of(&response.text("content-type").unwrap_or_default(), true).is_some();
+    match response.number::<u64>("content-length") {
+        _ if has_no_body(response) => Exchange::Passing,
+        Some(length) if length <= limit as u64 => Exchange::Passing,
+        // Any other type may be a stream of events that never ends.
+        None if may_convert() => Exchange::Metering { left: limit },
+        _ => {
+            response.set("content-length", b"0");
+            response.set(CUT_HEADER, b"1");
+            Exchange::Passing
+        }
+    }
+}
+
+fn whole_response(answer: Option<Answer<'_>>, limit: usize) -> Result<Reply, Skip> {
+    let Answer { headers, size, read } = answer.ok_or(Skip::FetchFailed)?;
+    if size > limit || headers.get(CUT_HEADER).is_some() {
+        return Err(Skip::TooLarge);
+    }
+    let mut headers = headers.end_to_end();
+    if has_no_body(&headers) {
+        return Ok(Reply { headers, body: Vec::new() });
+    }
+    // With no declared length, a response that broke off before its first chunk looks just like an empty one.
+    let is_whole = headers.number("content-length").map_or(size > 0, |length: usize| length == size);
+    let is_final = headers.number(":status").is_some_and(|status: u16| status >= 200);
+    let body = (is_whole && is_final).then(read).flatten().ok_or(Skip::FetchFailed)?;
+    headers.set("content-length", size.to_string().as_bytes());
+    Ok(Reply { headers, body })
+}
+
+fn has_no_body(response: &impl Headers) -> bool {
+    matches!(response.number(":status"), Some(204 | 304))
+}

@@ -1,0 +1,57 @@
+//! The proxy's header maps, and their serialised form: a count, two lengths for each pair, then each name and
+//! value with a NUL after it.
+
+use super::abi::Map;
+use crate::http::{HeaderList, Headers};
+
+impl Headers for Map {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        self.first(name)
+    }
+
+    fn list(&self, name: &str) -> Vec<u8> {
+        // Asked by name, a host gives only the first of several lines. The others need the whole map.
+        let Some(first) = self.first(name) else { return Vec::new() };
+        let Some(map) = self.serialised() else { return first };
+        let values = pairs(&map).filter(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes())).map(|(_, value)| value);
+        values.collect::<Vec<_>>().join(&b", "[..])
+    }
+
+    fn set(&mut self, name: &str, value: &[u8]) {
+        self.replace(name, value);
+    }
+
+    fn add(&mut self, name: &str, value: &[u8]) {
+        self.append(name, value);
+    }
+
+    fn remove(&mut self, name: &str) {
+        self.delete(name);
+    }
+
+    fn to_list(&self) -> HeaderList {
+        let map = self.serialised().unwrap_or_default();
+        pairs(&map).filter_map(|(name, value)| Some((str::from_utf8(name).ok()?, value))).collect()
+    }
+}
+
+pub(super) fn serialise(headers: &HeaderList) -> Vec<u8> {
+    let fields = || headers.iter().flat_map(|(name, value)| [name.as_bytes(), value]);
+    let numbers = [headers.iter().count()].into_iter().chain(fields().map(<[u8]>::len));
+    let text = fields().flat_map(|field| field.iter().copied().chain([0]));
+    numbers.flat_map(|number| (number as u32).to_le_bytes()).chain(text).collect()
+}
+
+/// Ends early if the map is malformed.
+fn pairs(map: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let number = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes) as usize;
+    let parts = map.split_first_chunk().and_then(|(count, rest)| rest.split_at_checked(number(count).checked_mul(8)?));
+    let (lengths, mut text) = parts.unwrap_or_default();
+    let mut next = move |length| {
+        let (field, rest) = text.split_at_checked(number(length))?;
+        text = rest.get(1..)?;
+        Some(field)
+    };
+    let lengths = lengths.as_chunks::<4>().0.as_chunks::<2>().0;
+    lengths.iter().map_while(move |[name, value]| Some((next(name)?, next(value)?)))
+}

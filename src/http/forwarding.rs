@@ -1,0 +1,71 @@
+//! What may be done with a message's headers on another connection.
+
+use super::headers::has_member;
+use super::{HeaderList, Headers};
+
+const HOP_BY_HOP: [&str; 8] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+/// The starts of header names that identify nobody. Any other header may be a credential, as `x-api-key` is.
+const ANONYMOUS: [&str; 21] = [
+    ":",
+    "accept",
+    "baggage",
+    "cache-control",
+    "connection",
+    "dnt",
+    "host",
+    "if-",
+    "pragma",
+    "priority",
+    "range",
+    "referer",
+    "sec-",
+    "trace",
+    "upgrade-insecure-requests",
+    "user-agent",
+    "via",
+    "x-b3-",
+    "x-envoy-",
+    "x-markdown-render",
+    "x-token-budget",
+];
+/// The same for whole names, since `x-forwarded-user` does identify someone.
+const FROM_PROXIES: [&str; 13] = [
+    "cdn-loop",
+    "cf-connecting-ip",
+    "cf-ipcountry",
+    "cf-ray",
+    "cf-visitor",
+    "forwarded",
+    "x-amzn-trace-id",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-port",
+    "x-forwarded-proto",
+    "x-real-ip",
+    "x-request-id",
+];
+
+impl HeaderList {
+    /// The headers that are meant for the other end, not for this connection.
+    pub(crate) fn end_to_end(&self) -> Self {
+        let listed = self.list("connection");
+        self.iter().filter(|(name, _)| !HOP_BY_HOP.contains(name) && !has_member(&listed, name)).collect()
+    }
+
+    /// Whether the response to this request may be meant for its client alone.
+    pub(crate) fn has_credentials(&self) -> bool {
+        let is_anonymous =
+            |name: &str| ANONYMOUS.iter().any(|start| name.starts_with(start)) || FROM_PROXIES.contains(&name);
+        !self.iter().all(|(name, _)| is_anonymous(name))
+    }
+}

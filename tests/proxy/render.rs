@@ -1,0 +1,104 @@
+//! The `render` key in real Envoy, with a scripted renderer. The suite of `markgate serve` has the real browser.
+
+use std::sync::LazyLock;
+
+use serde_json::json;
+
+use crate::harness::{Envoy, Mode, Origin, Proxy, Reply, Request, Response, Setup};
+use crate::pages::{DEMO, article, reference_tokens, single_page_app};
+
+struct Stage {
+    proxy: Proxy,
+    renderer: Origin,
+}
+
+impl Stage {
+    /// Serves a thin page, of which the renderer makes `rendered`. Gives its path, and the renderer's for it.
+    fn serve(&self, shell: Reply, rendered: Reply) -> (String, String) {
+        let path = self.proxy.origin.serve(shell.header("etag", "\"shell\""));
+        let route = format!("/http://app.test:3000{path}");
+        self.renderer.serve_at(&route, rendered);
+        (path, route)
+    }
+}
+
+static STAGE: LazyLock<Stage> = LazyLock::new(|| {
+    let renderer = Origin::start();
+    let sites = json!([
+        { "host": "hasty.test", "render": { "timeout_ms": 200 } },
+        { "host": "lost.test", "render": { "cluster": "missing" } },
+        { "host": "small.test", "max_html_bytes": 20000 },
+    ]);
+    let setup = Setup::new(Mode::Hold)
+        .key("render", json!({ "cluster": "renderer", "origin": "http://app.test:3000", "timeout_ms": 100_000 }))
+        .key("sites", sites)
+        .cluster("renderer", renderer.address());
+    Stage { proxy: Envoy::start(setup).unwrap().proxy, renderer }
+});
+
+fn shell() -> Reply {
+    Reply::html(single_page_app(""))
+}
+
+fn labels(response: &Response) -> [Option<&str>; 2] {
+    assert_eq!(response.header("x-markdown-tokens"), Some(&*reference_tokens(response.markdown())));
+    ["x-markdown-source", "x-markdown-quality"].map(|name| response.header(name))
+}
+
+#[test]
+fn a_thin_page_is_rendered_from_the_configured_origin() {
+    for shell in [shell(), shell().chunked().in_pieces(50), shell().with_trailer()] {
+        let (path, route) = STAGE.serve(shell, Reply::html(article(5000)));
+        let request = Request::agent(&format!("{path}?tab=2")).host("public.test");
+        for request in [request.clone().http2(), request] {
+            let response = STAGE.proxy.send(&request);
+            assert_eq!(labels(&response), [Some("rendered"), Some("medium")]);
+            assert!(response.text().contains("(http://public.test/tables/1)"), "{}", response.text());
+            assert_eq!(response.header("etag"), None);
+            let head = STAGE.proxy.send(&request.method("HEAD"));
+            assert_eq!(head.header("x-markdown-tokens"), response.header("x-markdown-tokens"));
+        }
+        assert_eq!(STAGE.renderer.last_request(&route).target, format!("{route}?tab=2"));
+    }
+}
+
+#[test]
+fn any_failure_gives_the_fallback() {
+    for (host, rendered) in [
+        ("site.test", Reply::html(DEMO).status(502)),
+        ("site.test", Reply::html(DEMO).close_after(1500)),
+        ("site.test", Reply::html("<p>Still thin")),
+        ("small.test", Reply::html(article(30_000))),
+        ("hasty.test", Reply::html(DEMO).stall_for_good_after(10)),
+        ("lost.test", Reply::html(DEMO)),
+    ] {
+        let response = STAGE.proxy.send(&Request::agent(&STAGE.serve(shell(), rendered).0).host(host));
+        assert_eq!(labels(&response), [Some("fallback"), Some("low")], "{host}");
+        assert!(response.text().ends_with("Loading\n"));
+    }
+}
+
+#[test]
+fn credentials_and_full_pages_are_never_sent_for_rendering() {
+    let (path, route) = STAGE.serve(shell(), Reply::html(DEMO));
+    for name in ["cookie", "authorization", "x-api-key"] {
+        let response = STAGE.proxy.send(&Request::agent(&path).header(name, "secret"));
+        assert_eq!(labels(&response), [Some("fallback"), Some("low")], "{name}");
+    }
+    let (full_path, full_route) = STAGE.serve(Reply::html(DEMO), Reply::html(article(0)));
+    assert!(STAGE.proxy.send(&Request::agent(&full_path)).markdown().contains("Trawler"));
+    assert_eq!([route, full_route].map(|route| STAGE.renderer.times_asked(&route)), [0, 0]);
+}
+
+#[test]
+fn a_client_may_leave_during_a_render() {
+    let (rendered, resume) = Reply::html(DEMO).stall_after(10);
+    let (path, route) = STAGE.serve(shell(), rendered);
+    let client = Request::agent(&path).send_only(STAGE.proxy.address());
+    STAGE.proxy.process().wait_for(|_| (STAGE.renderer.times_asked(&route) > 0).then_some(())).unwrap();
+    drop(client);
+    assert!(STAGE.proxy.ask(Reply::html(DEMO)).markdown().contains("Trawler"));
+    resume.wait();
+    let (path, _) = STAGE.serve(shell(), Reply::html(DEMO));
+    assert_eq!(labels(&STAGE.proxy.send(&Request::agent(&path)))[0], Some("rendered"));
+}
