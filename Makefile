@@ -3,8 +3,9 @@ CARGO := scripts/with.sh rust -- cargo
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 WASM := wasm32-unknown-unknown
 MODULE := --lib --no-default-features --features filter --target $(WASM)
+PEERS := --lib --package markgate-bench --target $(WASM)
 
-.PHONY: help run test soak build module lint
+.PHONY: help run test soak bench build module lint
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '  make %-7s %s\n' "$$name" "$$text"; done
@@ -21,6 +22,12 @@ soak: module ## Send 50,000 mixed requests through Envoy in each mode and print 
 	MARKGATE_SOAK=$${MARKGATE_SOAK:-50000} scripts/with.sh rust envoy -- \
 		cargo test --locked --all-features --test proxy load:: -- --nocapture
 
+bench: module ## Compare markgate with mdream and htmd; PAGES=folder of .html or .html.gz files, ONLY=native or envoy
+	$(CARGO) rustc --locked $(PEERS) --crate-type cdylib --profile wasm
+	PAGES="$(abspath $(PAGES))" MARKGATE_WASM="$(CURDIR)/dist/markgate.wasm" \
+		PEERS_WASM="$(abspath $(TARGET_DIR))/$(WASM)/wasm/markgate_bench.wasm" \
+		scripts/with.sh rust envoy -- cargo bench --locked --package markgate-bench
+
 build: module ## Build dist/markgate.wasm and dist/markgate
 	$(CARGO) build --locked --release
 	install -m 755 "$(TARGET_DIR)/release/markgate" dist/markgate
@@ -31,9 +38,12 @@ module: ## Build dist/markgate.wasm alone
 	install -m 644 "$(TARGET_DIR)/$(WASM)/wasm/markgate.wasm" dist/markgate.wasm
 
 lint: ## Check formatting, then run clippy on each build and shellcheck on each script
-	$(CARGO) fmt --check
+	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked $(MODULE) -- -D warnings
 	$(CARGO) clippy --locked -- -D warnings
 	$(CARGO) clippy --locked --lib --no-default-features -- -D warnings
-	scripts/with.sh shellcheck -- shellcheck scripts/*.sh .ci/run
+	$(CARGO) clippy --locked --package markgate-bench --all-targets -- -D warnings
+	$(CARGO) clippy --locked $(PEERS) -- -D warnings
+	$(CARGO) clippy --locked --package markgate-fuzz --no-default-features -- -D warnings
+	scripts/with.sh shellcheck -- shellcheck scripts/*.sh fuzz/seed.sh .ci/run

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Fills corpus/ with first inputs: the golden tests' pages, and the JSON examples in the docs.
+# Fills the corpus with first inputs: the golden tests' pages, and the JSON examples in the docs.
 set -euo pipefail
-cd "$(dirname "$0")"
+cd "$(dirname "$0")/.package"
 mkdir -p corpus/{accept,config,convert,template}
 
 # sections FOLDER START END FILE...: writes each run of lines between the two patterns to a file of its own.
@@ -14,8 +14,8 @@ sections() {
 
 pages=$(mktemp -d)
 trap 'rm -rf "$pages"' EXIT
-sections "$pages" '^@@ ' '^@@$' ../tests/convert/golden/*.txt
-sections corpus/config '^```json' '^```$' ../docs/*.md
+sections "$pages" '^@@ ' '^@@$' ../../tests/convert/golden/*.txt
+sections corpus/config '^```json' '^```$' ../../docs/*.md
 printf 'text/markdown;q=0.9, text/html;q=0.8, */*;q=0.1' >corpus/accept/seed
 
 templates=('> **Note:** {content}' $'~~~{language}\n{text}\n~~~' '[{child:*}]({attr:href@a}) {content}')

@@ -25,7 +25,7 @@ mod dom;
 mod extract;
 #[cfg(feature = "filter")]
 mod filter;
-#[cfg(all(fuzzing, feature = "filter"))]
+#[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(any(feature = "cli", feature = "filter"))]

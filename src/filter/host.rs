@@ -59,6 +59,7 @@ extern "C" fn proxy_on_vm_start(_: u32, _: usize) -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn proxy_on_configure(id: u32, size: usize) -> bool {
+    let started = abi::now();
     let json = abi::read_buffer(Buffer::PluginConfiguration, size).ok_or("the proxy did not hand it over".into());
     let config = match json.and_then(|json| Config::parse(&json).map_err(|error| error.to_string())) {
         Ok(config) => config,
@@ -74,6 +75,7 @@ extern "C" fn proxy_on_configure(id: u32, size: usize) -> bool {
     for site in config.sites() {
         site.converter.count_tokens("ready");
     }
+    abi::log(LogLevel::Info, format_args!("ready in {} ms", abi::now().saturating_sub(started).as_millis()));
     with_instance(|instance| {
         let plugin = Plugin::new(Worker::new(config, instance.pool.clone()));
         instance.plugins.insert(id, Rc::new(plugin));

@@ -13,6 +13,7 @@ const RESPONSE_STREAM: u32 = 1;
 #[derive(Clone, Copy)]
 pub(super) enum LogLevel {
     Debug = 1,
+    Info = 2,
     Warn = 3,
     Error = 4,
     Critical = 5,

@@ -1,0 +1,64 @@
+//! The converters as filters in Envoy, and what markgate costs a browser's request.
+
+use std::time::Instant;
+use std::{env, fs};
+
+use crate::envoy::{Envoy, Filter};
+use crate::loopback::{self, Client};
+use crate::pages;
+use crate::rounds::{Pass, cost_ratio, median, print_speeds, take_turns};
+
+const FILTERS: [Filter; 6] = [
+    Filter { name: "empty filter", module: "PEERS_WASM", configuration: "empty" },
+    Filter { name: "markgate, stream", module: "MARKGATE_WASM", configuration: "{}" },
+    Filter { name: "markgate, hold", module: "MARKGATE_WASM", configuration: r#"{"mode": "hold"}"# },
+    Filter { name: "mdream", module: "PEERS_WASM", configuration: "mdream" },
+    Filter { name: "htmd", module: "PEERS_WASM", configuration: "htmd" },
+    Filter { name: "copy only", module: "PEERS_WASM", configuration: "copy" },
+];
+const CONVERTING: [usize; 5] = [1, 2, 3, 4, 5];
+const BROWSING: [usize; 3] = [0, 1, 2];
+
+/// What is asked for, and how the answer's Content-Type must start.
+type Visitor = (&'static str, &'static str);
+const AGENT: Visitor = ("text/markdown", "text/markdown");
+const BROWSER: Visitor = ("text/html,application/xhtml+xml,application/xml;q=0.9,image/webp,*/*;q=0.8", "text/html");
+
+pub fn compare(mut pages: Vec<Vec<u8>>) {
+    let (all, megabytes) = (Vec::from_iter(0..pages.len()), pages::megabytes(&pages));
+    // The smaller a response, the more of its cost is the filter's.
+    let small = vec![pages.len(); 2000];
+    pages.push(vec![b' '; 2000]);
+    let envoy = Envoy::start(&FILTERS, loopback::origin(&pages));
+
+    let passes = take_turns(&CONVERTING, |&filter| pass(&envoy, filter, &all, AGENT));
+    print_speeds("In Envoy, per CPU-second", &CONVERTING.map(|filter| FILTERS[filter].name), &passes, megabytes);
+
+    println!("\n{:<24}{:>10}{:>18}", "A browser's request", "CPU µs", "x empty filter");
+    for (title, indices) in [("these pages", all.repeat(4)), ("2 KB", small)] {
+        let passes = take_turns(&BROWSING, |&filter| pass(&envoy, filter, &indices, BROWSER));
+        for (filter, own) in BROWSING.iter().zip(&passes) {
+            let micros = median(own.iter().map(|pass| pass.cost.as_secs_f64() * 1e6 / indices.len() as f64));
+            println!("  {:<22}{micros:>10.1}{:>18.3}  {title}", FILTERS[*filter].name, cost_ratio(own, &passes[0]));
+        }
+    }
+
+    let size = fs::metadata(env::var_os("MARKGATE_WASM").unwrap()).unwrap().len() as f64 / 1e6;
+    let log = envoy.log();
+    let starts = log.lines().filter_map(|line| line.split_once("markgate: ready in ")?.1.strip_suffix(" ms"));
+    let slowest = starts.map(|millis| millis.parse::<u64>().unwrap()).max().expect("the module logs its start");
+    println!("\nThe module is {size:.2} MB. Once compiled, it was ready in at most {slowest} ms.");
+}
+
+/// Requests the pages one at a time.
+fn pass(envoy: &Envoy, filter: usize, indices: &[usize], (accept, expected): Visitor) -> Pass {
+    let (mut client, before) = (Client::connect(envoy.addresses[filter]), envoy.cpu_time());
+    let time = |&index: &usize| {
+        let start = Instant::now();
+        let content_type = client.get(index, accept).unwrap();
+        assert!(content_type.starts_with(expected), "{} gave {content_type}", FILTERS[filter].name);
+        start.elapsed()
+    };
+    let each_page = indices.iter().map(time).collect();
+    Pass { cost: envoy.cpu_time() - before, each_page }
+}

@@ -1,0 +1,33 @@
+//! markgate beside mdream and htmd, natively and in one Envoy. `make bench` builds the modules and runs this.
+//!
+//! Contenders take turns within each round, and every figure is the median over the rounds, so that a machine
+//! whose speed drifts still gives the same ratios.
+
+mod envoy;
+mod gateway;
+mod heap;
+mod loopback;
+mod native;
+mod pages;
+mod rounds;
+
+use std::env;
+use std::path::Path;
+
+fn main() {
+    let pages = match env::var_os("PAGES").filter(|folder| !folder.is_empty()) {
+        Some(folder) => pages::read(Path::new(&folder)),
+        None => pages::generate(),
+    };
+    println!("{} pages, {:.1} MB", pages.len(), pages::megabytes(&pages));
+    let only = env::var("ONLY").unwrap_or_default();
+    assert!(["", "native", "envoy"].contains(&&*only), "ONLY={only} is neither native nor envoy");
+    if only != "envoy" {
+        native::compare(&pages);
+        native::stages(&pages);
+        native::growth();
+    }
+    if only != "native" {
+        gateway::compare(pages);
+    }
+}
