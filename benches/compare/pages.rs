@@ -87,7 +87,12 @@ impl Prose {
     }
 
     fn row(&mut self) -> String {
-        format!("<tr><td>{}</td><td>{} m</td><td>{}</td></tr>\n", self.words(2, " "), self.below(999), self.words(5, " "))
+        format!(
+            "<tr><td>{}</td><td>{} m</td><td>{}</td></tr>\n",
+            self.words(2, " "),
+            self.below(999),
+            self.words(5, " ")
+        )
     }
 
     fn item(&mut self) -> String {

@@ -79,8 +79,8 @@ fn the_origin_never_sees_the_budget(proxy: &Proxy) {
     let response = proxy.send(&request);
     assert!(response.markdown().contains("(?a=%2f&b&md_budget=500&md_part=3)"), "{}", response.text());
     assert_eq!(response.header("x-original-url"), Some(&*format!("http://site.test{path}?a=%2f&b")));
-    let asked = proxy.origin.last_request(&path);
-    assert_eq!((&asked.target, asked.headers.get("x-token-budget")), (&format!("{path}?a=%2f&b"), None));
+    assert_eq!(proxy.origin.last_request(&path).target, format!("{path}?a=%2f&b"));
+    assert_eq!(proxy.forwarded(&path, "x-token-budget"), None);
 }
 
 fn each_part_has_a_validator_of_its_own(proxy: &Proxy) {
@@ -104,7 +104,8 @@ fn each_part_has_a_validator_of_its_own(proxy: &Proxy) {
 fn the_next_link_keeps_the_suffix_and_outranks_the_origins(proxy: &Proxy) {
     let links = "</a,b.css>; rel=preload, </page/2>; rel=\"prefetch Next\", </page/0>; rel=prev";
     let path = proxy.origin.serve(Reply::html(article(10_000)).header("link", links));
-    let response = proxy.send(&Request::get(&format!("{path}.md?md_budget=500")).host("suffix.test"));
+    let suffix = if proxy.is_nginx_streaming() { "" } else { ".md" };
+    let response = proxy.send(&Request::agent(&format!("{path}{suffix}?md_budget=500")).host("suffix.test"));
     let next = format!("<http://suffix.test{path}.md?md_budget=500&md_part=2>; rel=\"next\"");
     let mut expected = vec!["</a,b.css>; rel=preload", "</page/0>; rel=prev"];
     expected.extend(proxy.holds_headers().then_some(&*next));

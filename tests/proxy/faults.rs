@@ -32,6 +32,7 @@ fn a_damaged_compressed_page_is_never_presented_as_whole(proxy: &Proxy) {
     for body in [&whole[..whole.len() / 2], DEMO.as_bytes()] {
         let path = proxy.origin.serve(Reply::html(body).header("content-encoding", "gzip"));
         match proxy.try_send(&Request::agent(&path)) {
+            Some(response) if proxy.is_nginx_streaming() => assert!(response.text().starts_with("Error 502: ")),
             Some(response) => response.assert_untouched(body, Some("encoding")),
             None => assert!(!proxy.holds_headers()),
         }
@@ -91,6 +92,7 @@ fn announced_trailers_lose_nothing(proxy: &Proxy) {
 fn unannounced_trailers_never_give_an_empty_page(proxy: &Proxy) {
     let response = proxy.try_send(&Request::agent(&proxy.origin.serve(Reply::html(DEMO).with_trailer())));
     let converted = response.map(|response| response.markdown().contains("Trawler"));
-    assert_eq!(converted, proxy.holds_headers().then_some(true));
+    // nginx drops trailers before the filter.
+    assert_eq!(converted, (proxy.holds_headers() || proxy.is_nginx).then_some(true));
     assert_still_converts(proxy);
 }

@@ -1,6 +1,6 @@
 //! HTTP/2 from the client to the proxy, and from the proxy to the origin.
 
-use crate::harness::{Protocol, Proxy, Reply, Request, Response};
+use crate::harness::{Mode, Protocol, Proxy, Reply, Request, Response};
 use crate::pages::{DEMO, article, field, gzip, reference_tokens, split_front_matter};
 
 on_every_proxy![
@@ -33,7 +33,7 @@ fn both_variants_match_those_of_http1(proxy: &Proxy) {
     for (accept, is_html) in [("text/markdown, text/html, */*", false), ("text/html, text/markdown;q=0.7", true)] {
         let request = Request::get(&path).header("accept", accept);
         let (old, new) = (proxy.send(&request), proxy.send(&request.http2()));
-        assert_eq!(proxy.origin.last_request(&path).protocol, Protocol::Http2);
+        assert_eq!(proxy.origin.last_request(&path).protocol == Protocol::Http2, !proxy.is_nginx);
         assert_eq!((new.status, lasting(&new), new.text()), (200, lasting(&old), old.text()));
         assert_eq!(new.text() == DEMO, is_html);
     }
@@ -84,7 +84,7 @@ fn a_browsers_response_is_not_buffered(proxy: &Proxy) {
     resume.wait();
     let response = exchange.finish().unwrap();
     response.assert_untouched(DEMO, None);
-    assert_eq!(response.trailers.get("x-checksum"), Some("1"));
+    assert_eq!(response.trailers.get("x-checksum"), (!proxy.is_nginx).then_some("1"));
 }
 
 fn head_and_304_have_no_body(proxy: &Proxy) {
@@ -102,7 +102,14 @@ fn head_and_304_have_no_body(proxy: &Proxy) {
 fn an_empty_body_does_not_hang(proxy: &Proxy) {
     let empty = Reply::html("");
     assert_eq!(ask(proxy, empty.clone().status(204)).status, 204);
-    for reply in [empty.clone(), empty.clone().chunked(), empty.trailer("x-checksum", "1")] {
+    let mut replies = vec![empty.clone(), empty.clone().trailer("x-checksum", "1")];
+    if proxy.mode == Mode::Fetch {
+        // To a fetch, this looks like a response that broke off before its first chunk.
+        ask(proxy, empty.chunked()).assert_untouched("", Some("fetch-failed"));
+    } else {
+        replies.push(empty.chunked());
+    }
+    for reply in replies {
         assert_eq!(split_front_matter(ask(proxy, reply).markdown()).1, "");
     }
 }
@@ -116,7 +123,7 @@ fn skipped_responses_pass_with_their_trailers(proxy: &Proxy) {
     ] {
         let response = ask(proxy, reply.with_trailer());
         response.assert_untouched(&html, Some(reason));
-        assert_eq!(response.trailers.get("x-checksum"), Some("1"));
+        assert_eq!(response.trailers.get("x-checksum"), (!proxy.is_nginx).then_some("1"));
     }
 }
 
@@ -136,7 +143,7 @@ fn trailers_never_cost_a_part_of_the_page(proxy: &Proxy) {
         [announced, unannounced.unwrap()].into_iter().for_each(assert_whole);
     } else {
         announced.assert_untouched(&html, Some("trailers"));
-        assert!(unannounced.is_none());
+        assert_eq!(unannounced.map(assert_whole).is_some(), proxy.is_nginx);
     }
 }
 

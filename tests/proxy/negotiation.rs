@@ -83,7 +83,7 @@ fn the_origin_is_asked_for_whole_plain_html(proxy: &Proxy) {
     assert!(accept.contains("text/markdown") && accept.contains("text/html"), "{accept}");
     assert_eq!(asked.headers.get("accept-encoding"), Some("identity"));
     for name in ["range", "if-none-match", "if-modified-since"] {
-        assert_eq!(asked.headers.get(name), None, "{name}");
+        assert_eq!(proxy.forwarded(&path, name), None, "{name}");
     }
     for name in ["host", "cookie", "authorization"] {
         assert_eq!(asked.headers.get(name), request.headers.get(name));

@@ -157,6 +157,15 @@ fn the_guard_bounds_a_fetch_and_nothing_else() {
 }
 
 #[test]
+fn a_get_loses_the_empty_body_that_would_cost_it_a_static_file() {
+    let mut proxy = Proxy::nginx("{}");
+    for (method, lengths) in [(&b"GET"[..], 0), (b"POST", 1)] {
+        let (id, _) = proxy.nginx_request("/", &[(":method", method), ("content-length", b"0")]);
+        assert_eq!(values(&proxy.stream(id).request, "content-length").len(), lengths);
+    }
+}
+
+#[test]
 fn stream_mode_gives_what_it_does_on_envoy() {
     // This page's Markdown is longer than its last chunk.
     let (html, mut proxy) = (page(50), Proxy::nginx(""));

@@ -22,6 +22,14 @@ pub(super) fn is_guarded_server() -> bool {
     abi::property("ngx\0markgate_role").is_some_and(|role| role == b"guard")
 }
 
+/// With a declared length of zero, which every call has, a request for a static file gets no response at all.
+pub(super) fn drop_empty_body() {
+    let is = |name, wanted: &[&[u8]]| Map::Request.get(name).is_some_and(|value| wanted.contains(&&*value));
+    if is("content-length", &[b"0"]) && is(":method", &[b"GET", b"HEAD"]) {
+        Map::Request.remove("content-length");
+    }
+}
+
 /// The request's headers, with pseudo-headers that mean what they do elsewhere.
 pub(super) struct Request {
     /// As the client wrote it. nginx's `:path` is decoded.

@@ -77,7 +77,11 @@ impl Stream {
 
     pub(super) fn on_request_headers(&mut self) -> Flow {
         let (plugin, worker) = (&self.plugin, &self.plugin.worker);
-        let decision = match plugin.host.get_or_init(|| plugin.identify_host()) {
+        let host = *plugin.host.get_or_init(|| plugin.identify_host());
+        if host == Host::Nginx {
+            nginx::drop_empty_body();
+        }
+        let decision = match host {
             Host::Unfit => return Flow::Continue,
             Host::Envoy => self.exchange.on_request_headers(worker, &mut Map::Request, &abi::now),
             Host::Nginx if worker.config.mode == Mode::Fetch && nginx::is_guarded_server() => {

@@ -49,7 +49,8 @@ impl Proxy {
 
     /// Sends a request and reads the response, which must arrive whole.
     pub fn send(&self, request: &Request) -> Response {
-        self.try_send(request).expect("the response was cut off")
+        self.try_send(request)
+            .unwrap_or_else(|| panic!("the response was cut off; the log:\n{}", self.process.output()))
     }
 
     /// Like `send`, but a response that the proxy resets is `None`.
@@ -68,6 +69,17 @@ impl Proxy {
 
     pub fn process(&self) -> &Process {
         &self.process
+    }
+
+    /// There the filter can neither reset a response, change a path nor remove a request header, which it empties.
+    pub fn is_nginx_streaming(&self) -> bool {
+        self.is_nginx && self.mode == Mode::Stream
+    }
+
+    /// A header that the origin got with the last request for `path`.
+    pub fn forwarded(&self, path: &str, name: &str) -> Option<String> {
+        let value = self.origin.last_request(path).headers.get(name)?.to_owned();
+        (!(value.is_empty() && self.is_nginx_streaming())).then_some(value)
     }
 
     /// Whether the headers wait for the body, and so can describe it.
@@ -90,7 +102,7 @@ pub fn nginx_fetch() -> &'static Proxy {
     // What markgate/http.conf asks of an operator whose sites have these keys.
     const MAPS: [(&str, &str); 2] = [
         ("default 0;", "default 0; suffix.test 1;"),
-        ("text/markdown\" 1;", "text/markdown\" 1; \"~^(GET|HEAD) (agents|advertise)\\.test \" 1;"),
+        ("text/markdown\" 1;", "text/markdown\" 1; \"~^(GET|HEAD) (agents|advertise|cache)\\.test \" 1;"),
     ];
     static PROXY: LazyLock<NginxWasm> = LazyLock::new(|| NginxWasm::start(shared_setup(Mode::Fetch), &MAPS));
     &PROXY.proxy

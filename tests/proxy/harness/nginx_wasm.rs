@@ -32,7 +32,7 @@ impl NginxWasm {
 
         let started = launch(&program, |folder, address| {
             let own = [
-                ("127.0.0.1:8080", address.to_string()),
+                ("127.0.0.1:8080", format!("{address}; http2 on")),
                 ("127.0.0.1:3000", origin.address().to_string()),
                 ("/etc/markgate/markgate.wasm", setup.module.display().to_string()),
                 (plugin, setup.plugin.to_string()),
