@@ -33,6 +33,7 @@ mod http;
 mod markdown;
 mod options;
 mod rules;
+mod scan;
 #[cfg(feature = "cli")]
 mod serve;
 mod tokens;

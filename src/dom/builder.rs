@@ -1,14 +1,11 @@
 //! Tokens to the arena.
 
-use std::borrow::Cow;
-
-use memchr::{memchr, memchr3, memmem};
-
-use super::attribute::RawAttributes;
+use super::markup::StartTag;
 use super::nesting::{Open, Stack};
-use super::tokenizer::{Sink, Tokenizer};
-use super::tree::{Attribute, Record};
-use super::{Document, Key, Tag};
+use super::tokenizer::{RAW_TEXT_SAMPLE, Sink, Tokenizer};
+use super::tree::Record;
+use super::{Document, Key, Tag, references};
+use crate::scan::find;
 
 /// The deepest nesting kept. It bounds recursion and every search of the open elements; real pages
 /// stay under 100 unless they forget end tags. Deeper elements become empty and their text flows on.
@@ -17,8 +14,6 @@ pub(crate) const MAX_DEPTH: usize = 256;
 const MAX_WRAPPER_DEPTH: usize = MAX_DEPTH - 48;
 /// The most elements and texts kept: 28 MB of tree, where 5 MB of dense real tables need 600,000.
 pub(crate) const MAX_NODES: usize = 1_000_000;
-/// The most attributes kept on one element, which bounds each look-up.
-const MAX_ATTRIBUTES: usize = 128;
 /// Ranges into the tree's one string are 32 bits wide.
 const MAX_STRING_BYTES: usize = 1 << 30;
 /// A script's first bytes show whether it configures a TeX renderer.
@@ -39,7 +34,7 @@ impl Builder {
     pub(super) fn new() -> Self {
         let mut builder =
             Self { document: Document::default(), stack: Stack::new(), flattened: 0, drawings: 0, at_block_edge: true };
-        builder.open(Tag::Html, "", RawAttributes(""));
+        builder.open(StartTag::implied(Tag::Html));
         builder
     }
 
@@ -48,14 +43,15 @@ impl Builder {
         self.document
     }
 
-    fn open(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>) {
+    fn open(&mut self, element: StartTag<'_>) {
+        let StartTag { tag, name, .. } = element;
         let id = self.document.nodes.len() as u32;
         // A declarative shadow root nests as the `template` that it is written as, but its content is shown.
-        let is_shadow_root =
-            tag == Tag::Template && attributes.clone().any(|(name, _)| name.eq_ignore_ascii_case("shadowrootmode"));
-        let (stored_tag, name) = if is_shadow_root { (Tag::Other, "shadow-root") } else { (tag, name) };
-        let (start, length, keys) = self.store_attributes(stored_tag, name, attributes);
-        let mut record = Record { tag: stored_tag, keys, parent: 0, previous: 0, index: 0, end: id + 1, start, length };
+        let is_shadow_root = tag == Tag::Template && element.get("shadowrootmode").is_some();
+        let stored =
+            if is_shadow_root { StartTag { tag: Tag::Other, name: "shadow-root", ..element } } else { element };
+        let (start, length, keys) = self.document.store_attributes(stored);
+        let mut record = Record { tag: stored.tag, keys, parent: 0, previous: 0, index: 0, end: id + 1, start, length };
         let mut preformatted = tag.is_preformatted() || matches!(tag, Tag::Code | Tag::Textarea);
         if let Some(parent) = self.stack.open.last_mut() {
             (record.parent, record.previous) = (parent.id, parent.last_child);
@@ -76,34 +72,6 @@ impl Builder {
             preformatted,
         });
         self.at_block_edge = tag.is_block();
-    }
-
-    fn store_attributes(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>) -> (u32, u32, u16) {
-        let Document { attributes: stored, strings, .. } = &mut self.document;
-        let (start, mut keys) = (stored.len(), 0);
-        let mut store = |key: Key, name: &str, value: &str| {
-            strings.push_str(name);
-            let value_start = strings.len() as u32;
-            strings.push_str(value);
-            stored.push(Attribute { key, name_length: name.len() as u8, value_start, value_end: strings.len() as u32 });
-            keys |= key.bit();
-        };
-        if tag == Tag::Other {
-            store(Key::TagName, "", &lowercase(name));
-        }
-        for (name, value) in attributes.take(MAX_ATTRIBUTES) {
-            let value = match memchr(b'&', value.as_bytes()) {
-                Some(_) => htmlize::unescape_attribute(value),
-                None => Cow::Borrowed(value),
-            };
-            let name = lowercase(name);
-            match Key::from_lowercase(&name) {
-                Key::Other if name.len() > usize::from(u8::MAX) => {}
-                Key::Other => store(Key::Other, &name, &value),
-                key => store(key, "", &value),
-            }
-        }
-        (start as u32, (stored.len() - start) as u32, keys)
     }
 
     /// Closes the element at `depth` and all inside it.
@@ -157,21 +125,27 @@ impl Builder {
     }
 
     /// `html` and `body` exist once, wherever and however often the page opens them.
-    fn start_page_element(&mut self, tag: Tag, attributes: RawAttributes<'_>) {
+    fn start_page_element(&mut self, element: StartTag<'_>) {
+        let tag = element.tag;
         if tag == Tag::Html && self.document.nodes[0].length == 0 {
-            let root = self.store_attributes(tag, "", attributes);
+            let root = self.document.store_attributes(element);
             let record = &mut self.document.nodes[0];
             (record.start, record.length, record.keys) = root;
         } else if tag != Tag::Html && self.stack.open.len() == 1 {
-            self.open(tag, "", attributes);
+            self.open(element);
         }
     }
 
     fn append_text(&mut self, text: &str) {
+        self.write_text(|strings| strings.push_str(text));
+    }
+
+    fn write_text(&mut self, write: impl FnOnce(&mut String)) {
         let Some(parent) = self.stack.open.last().map(|open| open.id) else { return };
         let Document { nodes, strings, .. } = &mut self.document;
-        let (start, length) = (strings.len() as u32, text.len() as u32);
-        strings.push_str(text);
+        let start = strings.len() as u32;
+        write(strings);
+        let length = strings.len() as u32 - start;
         match nodes.last_mut() {
             Some(last) if last.tag == Tag::Text && last.parent == parent && last.start + last.length == start => {
                 last.length += length;
@@ -184,14 +158,18 @@ impl Builder {
         self.at_block_edge = false;
     }
 
-    /// Only JSON-LD and TeX are kept.
-    fn script_text(&mut self, id: u32, text: &str) {
+    /// Only JSON-LD and TeX are.
+    fn is_kept_script(&self, id: u32) -> bool {
         let kind = self.document.element(id as usize).get(Key::Type).unwrap_or_default().trim_ascii();
-        if kind.eq_ignore_ascii_case("application/ld+json") || kind.starts_with("math/tex") {
+        kind.eq_ignore_ascii_case("application/ld+json") || kind.starts_with("math/tex")
+    }
+
+    fn script_text(&mut self, id: u32, text: &str) {
+        if self.is_kept_script(id) {
             self.append_text(text);
         } else {
-            let start = text.trim_ascii_start().as_bytes();
-            self.document.uses_tex |= memmem::find(&start[..start.len().min(SCRIPT_PEEK)], b"MathJax").is_some();
+            let start = text[..text.floor_char_boundary(RAW_TEXT_SAMPLE)].trim_ascii_start();
+            self.document.uses_tex |= start[..start.floor_char_boundary(SCRIPT_PEEK)].contains("MathJax");
         }
     }
 
@@ -200,8 +178,8 @@ impl Builder {
         if self.stack.open.iter().filter(|open| open.tag == Tag::Noscript).count() == 1 {
             let depth = self.stack.open.len();
             // The wrapper tells the markup inside from the `noscript`'s own text.
-            self.open(Tag::Div, "", RawAttributes(""));
-            let mut tokenizer = Tokenizer::new();
+            self.open(StartTag::implied(Tag::Div));
+            let mut tokenizer = Tokenizer::default();
             tokenizer.input.push_str(text);
             tokenizer.finish(self);
             self.close_to(depth);
@@ -210,7 +188,8 @@ impl Builder {
 }
 
 impl Sink for Builder {
-    fn start_tag(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>, self_closing: bool) {
+    fn start_tag(&mut self, element: StartTag<'_>) {
+        let (tag, self_closing) = (element.tag, element.spans.self_closing);
         if self.is_full() || (self.drawings > 0 && self.skip_in_drawing(tag, self_closing)) {
             return;
         }
@@ -218,8 +197,8 @@ impl Sink for Builder {
             self.leave_head();
         }
         match tag {
-            Tag::Html | Tag::Head | Tag::Body => return self.start_page_element(tag, attributes),
-            Tag::A => self.end_tag(Tag::A, name),
+            Tag::Html | Tag::Head | Tag::Body => return self.start_page_element(element),
+            Tag::A if self.stack.has(Tag::A) => self.end_tag(Tag::A, element.name),
             _ => {}
         }
         if let Some(depth) = self.stack.implied_end(tag) {
@@ -230,11 +209,10 @@ impl Sink for Builder {
         let too_deep = self.stack.open.len() >= limit && !tag.is_raw_text() && !tag.is_void();
         let is_foreign = matches!(tag, Tag::Svg | Tag::Math) || self.stack.has(Tag::Math);
         let id = self.document.nodes.len();
-        self.open(tag, name, attributes);
+        self.open(element);
         if matches!(tag, Tag::Script | Tag::Link) {
             let element = self.document.element(id);
-            let source = lowercase(element.get(Key::Src).or(element.get(Key::Href)).unwrap_or_default());
-            self.document.uses_tex |= source.contains("mathjax") || source.contains("katex");
+            self.document.uses_tex |= element.get(Key::Src).or(element.get(Key::Href)).is_some_and(names_tex_renderer);
         }
         if too_deep {
             self.document.too_deep = true;
@@ -254,7 +232,7 @@ impl Sink for Builder {
         }
         let depth = match tag {
             Tag::Html | Tag::Body => None,
-            Tag::Br => return self.start_tag(Tag::Br, name, RawAttributes(""), false),
+            Tag::Br => return self.start_tag(StartTag::implied(Tag::Br)),
             Tag::Div | Tag::Span | Tag::Font | Tag::Section | Tag::Other if self.flattened > 0 => {
                 self.flattened -= 1;
                 None
@@ -278,23 +256,23 @@ impl Sink for Builder {
             Some(depth) => self.close_inline(depth),
             // A stray `</p>` still separates the text around it.
             None if tag == Tag::P && !self.at_block_edge && !self.is_full() => {
-                self.open(Tag::P, "", RawAttributes(""));
+                self.open(StartTag::implied(Tag::P));
                 self.close_top();
             }
             None => {}
         }
     }
 
-    fn text(&mut self, mut text: &str) {
+    fn text(&mut self, mut text: &str, is_plain: bool) {
         let Some(&parent) = self.stack.open.last() else { return };
         match parent.tag {
             _ if text.is_empty() || self.is_full() => return,
             Tag::Script => return self.script_text(parent.id, text),
             Tag::Noscript => return self.noscript_text(text),
-            Tag::Style | Tag::Svg | Tag::Iframe | Tag::Noembed | Tag::Noframes => return,
+            tag if has_no_text(tag) => return,
             _ => {}
         }
-        if !parent.preformatted && text.bytes().all(|byte| byte.is_ascii_whitespace()) {
+        if !parent.preformatted && find(text.as_bytes(), 0, |block| !block.white_space()).is_none() {
             // Without a line break it may be the indentation of code that is laid out in cells or `div`s.
             match text.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
                 _ if parent.tag == Tag::Head => {}
@@ -308,19 +286,40 @@ impl Sink for Builder {
         if parent.tag.is_preformatted() && self.document.nodes.len() == parent.id as usize + 1 {
             text = text.strip_prefix("\r\n").or(text.strip_prefix(['\n', '\r'])).unwrap_or(text);
         }
-        if memchr3(b'&', b'\r', 0, text.as_bytes()).is_none() {
+        if is_plain {
             return self.append_text(text);
         }
         let text = match memchr::memchr2(b'\r', 0, text.as_bytes()) {
-            Some(_) => Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "")),
-            None => Cow::Borrowed(text),
+            Some(_) => &text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', ""),
+            None => text,
         };
-        self.append_text(&if parent.tag == Tag::Xmp { text } else { htmlize::unescape(text) });
+        match parent.tag {
+            Tag::Xmp => self.append_text(text),
+            _ => self.write_text(|strings| references::decode(text, false, strings)),
+        }
+    }
+
+    fn is_in_foreign_content(&self) -> bool {
+        self.drawings > 0 || self.stack.has(Tag::Math)
+    }
+
+    fn needs_raw_text(&self) -> bool {
+        self.stack.open.last().is_some_and(|open| match open.tag {
+            Tag::Script => self.is_kept_script(open.id),
+            tag => !has_no_text(tag),
+        })
     }
 }
 
-fn lowercase(name: &str) -> Cow<'_, str> {
-    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name.into() }
+fn has_no_text(tag: Tag) -> bool {
+    matches!(tag, Tag::Style | Tag::Svg | Tag::Iframe | Tag::Noembed | Tag::Noframes)
+}
+
+fn names_tex_renderer(url: &str) -> bool {
+    let ends_with = |end: usize, name: &[u8]| {
+        (end + 1).checked_sub(name.len()).is_some_and(|start| url.as_bytes()[start..=end].eq_ignore_ascii_case(name))
+    };
+    memchr::memchr2_iter(b'x', b'X', url.as_bytes()).any(|end| ends_with(end, b"mathjax") || ends_with(end, b"katex"))
 }
 
 /// FNV-1a, whatever the case.

@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
 use super::Tag;
-use super::attribute::RawAttributes;
+use super::markup::{Spans, StartTag};
 use super::tokenizer::{Sink, Tokenizer};
 
 /// How far a `<meta>` charset is looked for. The standard says 1,024 bytes, but browsers go on
@@ -23,7 +23,7 @@ pub(super) fn from_content_type(content_type: &str) -> Option<&'static Encoding>
 
 /// The first encoding that a `<meta>` element or an XML declaration in `head` names.
 pub(super) fn from_markup(head: &[u8]) -> Option<&'static Encoding> {
-    let (mut tokenizer, mut search) = (Tokenizer::new(), MetaSearch(None));
+    let (mut tokenizer, mut search) = (Tokenizer::default(), MetaSearch(None));
     for slice in head.chunks(1024) {
         tokenizer.input.push_str(&String::from_utf8_lossy(slice));
         tokenizer.advance(&mut search);
@@ -31,6 +31,7 @@ pub(super) fn from_markup(head: &[u8]) -> Option<&'static Encoding> {
             break;
         }
     }
+    tokenizer.finish(&mut search);
     // Markup that was readable as ASCII is not UTF-16, whatever it says.
     search.0.or_else(|| from_xml_declaration(head)).map(|found| match found {
         _ if found == X_USER_DEFINED => WINDOWS_1252,
@@ -40,23 +41,24 @@ pub(super) fn from_markup(head: &[u8]) -> Option<&'static Encoding> {
 }
 
 fn from_xml_declaration(head: &[u8]) -> Option<&'static Encoding> {
-    let declaration = head.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
-    let (_, label) = RawAttributes(str::from_utf8(declaration).ok()?).find(|(name, _)| *name == "encoding")?;
+    let declaration = head.strip_prefix(b"<?xml")?.split_inclusive(|&byte| byte == b'>').next()?;
+    let (input, mut spans) = (str::from_utf8(declaration).ok()?, Spans::default());
+    spans.read(input, 0)?;
+    let label = StartTag { input, spans: &spans, ..StartTag::implied(Tag::Other) }.get("encoding")?;
     Encoding::for_label_no_replacement(label.as_bytes())
 }
 
 struct MetaSearch(Option<&'static Encoding>);
 
 impl Sink for MetaSearch {
-    fn start_tag(&mut self, tag: Tag, _: &str, attributes: RawAttributes<'_>, _: bool) {
-        if tag != Tag::Meta || self.0.is_some() {
+    fn start_tag(&mut self, element: StartTag<'_>) {
+        if element.tag != Tag::Meta || self.0.is_some() {
             return;
         }
-        let get = |wanted| attributes.clone().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, it)| it);
-        self.0 = match (get("charset"), get("http-equiv")) {
+        self.0 = match (element.get("charset"), element.get("http-equiv")) {
             (Some(label), _) => Encoding::for_label_no_replacement(label.as_bytes()),
             (_, Some(header)) if header.eq_ignore_ascii_case("content-type") => {
-                get("content").and_then(from_content_type)
+                element.get("content").and_then(from_content_type)
             }
             _ => None,
         };
@@ -64,7 +66,15 @@ impl Sink for MetaSearch {
 
     fn end_tag(&mut self, _: Tag, _: &str) {}
 
-    fn text(&mut self, _: &str) {}
+    fn text(&mut self, _: &str, _: bool) {}
+
+    fn is_in_foreign_content(&self) -> bool {
+        false
+    }
+
+    fn needs_raw_text(&self) -> bool {
+        false
+    }
 }
 
 /// Whether decoded text is really binary data: random bytes are one tenth control codes, and text has next to none.

@@ -1,21 +1,25 @@
 //! HTML in, a compact read-only tree out.
 
-mod attribute;
 mod builder;
 mod charset;
 mod element;
+mod key;
+mod markup;
 mod mask;
+mod names;
 mod nesting;
 mod parser;
+mod raw_text;
+mod references;
 mod selector;
 mod serialize;
 mod tag;
 mod tokenizer;
 mod tree;
 
-pub(crate) use attribute::Key;
 pub(crate) use builder::MAX_DEPTH;
 pub use element::{Element, Node};
+pub(crate) use key::Key;
 pub(crate) use mask::{Mask, Shown};
 pub(crate) use parser::Parser;
 pub(crate) use selector::{Matcher, Selector};

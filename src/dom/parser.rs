@@ -30,7 +30,7 @@ impl Parser {
             Some(encoding) => Charset::Known(encoding.new_decoder()),
             None => Charset::Unknown(Vec::new()),
         };
-        Self { charset, tokenizer: Tokenizer::new(), builder: Builder::new(), is_checked: false }
+        Self { charset, tokenizer: Tokenizer::default(), builder: Builder::new(), is_checked: false }
     }
 
     pub(crate) fn push(&mut self, mut bytes: &[u8]) {
@@ -55,11 +55,11 @@ impl Parser {
         self.builder.finish()
     }
 
-    /// Bytes held on the heap. The tokenizer keeps a second copy of an unfinished token.
+    /// Bytes held on the heap.
     #[cfg(feature = "filter")]
     pub(crate) fn memory(&self) -> usize {
         let head = if let Charset::Unknown(head) = &self.charset { head.capacity() } else { 0 };
-        head + 2 * self.tokenizer.input.capacity() + self.builder.document.memory()
+        head + self.tokenizer.input.capacity() + self.builder.document.memory()
     }
 
     fn settle_charset(&mut self) {

@@ -1,5 +1,7 @@
 //! The tags that the converter knows, and how each behaves.
 
+use super::names::Names;
+
 /// Stands apart from the text around it.
 const BLOCK: u8 = 1;
 /// Its start tag ends an open paragraph.
@@ -28,14 +30,8 @@ macro_rules! tags {
         const NAMES: &[&[u8]] = &[b"", b"", $($name,)*];
         const TRAITS: &[u8] = &[0, 0, $($traits,)*];
 
-        impl Tag {
-            fn from_lowercase(name: &[u8]) -> Self {
-                match name {
-                    $($name => Self::$variant,)*
-                    _ => Self::Other,
-                }
-            }
-        }
+        /// By the index of its name, where zero is no known name.
+        static TAGS: &[Tag] = &[Tag::Other, Tag::Other, $(Tag::$variant,)*];
     };
 }
 
@@ -163,12 +159,14 @@ impl Tag {
     pub(crate) const COUNT: usize = NAMES.len();
 
     pub(crate) fn from_name(name: &str) -> Self {
-        match Self::from_lowercase(name.as_bytes()) {
-            Self::Other if name.bytes().any(|byte| byte.is_ascii_uppercase()) => {
-                Self::from_lowercase(name.to_ascii_lowercase().as_bytes())
-            }
-            tag => tag,
-        }
+        Self::starting(name.to_ascii_lowercase().as_bytes(), name.len())
+    }
+
+    /// The tag whose lower-case name is the first `length` bytes of `source`.
+    #[inline(always)]
+    pub(super) fn starting(source: &[u8], length: usize) -> Self {
+        static KNOWN: Names = Names::new(NAMES);
+        TAGS[KNOWN.index(source, length)]
     }
 
     pub(crate) fn name(self) -> &'static str {

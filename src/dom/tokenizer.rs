@@ -1,170 +1,149 @@
-//! The lol_html adapter: the only file that knows which tokenizer is in use.
+//! Text to tokens, as the HTML standard cuts them.
 //!
-//! lol_html is asked only where tags, comments and doctypes lie. Text is what lies between them,
-//! so no token is decoded, copied or allocated on its way to the tree.
+//! Tokens are places in the input, so none is copied or allocated, and the parser reads each byte once. One that the
+//! input cuts off is read again from its start, which leaves no state to carry between chunks.
 
-use std::cell::RefCell;
-use std::ops::Range;
-use std::rc::Rc;
-
-use lol_html::errors::RewritingError;
-use lol_html::html_content::DocumentEnd;
-use lol_html::{
-    AsciiCompatibleEncoding, LocalName, Namespace, SharedMemoryLimiter, StartTagHandlingResult, Token,
-    TokenCaptureFlags, TransformController, TransformStream, TransformStreamSettings,
-};
+use memchr::memchr;
 
 use super::Tag;
-use super::attribute::RawAttributes;
+use super::markup::{self, Spans, StartTag};
+use super::raw_text::RawText;
+use crate::scan::find;
+
+/// How much of a raw text a sink gets, at least, if it does not need all of it.
+pub(super) const RAW_TEXT_SAMPLE: usize = 1024;
 
 /// Receives a page's tokens in order.
 pub(super) trait Sink {
-    fn start_tag(&mut self, tag: Tag, name: &str, attributes: RawAttributes<'_>, self_closing: bool);
+    fn start_tag(&mut self, start: StartTag<'_>);
     fn end_tag(&mut self, tag: Tag, name: &str);
-    /// All the text between two other tokens, as written.
-    fn text(&mut self, text: &str);
+    /// All the text between two other tokens, as written. If it is plain, it has no `&`, CR or NUL.
+    fn text(&mut self, text: &str, is_plain: bool);
+    /// Whether SVG or MathML is open, where no element holds raw text.
+    fn is_in_foreign_content(&self) -> bool;
+    /// Whether the open element's raw text matters beyond its start. Half of the web's HTML is text that does not.
+    fn needs_raw_text(&self) -> bool;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Start,
-    SelfClosing,
-    End,
-    Ignored,
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    Markup,
+    Raw(RawText),
+    /// The sink has had its sample.
+    Skipping(RawText),
 }
 
-type Spans = Rc<RefCell<Vec<(Kind, Range<usize>)>>>;
-type Stream = TransformStream<Recorder, fn(&[u8])>;
-
-/// After a restart, input is fed in slices that double from this size, so that a page full of
-/// restarts does not read the same bytes again and again.
-const FIRST_SLICE: usize = 64;
-
+#[derive(Default)]
 pub(super) struct Tokenizer {
-    stream: Stream,
-    spans: Spans,
     /// Input that no finished token covers yet. The caller appends to it.
     pub(super) input: String,
-    /// How much of `input` the stream has seen.
-    fed: usize,
-    /// How much the stream has seen in all.
-    streamed: usize,
+    /// An unfinished token is read again only once the input has doubled, which keeps the time linear.
+    retry_length: usize,
+    state: State,
+    spans: Spans,
 }
 
 impl Tokenizer {
-    pub(super) fn new() -> Self {
-        let spans = Spans::default();
-        Self { stream: stream(&spans), spans, input: String::new(), fed: 0, streamed: 0 }
-    }
-
-    /// Passes on every token that `input` now completes.
+    /// Passes on tokens that `input` completes.
     pub(super) fn advance(&mut self, sink: &mut impl Sink) {
-        let mut done = 0;
-        while self.fed < self.input.len() {
-            let end = self.input.len().min(self.fed + self.streamed.max(FIRST_SLICE));
-            // With strict mode off and no memory limit, the stream has no way to fail.
-            let mut restart = self.stream.write(&self.input.as_bytes()[self.fed..end]).is_err();
-            self.streamed += end - self.fed;
-            self.fed = end;
-            for (kind, span) in self.spans.borrow_mut().drain(..) {
-                let (start, end) = (span.start + self.fed - self.streamed, span.end + self.fed - self.streamed);
-                if let Some(text) = self.input.get(done..start).filter(|text| !text.is_empty()) {
-                    sink.text(text);
-                }
-                done = end;
-                let tag = emit(kind, self.input.get(start..end).unwrap_or_default(), sink);
-                // lol_html ignores the slash, and would read the rest of the page as this element's content.
-                if kind == Kind::SelfClosing && (tag.is_raw_text() || matches!(tag, Tag::Svg | Tag::Math)) {
-                    (restart, self.fed) = (true, done);
-                    break;
-                }
-            }
-            if restart {
-                (self.stream, self.streamed) = (stream(&self.spans), 0);
-            }
+        if self.input.len() >= self.retry_length {
+            let done = self.read(sink, false);
+            self.input.drain(..done);
+            self.retry_length = 2 * self.input.len();
         }
-        self.input.drain(..done);
-        self.fed -= done;
     }
 
-    /// Passes on the last text. A tag or comment that the end of input cuts off is dropped, as in a browser.
+    /// Passes on the rest. A tag or comment that the end of input cuts off is dropped, as in a browser.
     pub(super) fn finish(mut self, sink: &mut impl Sink) {
-        self.advance(sink);
-        let opens_markup =
-            |pair: &[u8]| pair[0] == b'<' && (pair[1].is_ascii_alphabetic() || b"/!?".contains(&pair[1]));
-        let end = self.input.as_bytes().windows(2).position(opens_markup).unwrap_or(self.input.len());
-        sink.text(&self.input[..end]);
+        self.read(sink, true);
+    }
+
+    /// Gives how much of the input is done with.
+    fn read(&mut self, sink: &mut impl Sink, is_last: bool) -> usize {
+        let Self { input, state, spans, .. } = self;
+        let mut reader = Reader { input, done: 0, is_last, state, spans, sink };
+        while reader.text().and_then(|()| reader.markup()).is_some() {}
+        reader.done
     }
 }
 
-fn emit(kind: Kind, source: &str, sink: &mut impl Sink) -> Tag {
-    let inside = match kind {
-        Kind::Start | Kind::SelfClosing => source.get(1..source.len() - 1),
-        Kind::End => source.get(2..source.len() - 1),
-        Kind::Ignored => None,
-    };
-    let Some(inside) = inside else { return Tag::Other };
-    let name_end = inside.bytes().position(|byte| byte.is_ascii_whitespace() || byte == b'/');
-    let (name, attributes) = inside.split_at(name_end.unwrap_or(inside.len()));
-    let tag = Tag::from_name(name);
-    match kind {
-        Kind::End => sink.end_tag(tag, name),
-        _ => sink.start_tag(tag, name, RawAttributes(attributes), kind == Kind::SelfClosing),
-    }
-    tag
+/// Its methods give `None` when the input runs out.
+struct Reader<'a, S> {
+    input: &'a str,
+    done: usize,
+    is_last: bool,
+    state: &'a mut State,
+    spans: &'a mut Spans,
+    sink: &'a mut S,
 }
 
-fn stream(spans: &Spans) -> Stream {
-    TransformStream::new(TransformStreamSettings {
-        transform_controller: Recorder(Rc::clone(spans)),
-        output_sink: |_| {},
-        preallocated_parsing_buffer_size: 0,
-        memory_limiter: SharedMemoryLimiter::new(usize::MAX),
-        encoding: AsciiCompatibleEncoding::utf_8(),
-        next_encoding: Default::default(),
-        // Strict mode gives up on some markup inside `select`.
-        strict: false,
-        graceful_bail_out_on_memory_limit_exceeded: false,
-        graceful_bail_out_on_content_handler_error: false,
-    })
+impl<S: Sink> Reader<'_, S> {
+    /// Reads up to the next markup.
+    #[inline(always)]
+    fn text(&mut self) -> Option<()> {
+        if let State::Raw(raw) | State::Skipping(raw) = *self.state {
+            return self.raw_text(raw);
+        }
+        let (bytes, mut end, mut is_plain) = (self.input.as_bytes(), self.done, true);
+        while !matches!(bytes[end..], [b'<', b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'!' | b'?', ..]) {
+            let Some(&byte) = bytes.get(end) else { break };
+            is_plain &= !matches!(byte, b'&' | b'\r' | 0);
+            end = find(bytes, end + 1, |block| block.any_of(b"<&\r\0")).unwrap_or(bytes.len());
+        }
+        let is_ended = end < bytes.len();
+        if end > self.done && (is_ended || self.is_last) {
+            self.sink.text(&self.input[self.done..end], is_plain);
+            self.done = end;
+        }
+        is_ended.then_some(())
+    }
+
+    fn raw_text(&mut self, mut raw: RawText) -> Option<()> {
+        let found = raw.find_end(self.input.as_bytes(), self.done, self.is_last);
+        let (Ok(end) | Err(end)) = found;
+        if matches!(self.state, State::Raw(_)) {
+            let is_whole = found.is_ok() || self.is_last;
+            if !is_whole && (end - self.done < RAW_TEXT_SAMPLE || self.sink.needs_raw_text()) {
+                return None;
+            }
+            self.sink.text(&self.input[self.done..end], false);
+        }
+        self.done = end;
+        *self.state = if found.is_ok() { State::Markup } else { State::Skipping(raw) };
+        found.ok().map(drop)
+    }
+
+    /// Reads the tag, comment or declaration at hand.
+    #[inline(always)]
+    fn markup(&mut self) -> Option<()> {
+        let (input, bytes, start) = (self.input, self.input.as_bytes(), self.done);
+        match &bytes[start + 1..] {
+            [b'a'..=b'z' | b'A'..=b'Z', ..] => {
+                let (tag, name_end) = markup::tag_name(input, start + 1)?;
+                self.done = self.spans.read(input, name_end)?;
+                self.sink.start_tag(StartTag { tag, name: &input[start + 1..name_end], input, spans: self.spans });
+                // The slash is honoured, since XHTML means it and the rest of the page would be lost.
+                if tag.is_raw_text() && !self.spans.self_closing && !self.sink.is_in_foreign_content() {
+                    *self.state = State::Raw(RawText::new(tag));
+                }
+            }
+            [b'/', b'a'..=b'z' | b'A'..=b'Z', ..] => {
+                let (tag, name_end) = markup::tag_name(input, start + 2)?;
+                self.done = if bytes[name_end] == b'>' { name_end + 1 } else { self.spans.read(input, name_end)? };
+                self.sink.end_tag(tag, &input[start + 2..name_end]);
+            }
+            [b'!', b'-', b'-', ..] => self.done = markup::comment_end(bytes, start)?,
+            rest if rest.starts_with(b"![CDATA[") && self.sink.is_in_foreign_content() => {
+                let text;
+                (text, self.done) = markup::character_data(input, start)?;
+                self.sink.text(&text.replace('&', "&amp;"), false);
+            }
+            rest => self.done = start + 2 + memchr(b'>', rest)?,
+        }
+        Some(())
+    }
 }
 
-struct Recorder(Spans);
-
-const ALL_BUT_TEXT: TokenCaptureFlags = TokenCaptureFlags::all().difference(TokenCaptureFlags::TEXT);
-
-impl TransformController for Recorder {
-    fn initial_capture_flags(&self) -> TokenCaptureFlags {
-        ALL_BUT_TEXT
-    }
-
-    fn handle_start_tag(&mut self, _: LocalName<'_>, _: Namespace) -> StartTagHandlingResult<Self> {
-        Ok(ALL_BUT_TEXT)
-    }
-
-    fn handle_end_tag(&mut self, _: LocalName<'_>) -> TokenCaptureFlags {
-        ALL_BUT_TEXT
-    }
-
-    #[inline]
-    fn handle_token(&mut self, token: &mut Token<'_>) -> Result<(), RewritingError> {
-        let (kind, location) = match token {
-            Token::StartTag(tag) if tag.self_closing() => (Kind::SelfClosing, tag.source_location()),
-            Token::StartTag(tag) => (Kind::Start, tag.source_location()),
-            Token::EndTag(tag) => (Kind::End, tag.source_location()),
-            Token::Comment(comment) => (Kind::Ignored, comment.source_location()),
-            Token::Doctype(doctype) => (Kind::Ignored, doctype.source_location()),
-            Token::TextChunk(_) => return Ok(()),
-        };
-        self.0.borrow_mut().push((kind, location.bytes()));
-        Ok(())
-    }
-
-    fn handle_end(&mut self, _: &mut DocumentEnd<'_>) -> Result<(), RewritingError> {
-        Ok(())
-    }
-
-    fn should_emit_content(&self) -> bool {
-        false
-    }
-}
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Element, Key, Tag};
+use super::markup::{Span, StartTag};
+use super::{Element, Key, Tag, references};
 
 /// A node's place in document order. A subtree is the range from its root to its `end`.
 pub(crate) type NodeId = usize;
@@ -30,11 +31,13 @@ impl Record {
     }
 }
 
-/// The name, unless it is a `Key`, and then the value stand together in `strings`.
+/// Its name stands in `strings` just before its value.
 #[derive(Clone, Copy)]
 pub(super) struct Attribute {
     pub(super) key: Key,
     pub(super) name_length: u8,
+    /// The bytes between the two.
+    pub(super) gap: u8,
     pub(super) value_start: u32,
     pub(super) value_end: u32,
 }
@@ -90,11 +93,54 @@ impl Document {
     }
 
     pub(super) fn name(&self, attribute: &Attribute) -> &str {
-        let end = attribute.value_start as usize;
+        let end = attribute.value_start as usize - usize::from(attribute.gap);
         match attribute.key {
             Key::Other => self.strings.get(end - usize::from(attribute.name_length)..end).unwrap_or_default(),
             key => key.name(),
         }
+    }
+
+    /// Stores an element's attributes, and gives its record's `start`, `length` and `keys`.
+    #[inline(always)]
+    pub(super) fn store_attributes(&mut self, element: StartTag<'_>) -> (u32, u32, u16) {
+        let (start, spans, mut keys) = (self.attributes.len(), &element.spans.list, 0);
+        if element.tag == Tag::Other {
+            self.store_attribute(Key::TagName, "", |strings| push_lowercase(element.name, strings));
+            keys = Key::TagName.bit();
+        }
+        let usable = spans.iter().filter(|span| span.name.len() <= usize::from(u8::MAX));
+        match spans.first().zip(spans.last()) {
+            None => {}
+            // One copy serves them all, as they were written.
+            Some((first, last)) if element.spans.are_plain => {
+                let shift = self.strings.len().wrapping_sub(first.name.start);
+                self.strings.push_str(&element.input[first.name.start..last.value.end]);
+                for Span { key, name, value } in usable {
+                    let [value_start, value_end] = [value.start, value.end].map(|at| at.wrapping_add(shift) as u32);
+                    let (name_length, gap) = (name.len() as u8, (value.start - name.end) as u8);
+                    self.attributes.push(Attribute { key: *key, name_length, gap, value_start, value_end });
+                    keys |= key.bit();
+                }
+            }
+            Some(_) => {
+                for span in usable {
+                    let value = |strings: &mut _| references::decode(&element.input[span.value.clone()], true, strings);
+                    self.store_attribute(span.key, &element.input[span.name.clone()], value);
+                    keys |= span.key.bit();
+                }
+            }
+        }
+        (start as u32, (self.attributes.len() - start) as u32, keys)
+    }
+
+    fn store_attribute(&mut self, key: Key, name: &str, write_value: impl FnOnce(&mut String)) {
+        if key == Key::Other {
+            push_lowercase(name, &mut self.strings);
+        }
+        let value_start = self.strings.len() as u32;
+        write_value(&mut self.strings);
+        let (name_length, value_end) = (name.len() as u8, self.strings.len() as u32);
+        self.attributes.push(Attribute { key, name_length, gap: 0, value_start, value_end });
     }
 
     /// Bytes held on the heap.
@@ -104,4 +150,10 @@ impl Document {
             + self.attributes.capacity() * size_of::<Attribute>()
             + self.strings.capacity()
     }
+}
+
+fn push_lowercase(name: &str, strings: &mut String) {
+    let start = strings.len();
+    strings.push_str(name);
+    strings[start..].make_ascii_lowercase();
 }

@@ -1,5 +1,7 @@
 //! Counting tokens.
 
+mod words;
+
 use std::sync::Arc;
 
 use crate::options::Tokenizer;
@@ -60,9 +62,9 @@ fn estimate(text: &str) -> usize {
 fn cl100k(mut text: &str) -> usize {
     // The vocabulary is compiled in, so the look-up cannot miss.
     let Some(encoding) = tiktoken::get_encoding("cl100k_base") else { return estimate(text) };
-    let mut tokens = 0;
+    let (mut tokens, count) = (0, |text| words::sum(text, |word| encoding.count(word)));
     while let Some((start, end)) = long_run(text) {
-        tokens += encoding.count(&text[..start]);
+        tokens += count(&text[..start]);
         let mut run = &text[start..end];
         while !run.is_empty() {
             let (slice, rest) = run.split_at(run.floor_char_boundary(RUN_SLICE_BYTES));
@@ -71,7 +73,7 @@ fn cl100k(mut text: &str) -> usize {
         }
         text = &text[end..];
     }
-    tokens + encoding.count(text)
+    tokens + count(text)
 }
 
 /// The first run over `MAX_RUN_BYTES`. Any such run covers a multiple of that size, so only those places are examined.
@@ -88,6 +90,9 @@ fn long_run(text: &str) -> Option<(usize, usize)> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn reference(text: &str) -> usize {
@@ -99,6 +104,17 @@ mod tests {
         let long = format!("{} {} 水やり", "-".repeat(4000), "watering ".repeat(2000));
         for text in ["", "It's 10,000 litres.\n\n  - café 水やり 🌱\n", "<|endoftext|> stays text", &long] {
             assert_eq!(cl100k(text), reference(text), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn cutting_into_words_changes_no_count(
+            text in "(the|Tide|s|ll|'|1|234|²|é|水|\u{a0}|\u{85}| |  |\n|\r|\t|\x0b|\0|\\.|#|\\]\\(|’|[ -~]){0,40}"
+        ) {
+            prop_assert_eq!(cl100k(&text), reference(&text));
         }
     }
 

@@ -1,0 +1,130 @@
+//! Searching sixteen bytes at a time.
+//!
+//! Names, values and words are short, so a loop over their bytes spends most of its time mispredicting its own end.
+//! For long stretches `memchr` is faster still.
+
+use wide::u8x16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Block(u8x16);
+
+/// Some of a block's bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Marks(u8x16);
+
+impl Block {
+    pub(crate) const SIZE: usize = 16;
+
+    /// The bytes from `at` on, padded with zeros.
+    #[inline(always)]
+    pub(crate) fn at(bytes: &[u8], at: usize) -> Self {
+        let rest = bytes.get(at..).unwrap_or_default();
+        Self(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))))
+    }
+
+    #[inline(always)]
+    pub(crate) fn any_of<const N: usize>(self, wanted: &[u8; N]) -> Marks {
+        Marks(wanted.iter().fold(u8x16::splat(0), |marks, &byte| marks | self.0.simd_eq(u8x16::splat(byte))))
+    }
+
+    #[inline(always)]
+    pub(crate) fn white_space(self) -> Marks {
+        self.any_of(b" \t\n\x0c\r")
+    }
+
+    #[inline(always)]
+    pub(crate) fn within(self, first: u8, last: u8) -> Marks {
+        let offsets = self.0 - u8x16::splat(first);
+        Marks(offsets.min(u8x16::splat(last - first)).simd_eq(offsets))
+    }
+}
+
+impl Marks {
+    /// A bit for each byte, the lowest for the first.
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u32 {
+        self.0.to_bitmask()
+    }
+}
+
+impl std::ops::BitOr for Marks {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl std::ops::Not for Marks {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+/// The first place from `from` on that `mark` marks.
+#[inline(always)]
+pub(crate) fn find(bytes: &[u8], mut from: usize, mark: impl Fn(Block) -> Marks) -> Option<usize> {
+    while from < bytes.len() {
+        match mark(Block::at(bytes, from)).bits() {
+            0 => from += Block::SIZE,
+            bits => return Some(from + bits.trailing_zeros() as usize).filter(|&at| at < bytes.len()),
+        }
+    }
+    None
+}
+
+/// Fewer than sixteen bytes, by loads that overlap. A copy of unknown length would be a call.
+#[inline]
+fn padded(bytes: &[u8]) -> [u8; Block::SIZE] {
+    let high = match bytes.last_chunk() {
+        Some(&last) if bytes.len() > 8 => u64::from_le_bytes(last) >> (8 * (16 - bytes.len())),
+        _ => 0,
+    };
+    (u128::from(word(bytes)) | u128::from(high) << 64).to_le_bytes()
+}
+
+/// The first eight bytes as a little-endian number, padded with zeros.
+#[inline(always)]
+pub(crate) const fn word(bytes: &[u8]) -> u64 {
+    let length = bytes.len();
+    match (bytes.first_chunk(), bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(all), ..) => u64::from_le_bytes(*all),
+        (_, Some(first), Some(last)) => {
+            u32::from_le_bytes(*first) as u64 | (u32::from_le_bytes(*last) as u64) << (8 * (length - 4))
+        }
+        _ if length == 0 => 0,
+        _ => {
+            let (middle, last) = (length / 2, length - 1);
+            bytes[0] as u64 | (bytes[middle] as u64) << (8 * middle) | (bytes[last] as u64) << (8 * last)
+        }
+    }
+}
+
+/// The [`word`] of the first `length` bytes. Where eight can be read, it takes no branch on the length.
+#[inline(always)]
+pub(crate) fn prefix_word(bytes: &[u8], length: usize) -> u64 {
+    const MASKS: [u64; 9] = [0, !0 >> 56, !0 >> 48, !0 >> 40, !0 >> 32, !0 >> 24, !0 >> 16, !0 >> 8, !0];
+    word(bytes) & MASKS[length.min(8)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_byte_is_found_at_every_place_and_never_in_the_padding() {
+        for length in 0..40 {
+            assert_eq!(find(&vec![b'a'; length], 0, |block| block.any_of(b"\0")), None);
+            for place in 0..length {
+                let mut bytes = vec![b'a'; length];
+                bytes[place] = b'Q';
+                assert_eq!(find(&bytes, 0, |block| block.within(b'A', b'Z')), Some(place));
+                assert_eq!(find(&bytes, place + 1, |block| !block.any_of(b"a")), None);
+            }
+        }
+    }
+}
