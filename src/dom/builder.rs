@@ -5,7 +5,7 @@ use super::nesting::{Open, Stack};
 use super::tokenizer::{RAW_TEXT_SAMPLE, Sink, Tokenizer};
 use super::tree::Record;
 use super::{Document, Key, Tag, references};
-use crate::scan::find;
+use crate::scan::{contains, find};
 
 /// The deepest nesting kept. It bounds recursion and every search of the open elements; real pages
 /// stay under 100 unless they forget end tags. Deeper elements become empty and their text flows on.
@@ -62,6 +62,7 @@ impl Builder {
             preformatted |= parent.preformatted;
         }
         self.document.nodes.push(record);
+        self.document.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
         preformatted |= self.document.element(id as usize).keeps_white_space();
         self.stack.push(Open {
             tag,
@@ -169,7 +170,7 @@ impl Builder {
             self.append_text(text);
         } else {
             let start = text[..text.floor_char_boundary(RAW_TEXT_SAMPLE)].trim_ascii_start();
-            self.document.uses_tex |= start[..start.floor_char_boundary(SCRIPT_PEEK)].contains("MathJax");
+            self.document.uses_tex |= contains(&start[..start.floor_char_boundary(SCRIPT_PEEK)], "MathJax");
         }
     }
 

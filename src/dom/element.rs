@@ -4,6 +4,7 @@ use std::{fmt, iter};
 
 use super::tree::{Attribute, Record};
 use super::{Document, Key, NodeId, Tag};
+use crate::scan::find;
 
 /// An element of the page, as a [`Rule`](crate::Rule) sees it.
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ impl<'a> Element<'a> {
     }
 
     /// The value of the attribute with this lower-case name.
+    #[inline]
     pub fn attr(self, name: &str) -> Option<&'a str> {
         match Key::from_lowercase(name) {
             Key::Other => {
@@ -113,7 +115,12 @@ impl<'a> Element<'a> {
     }
 
     pub(crate) fn classes(self) -> impl Iterator<Item = &'a str> {
-        self.get(Key::Class).unwrap_or_default().split_ascii_whitespace()
+        let (list, mut start) = (self.get(Key::Class).unwrap_or_default(), 0);
+        iter::from_fn(move || {
+            start += list.as_bytes().get(start..)?.iter().position(|byte| !byte.is_ascii_whitespace())?;
+            let end = find(list.as_bytes(), start, |block| block.white_space()).unwrap_or(list.len());
+            list.get(std::mem::replace(&mut start, end + 1)..end)
+        })
     }
 
     pub(crate) fn role(self) -> &'a str {
@@ -122,12 +129,24 @@ impl<'a> Element<'a> {
 
     /// The value of a property in the `style` attribute, less any `!important`.
     pub(crate) fn style(self, property: &str) -> Option<&'a str> {
-        let declarations = self.get(Key::Style)?.rsplit(';').filter_map(|declaration| declaration.split_once(':'));
-        let mut values = declarations.filter(|(name, _)| name.trim_ascii().eq_ignore_ascii_case(property));
-        values.next().and_then(|(_, value)| value.split('!').next()).map(str::trim_ascii)
+        let style = self.get(Key::Style)?;
+        let (bytes, mut from, mut start) = (style.as_bytes(), 0, None);
+        while let Some(colon) = find(bytes, from, |block| block.any_of(b":")) {
+            from = colon + 1;
+            let name = bytes[..colon].trim_ascii_end();
+            let Some((before, name)) = name.len().checked_sub(property.len()).map(|at| name.split_at(at)) else {
+                continue;
+            };
+            if name.eq_ignore_ascii_case(property.as_bytes()) && matches!(before.trim_ascii_end(), [] | [.., b';']) {
+                start = Some(from);
+            }
+        }
+        let end = find(bytes, start?, |block| block.any_of(b";!")).unwrap_or(bytes.len());
+        Some(style[start?..end].trim_ascii())
     }
 
     /// Whether its own markup tells a browser not to show it.
+    #[inline]
     pub(crate) fn is_hidden(self) -> bool {
         let styled = |property, value| self.style(property).is_some_and(|it| it.eq_ignore_ascii_case(value));
         self.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
@@ -136,8 +155,7 @@ impl<'a> Element<'a> {
 
     /// Whether its own style shows its white space as written.
     pub(crate) fn keeps_white_space(self) -> bool {
-        self.get(Key::Style).is_some_and(|style| style.contains("pre"))
-            && self.style("white-space").is_some_and(|value| value.starts_with("pre"))
+        self.has(Key::Style) && self.style("white-space").is_some_and(|value| value.starts_with("pre"))
     }
 
     pub(crate) fn is_empty(self) -> bool {

@@ -1,6 +1,6 @@
 //! The attribute names that the converter knows.
 
-use super::names::Names;
+use crate::scan::Names;
 
 macro_rules! keys {
     ($($variant:ident $name:literal,)*) => {
@@ -21,6 +21,7 @@ macro_rules! keys {
                 [Self::Other, $(Self::$variant,)*][NAMES.index(source, length)]
             }
 
+            #[inline]
             pub(super) fn from_lowercase(name: &str) -> Self {
                 match name {
                     $($name => Self::$variant,)*

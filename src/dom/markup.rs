@@ -53,11 +53,13 @@ impl<'a> StartTag<'a> {
 #[inline(always)]
 fn name_end<const N: usize>(bytes: &[u8], start: usize, stops: &[u8; N]) -> Option<(usize, bool)> {
     let is_stop = |byte: u8| byte.is_ascii_whitespace() || stops.contains(&byte);
-    let end = find(bytes, start, |block| block.any_of(stops) | block.within(0, b' ') | block.within(b'A', b'Z'))?;
+    // Nearly every name is small letters and hyphens, which take the fewest comparisons to tell.
+    let end = find(bytes, start, |block| block.below_or_foreign(b'a') & !block.any_of(b"-"))?;
     if end > start && is_stop(bytes[end]) {
         return Some((end, true));
     }
-    Some((find(bytes, start + 1, |block| block.any_of(stops) | block.white_space())?, false))
+    let end = start + 1 + bytes[start + 1..].iter().position(|&byte| is_stop(byte))?;
+    Some((end, !bytes[start..end].iter().any(u8::is_ascii_uppercase)))
 }
 
 /// The tag whose name is at `start`, and the end of that name.
@@ -76,6 +78,9 @@ impl Spans {
         self.list.clear();
         (self.are_plain, self.self_closing) = (true, false);
         loop {
+            if let Some([b' ', b'a'..=b'z']) = bytes.get(at..at + 2) {
+                at += 1;
+            }
             match *bytes.get(at)? {
                 b'>' => return Some(at + 1),
                 b'/' => {

@@ -6,7 +6,7 @@ mod element;
 mod key;
 mod markup;
 mod mask;
-mod names;
+
 mod nesting;
 mod parser;
 mod raw_text;

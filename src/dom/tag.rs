@@ -1,6 +1,6 @@
 //! The tags that the converter knows, and how each behaves.
 
-use super::names::Names;
+use crate::scan::Names;
 
 /// Stands apart from the text around it.
 const BLOCK: u8 = 1;

@@ -48,6 +48,8 @@ pub(crate) struct Document {
     pub(super) nodes: Vec<Record>,
     pub(super) attributes: Vec<Attribute>,
     pub(super) strings: String,
+    /// A bit for each tag that the page has.
+    pub(super) tags: [u64; Tag::COUNT.div_ceil(64)],
     /// The page loads or configures MathJax or KaTeX, so its text may hold raw TeX.
     pub(crate) uses_tex: bool,
     /// Elements past `MAX_DEPTH` were flattened.
@@ -73,6 +75,16 @@ impl Document {
 
     pub(crate) fn tag(&self, id: NodeId) -> Tag {
         self.nodes[id].tag
+    }
+
+    pub(crate) fn has(&self, tag: Tag) -> bool {
+        self.tags[tag as usize / 64] >> (tag as usize % 64) & 1 != 0
+    }
+
+    /// Every element with this tag, in document order.
+    pub(crate) fn all(&self, tag: Tag) -> impl Iterator<Item = Element<'_>> {
+        let nodes = if self.has(tag) { &self.nodes[..] } else { &[] };
+        nodes.iter().enumerate().filter(move |(_, node)| node.tag == tag).map(|(id, _)| self.element(id))
     }
 
     pub(crate) fn end(&self, id: NodeId) -> NodeId {

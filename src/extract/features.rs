@@ -9,7 +9,7 @@ use super::{Outline, hash};
 use crate::dom::Tag;
 
 /// Columns are padded to a multiple of this many rows, which the model scores at once.
-pub(super) const BATCH: usize = 32;
+pub(super) const BATCH: usize = 16;
 
 /// A column of steps for each feature, with a row for each passage.
 pub(super) struct Features {
@@ -75,7 +75,8 @@ impl Features {
         features.add_own(survey);
         features.add_structure(survey, outline);
         for kind in 0..MEANINGS.len() {
-            features.column(passages.iter().map(|passage| passage.context.hints[kind]));
+            let rows = if survey.hints >> kind & 1 == 0 { &[] } else { &passages[..] };
+            features.column(rows.iter().map(|passage| passage.context.hints[kind]));
         }
         let page = survey.totals(0..passages.len());
         let prose_in =

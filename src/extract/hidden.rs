@@ -1,22 +1,27 @@
 //! Text that a visitor never sees, as against text that one click or the page's own loading reveals.
 
 use crate::dom::{Element, Key, Tag};
+use crate::scan::contains;
 
 /// Words in the names of panels that a visitor opens.
 const PANEL_WORDS: [&str; 9] = ["tab", "accordion", "collaps", "answer", "faq", "spoiler", "toggle", "expand", "panel"];
 
 /// Whether the element's own markup hides it for good.
+#[inline]
 pub(super) fn is_hidden(element: Element<'_>) -> bool {
     match element.tag() {
         Tag::Dialog => element.attr("open").is_none(),
         _ if element.is_hidden() => !is_panel(element) && !is_streamed(element),
-        _ => is_suspense_fallback(element),
+        _ => element.document.has(Tag::Template) && is_suspense_fallback(element),
     }
 }
 
 fn is_panel(element: Element<'_>) -> bool {
-    let is_named =
-        |name: &str| PANEL_WORDS.iter().any(|word| name.to_ascii_lowercase().replace("table", "").contains(word));
+    let is_named = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        let name = if contains(&name, "table") { name.replace("table", "") } else { name };
+        PANEL_WORDS.iter().any(|word| contains(&name, word))
+    };
     // Hidden code is the same example in another language.
     element.descendants().take(64).any(|inner| inner.tag() == Tag::Pre)
         || matches!(element.role(), "tabpanel" | "region")

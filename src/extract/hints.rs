@@ -2,6 +2,7 @@
 
 use super::hash;
 use crate::dom::{Element, Key, Tag};
+use crate::scan::{Block, Names, contains, find};
 
 /// A set of the kinds below.
 pub(super) type Hints = u32;
@@ -14,11 +15,11 @@ macro_rules! kinds {
         /// Each kind in words, by its bit's position.
         pub(super) const MEANINGS: &[&str] = &[$($meaning,)*];
 
-        fn of_word(word: &[u8]) -> Hints {
-            match word {
-                $($($word => $name,)*)*
-                _ => 0,
-            }
+        /// The kind of the first `length` bytes.
+        fn of_word(word: &[u8], length: usize) -> Hints {
+            static WORDS: Names = Names::new(&[b"", $($($word,)*)*]);
+            static KINDS: &[Hints] = &[0, $($({ let _ = $word; $name },)*)*];
+            KINDS[WORDS.index(word, length)]
         }
     };
 }
@@ -84,38 +85,47 @@ const STEMS: [(&[u8], Hints); 9] = [
     (b"content", CONTENT),
 ];
 
-/// Reads hints. A page repeats its class lists, so each is remembered by its hash.
-pub(super) struct Reader(Box<[(u64, Hints); 512]>);
+/// Reads hints. A page repeats its class lists, so what each says is remembered by its hash.
+pub(super) struct Reader(Box<[Classes; 512]>);
+
+#[derive(Clone, Copy, Default)]
+struct Classes {
+    key: u64,
+    hints: Hints,
+    /// A hash of the first class, up to any number in it.
+    first: u64,
+}
+
+impl Classes {
+    fn read(key: u64, list: &str, element: Element<'_>) -> Self {
+        // Utility classes such as `md:hidden` and `top-[3px]` describe looks.
+        let is_utility = |name: &str| {
+            find(name.as_bytes(), 0, |block| block.any_of(b":[")).is_some() || name.starts_with("overflow")
+        };
+        let hints = element.classes().filter(|name| !is_utility(name)).fold(0, |hints, name| hints | of_names(name));
+        let first = list.as_bytes().trim_ascii_start();
+        let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
+        Self { key, hints, first: hash(0, &first[..end]) }
+    }
+}
 
 impl Reader {
     pub(super) fn new() -> Self {
-        Self(Box::new([(0, 0); 512]))
+        Self(Box::new([Classes::default(); _]))
     }
 
     /// The element's hints, and a hash of its tag and class.
     pub(super) fn read(&mut self, element: Element<'_>) -> (Hints, u64) {
-        let mut hints = of_tag(element.tag()) | of_role(element.role());
+        let mut hints = of_tag(element.tag()) | if element.has(Key::Role) { of_role(element.role()) } else { 0 };
         let mut identity = element.tag() as u64;
-        if let Some(class) = element.get(Key::Class) {
-            let key = hash(0, class.as_bytes());
-            let slot = &mut self.0[(key >> 55) as usize];
-            if slot.0 != key {
-                // Utility classes such as `md:hidden` and `top-[3px]` describe looks.
-                let names = class
-                    .split_ascii_whitespace()
-                    .filter(|name| !name.contains([':', '[']) && !name.starts_with("overflow"));
-                *slot = (key, names.fold(0, |hints, name| hints | of_names(name)));
+        if let Some(list) = element.get(Key::Class) {
+            let key = hash(0, list.as_bytes());
+            let classes = &mut self.0[(key >> 55) as usize];
+            if classes.key != key {
+                *classes = Classes::read(key, list, element);
             }
-            hints |= slot.1;
-            identity ^= hash(
-                0,
-                class
-                    .trim_ascii_start()
-                    .split([' ', '1', '2', '3', '4', '5', '6', '7', '8', '9'])
-                    .next()
-                    .unwrap_or_default()
-                    .as_bytes(),
-            );
+            hints |= classes.hints;
+            identity ^= classes.first;
         }
         // The id of a heading, a section or a term is made from its words, which may well be "cookies".
         if let Some(id) = element.get(Key::Id).filter(|_| !is_named_by_its_words(element)) {
@@ -136,7 +146,7 @@ impl Reader {
 
 fn is_named_by_its_words(element: Element<'_>) -> bool {
     let is_section =
-        element.tag() == Tag::Section || element.get(Key::Class).is_some_and(|class| class.contains("sect"));
+        element.tag() == Tag::Section || element.get(Key::Class).is_some_and(|class| contains(class, "sect"));
     matches!(element.tag(), Tag::Dt | Tag::A | Tag::Span | Tag::P)
         || element.tag().is_heading()
         || (is_section && element.children().take(3).any(|it| it.tag().is_heading()))
@@ -177,27 +187,36 @@ fn of_role(role: &str) -> Hints {
     }
 }
 
-/// Splits names at punctuation, digits and camel case.
+/// Splits the start of `names` at punctuation, digits and camel case.
 fn of_names(names: &str) -> Hints {
-    let (mut hints, mut word, mut length, mut after_lower) = (0, [0; 24], 0, false);
-    for byte in names.bytes().take(96).chain([b' ']) {
-        if length > 0 && (!byte.is_ascii_alphabetic() || (after_lower && byte.is_ascii_uppercase())) {
-            let word = &word[..std::mem::take(&mut length)];
-            hints |= match of_word(word) {
-                0 if word.len() > 6 => STEMS
-                    .iter()
-                    .find(|(stem, _)| word.starts_with(stem) || word.ends_with(stem))
-                    .map_or(0, |(_, kind)| *kind),
-                kind => kind,
-            };
-        }
-        if byte.is_ascii_alphabetic() && length < word.len() {
-            word[length] = byte.to_ascii_lowercase();
-            length += 1;
-        }
-        after_lower = byte.is_ascii_lowercase();
+    const MAX_BYTES: usize = 96;
+    const MAX_WORD_BYTES: usize = 24;
+    let bytes = &names.as_bytes()[..names.len().min(MAX_BYTES)];
+    // A bit for each byte, and the bytes in lower case.
+    let (mut small, mut capitals, mut lower) = (0u128, 0u128, [[0; Block::SIZE]; MAX_BYTES / Block::SIZE + 1]);
+    for (at, lower) in (0..bytes.len()).step_by(Block::SIZE).zip(&mut lower) {
+        let block = Block::at(bytes, at);
+        small |= u128::from(block.within(b'a', b'z').bits()) << at;
+        capitals |= u128::from(block.within(b'A', b'Z').bits()) << at;
+        *lower = block.with_bits(b'a' - b'A');
+    }
+    let (letters, humps) = (small | capitals, capitals & small << 1);
+    let (mut starts, mut ends) = (letters & !(letters << 1) | humps, letters << 1 & !letters | humps);
+    let mut hints = 0;
+    while starts != 0 {
+        let (start, end) = (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
+        let (rest, length) = (&lower.as_flattened()[start..], MAX_WORD_BYTES.min(end - start));
+        hints |= match of_word(rest, length) {
+            0 if length > 6 => of_stem(&rest[..length]),
+            kind => kind,
+        };
+        (starts, ends) = (starts & (starts - 1), ends & (ends - 1));
     }
     hints
+}
+
+fn of_stem(word: &[u8]) -> Hints {
+    STEMS.iter().find(|(stem, _)| word.starts_with(stem) || word.ends_with(stem)).map_or(0, |(_, kind)| *kind)
 }
 
 /// The positions of the kinds in a set.

@@ -1,5 +1,6 @@
 //! Metadata from a page's JSON-LD.
 
+use memchr::memmem;
 use serde_json::Value;
 
 /// The most JSON-LD that is parsed. A tree of values takes many times the memory of its text.
@@ -36,14 +37,15 @@ impl JsonLd {
         Self(items)
     }
 
+    /// Whether the scripts so much as mention a field. If none that is wanted is there, they need no parsing.
+    pub(super) fn may_give(scripts: &[&str], name: &str) -> bool {
+        let is_mentioned = |word: &str| scripts.iter().any(|it| memmem::find(it.as_bytes(), word.as_bytes()).is_some());
+        properties(&name).iter().any(|property| is_mentioned(property))
+    }
+
     /// The value for a front matter field.
     pub(super) fn field(&self, name: &str) -> Option<String> {
-        let properties: &[&str] = match name {
-            "title" => &["headline", "name"],
-            "published" => &["datePublished"],
-            "language" => &["inLanguage"],
-            _ => &[name],
-        };
+        let properties = properties(&name);
         let subjects = self.0.iter().filter(|item| !is_a(item, &BYSTANDERS));
         // A question's page leaves its author and date to the question.
         let questions =
@@ -68,6 +70,15 @@ impl JsonLd {
             || self.0.iter().take(64).find(|item| value.get("@id").is_some() && item.get("@id") == value.get("@id"));
         let text = value.as_str().or_else(|| value.get(property).or_else(|| referenced()?.get(property))?.as_str());
         text.filter(|text| !text.trim().is_empty())
+    }
+}
+
+fn properties<'a>(field: &'a &'a str) -> &'a [&'a str] {
+    match *field {
+        "title" => &["headline", "name"],
+        "published" => &["datePublished"],
+        "language" => &["inLanguage"],
+        _ => std::slice::from_ref(field),
     }
 }
 

@@ -31,7 +31,7 @@ fn wraps_page(element: Element<'_>) -> bool {
 pub(super) fn drop_passages(survey: &Survey<'_>, decision: &Decision, mask: &mut Mask) {
     let (document, passages) = (survey.document, &survey.passages);
     let kept_before = super::guarantees::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
-    let mut reader = hints::Reader::new();
+    let mut reader = survey.reader.borrow_mut();
     // The first passage that does not end before the node.
     let (mut id, mut next) = (1, 0);
     while id < document.len() {

@@ -1,5 +1,7 @@
 //! What a page says of itself: Open Graph, standard meta tags, `<title>` and JSON-LD, in that order.
 
+use std::cell::LazyCell;
+
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -71,9 +73,11 @@ impl Metadata {
                 }
             }
         }
-        let json_ld = JsonLd::read(&scripts);
+        let json_ld = LazyCell::new(|| JsonLd::read(&scripts));
         let field = |((name, _), best): (&(&str, _), Option<(usize, &str)>)| {
-            let value = best.map(|(_, value)| value.to_owned()).or_else(|| json_ld.field(name));
+            let value = best
+                .map(|(_, value)| value.to_owned())
+                .or_else(|| JsonLd::may_give(&scripts, name).then(|| json_ld.field(name))?);
             let value = value.or_else(|| (*name == "author").then(|| cited_authors.join("; ")))?;
             let value = match *name {
                 "image" | "url" => resolve(&value).filter(|url| url.len() <= MAX_FIELD_BYTES)?,

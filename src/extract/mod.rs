@@ -29,6 +29,7 @@ pub use metadata::Metadata;
 
 use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
 use crate::options::{Extract, OptionError};
+use crate::scan;
 use directives::{Directive, Directives};
 use outline::Outline;
 use survey::Survey;
@@ -125,11 +126,7 @@ impl Extraction<'_> {
             masking::drop_hidden(document.root(), &mut mask);
         }
         let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();
-        let fallbacks: Vec<_> = document
-            .root()
-            .descendants()
-            .filter(|it| it.tag() == Tag::Noscript && mask.get(it.id) == Shown::Yes)
-            .collect();
+        let fallbacks: Vec<_> = document.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
         let unscripted: usize = fallbacks.iter().copied().map(length).sum();
         // A forum's shell can have enough words of its own to pass for a page.
         let is_shell = unscripted > 500 && unscripted > 2 * length(document.root());
@@ -145,5 +142,7 @@ fn hash(seed: u64, bytes: &[u8]) -> u64 {
     let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let (words, rest) = bytes.as_chunks();
     let state = words.iter().fold(seed, |state, &word| mix(state, u64::from_le_bytes(word)));
-    mix(state, rest.iter().fold(1, |word, &byte| word << 8 | u64::from(byte)))
+    // The last bytes as a big-endian number, under a leading one.
+    let last = (scan::word(rest).swap_bytes() >> 8 | 1 << 56) >> (56 - 8 * rest.len());
+    mix(state, last)
 }

@@ -4,6 +4,8 @@
 //! Every level of a tree asks one question of all its nodes, so a leaf's index is a few comparisons
 //! that run over many passages at once.
 
+use wide::{ShuffleExt, i8x16, i16x16, u8x16};
+
 use super::Outline;
 use super::features::{BATCH, Features};
 use super::survey::Survey;
@@ -43,17 +45,28 @@ pub(super) fn add_tree(tree: &[u8; TREE_BYTES], cells: &[u8], sums: &mut [i16]) 
     let column =
         |level: usize| cells.get(usize::from(levels[2 * level]) * stride..).unwrap_or_default().as_chunks::<BATCH>().0;
     let columns: [_; DEPTH] = std::array::from_fn(column);
+    let thresholds: [_; DEPTH] = std::array::from_fn(|level| i8x16::splat(levels[2 * level + 1].cast_signed()));
+    let Some(leaves) = leaves.first_chunk() else { return };
     for (batch, sums) in sums.as_chunks_mut::<BATCH>().0.iter_mut().enumerate() {
-        let mut indices = [0u8; BATCH];
-        for (level, column) in columns.iter().enumerate() {
-            let threshold = levels[2 * level + 1];
-            for (index, &step) in indices.iter_mut().zip(column.get(batch).unwrap_or(&[0; BATCH])) {
-                *index = index.wrapping_add(*index).wrapping_add(u8::from(step > threshold));
-            }
+        let mut indices = i8x16::splat(0);
+        for (column, threshold) in columns.iter().zip(thresholds) {
+            let steps = u8x16::from_array(*column.get(batch).unwrap_or(&[0; BATCH])).cast_signed();
+            // True is minus one.
+            indices = indices + indices - steps.simd_gt(threshold);
         }
-        for (sum, index) in sums.iter_mut().zip(indices) {
-            *sum = sum.wrapping_add(i16::from(leaves[usize::from(index) % LEAVES] as i8));
-        }
+        let values = look_up(leaves, indices.cast_unsigned()).cast_signed();
+        *sums = (i16x16::from_array(*sums) + i16x16::from_i8x16(values)).to_array();
+    }
+}
+
+#[inline(always)]
+fn look_up(leaves: &[u8; LEAVES], indices: u8x16) -> u8x16 {
+    // Plain x86-64 has no byte shuffle, and imitating four costs more than sixteen loads.
+    if cfg!(any(target_feature = "simd128", target_feature = "ssse3", target_feature = "neon")) {
+        let quarters: [_; 4] = std::array::from_fn(|index| u8x16::from_array(leaves.as_chunks().0[index]));
+        quarters.shuffle_zeroing(indices)
+    } else {
+        u8x16::from_array(indices.to_array().map(|index| leaves[usize::from(index) % LEAVES]))
     }
 }
 

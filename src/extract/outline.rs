@@ -3,6 +3,7 @@
 use super::hints;
 use super::survey::{Passage, Survey};
 use crate::dom::{Element, Key, Tag};
+use crate::scan::contains;
 
 /// Tools that generate manuals, as `<meta name="generator">` names them.
 const MANUAL_TOOLS: [&str; 17] = [
@@ -116,6 +117,6 @@ fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
 fn agreement(heading: Element<'_>, title: &str) -> i32 {
     let words = heading.texts().flat_map(|text| text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric()));
     let found: usize =
-        words.filter(|word| word.len() > 2 && title.contains(&word.to_lowercase())).map(|word| word.len() + 1).sum();
+        words.filter(|word| word.len() > 2 && contains(title, &word.to_lowercase())).map(|word| word.len() + 1).sum();
     (100 * found / title.len().max(1)).min(100) as i32
 }

@@ -1,5 +1,6 @@
 //! The page as a list of passages, each with its measures and its place in the page's structure.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::hints::{self, Hints, MEANINGS};
@@ -68,6 +69,7 @@ pub(super) struct Survey<'a> {
     weight_before: Vec<u32>,
     /// For each passage, the sums over all before it.
     totals_before: Vec<Totals>,
+    pub(super) reader: RefCell<hints::Reader>,
 }
 
 impl<'a> Survey<'a> {
@@ -75,14 +77,16 @@ impl<'a> Survey<'a> {
     pub(super) fn new(document: &'a Document, mask: &Mask) -> Self {
         let mut survey = Self {
             document,
-            passages: Vec::new(),
+            passages: Vec::with_capacity(document.len() / 8),
             groups: Vec::new(),
             hints: 0,
-            weight_before: Vec::with_capacity(document.len() + 1),
+            weight_before: vec![0; document.len() + 1],
             totals_before: Vec::new(),
+            reader: RefCell::new(hints::Reader::new()),
         };
         survey.find_passages(mask);
         let mut sum = Totals::default();
+        survey.totals_before.reserve(survey.passages.len() + 1);
         survey.totals_before.push(sum);
         for passage in &survey.passages {
             sum.weight += passage.counts.weight;
@@ -152,15 +156,15 @@ impl<'a> Survey<'a> {
                     whole_end = document.end(id);
                 }
             }
-            self.weight_before.resize(next, weight);
+            self.weight_before[id..next].fill(weight);
             (weight, id) = (weight + added, next);
         }
-        self.weight_before.push(weight);
+        self.weight_before[id] = weight;
     }
 
     /// Gives each passage its group and its context.
     fn place_passages(&mut self) {
-        let (document, mut reader) = (self.document, hints::Reader::new());
+        let document = self.document;
         let page_weight = self.weight(0..document.len());
         self.groups.push(Group { id: 0, parent: 0, passages: 0..self.passages.len() });
         // The end, the group and the context of each open element.
@@ -174,14 +178,16 @@ impl<'a> Survey<'a> {
                 (self.passages[index].group, self.passages[index].context) = (group, context);
                 index += 1;
             } else if passage.longest < end && (id <= passage.block || !is_indivisible_tag(self.tag(passage))) {
-                let (found, identity) = reader.read(element);
+                let (found, identity) = self.reader.get_mut().read(element);
                 // A body's classes describe the page's template, not its text.
                 let found = if element.tag() == Tag::Body { 0 } else { found };
                 self.hints |= found;
                 // An inline element speaks for a passage only if it holds most of it.
                 let weight = self.weight(id..end);
                 if 3 * weight >= 2 * passage.counts.weight {
-                    context.add(id, found, scale::smallness(weight, page_weight));
+                    if found != 0 {
+                        context.add(id, found, scale::smallness(weight, page_weight));
+                    }
                     context.path = hash(context.path, &identity.to_le_bytes());
                 }
                 let following = &self.passages[index..self.groups[group].passages.end.max(index)];

@@ -1,5 +1,7 @@
 //! Measures of text that hold in any script.
 
+use crate::scan::Block;
+
 /// Counts of one stretch of text.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
@@ -40,7 +42,8 @@ impl Counts {
             counts.add(Self { weight: field(0), stops: field(1), digits: field(2), capitals: field(3) });
         }
         if counts.weight as usize > text.len() * 3 / 4 && !text.is_ascii() {
-            counts.stops += text.matches(['。', '、', '।', '،']).count() as u32;
+            let starts = memchr::memchr3_iter(0xe3, 0xe0, 0xd8, text.as_bytes());
+            counts.stops += starts.filter(|&at| text[at..].starts_with(['。', '、', '।', '،'])).count() as u32;
         }
         counts
     }
@@ -61,10 +64,8 @@ pub(super) fn ends_sentence(text: &str) -> bool {
 
 /// Whether a line opens as English page furniture does. In other languages the other evidence decides alone.
 pub(super) fn opens_like_furniture(text: &str) -> bool {
-    let mut start = [b' '; 16];
-    for (slot, byte) in start.iter_mut().zip(text.trim_ascii_start().bytes()) {
-        *slot = byte.to_ascii_lowercase();
-    }
+    let start = Block::at(text.trim_ascii_start().as_bytes(), 0).with_bits(0);
+    let start = start.map(|byte| if byte == 0 { b' ' } else { byte.to_ascii_lowercase() });
     let openings: &[&str] = match start[0] {
         b'a' => &["about the author", "advertis", "also read", "add to ", "all rights"],
         b'c' => {
@@ -92,5 +93,5 @@ pub(super) fn opens_like_furniture(text: &str) -> bool {
         0xc2 => &["©"],
         _ => &[],
     };
-    openings.iter().any(|opening| start.starts_with(opening.as_bytes()))
+    openings.iter().any(|opening| opening.as_bytes()[1] == start[1] && start.starts_with(opening.as_bytes()))
 }

@@ -6,6 +6,7 @@ use url::{Position, Url};
 
 use super::inline::is_reference;
 use crate::dom::{Document, Key, Tag};
+use crate::scan::{contains, find};
 
 /// The longest base URL used. Every relative link repeats it.
 pub(crate) const MAX_BASE_BYTES: usize = 2048;
@@ -19,8 +20,7 @@ pub(crate) struct Base(Option<Url>);
 impl Base {
     /// The page's first `<base>` if it gives a usable URL, else the page's own.
     pub(crate) fn new(document: &Document, page: Option<&Url>) -> Self {
-        let element =
-            document.root().descendants().find(|element| element.tag() == Tag::Base && element.has(Key::Href));
+        let element = document.all(Tag::Base).find(|element| element.has(Key::Href));
         let declared = element.and_then(|base| Url::options().base_url(page).parse(base.get(Key::Href)?).ok());
         let mut usable = declared.into_iter().chain(page.cloned()).filter(|url| !url.cannot_be_a_base());
         Self(usable.find_map(|mut url| {
@@ -41,7 +41,7 @@ impl Base {
             return None;
         }
         // Most links need no parser, which would cost more than all the rest of a link.
-        let is_plain = reference.bytes().all(|byte| PLAIN[usize::from(byte)]) && !reference.contains("/.");
+        let is_plain = is_plain(reference) && !contains(reference, "/.");
         match (&self.0, reference.as_bytes()) {
             _ if is_plain && (reference.starts_with("https://") || reference.starts_with("http://")) => {
                 Some(("", reference.into()))
@@ -72,19 +72,13 @@ impl Base {
     }
 }
 
-/// Bytes that neither a URL parser nor Markdown would change.
-const PLAIN: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = b'!';
-    while byte < 0x7f {
-        table[byte as usize] = !matches!(byte, b'"' | b'<' | b'>' | b'`' | b'\\' | b'(' | b')' | b';' | b'{' | b'}');
-        byte += 1;
-    }
-    table
-};
+/// Whether neither a URL parser nor Markdown would change any of it.
+fn is_plain(url: &str) -> bool {
+    find(url.as_bytes(), 0, |block| block.below_or_foreign(b'!') | block.any_of(b"\"<>`\\();{}\x7f")).is_none()
+}
 
 pub(super) fn write_destination(url: &str, out: &mut String) {
-    if url.bytes().all(|byte| PLAIN[usize::from(byte)]) {
+    if is_plain(url) {
         return out.push_str(url);
     }
     // Parsers need accept only a few levels of balanced parentheses.

@@ -7,14 +7,19 @@ use std::cell::RefCell;
 
 use crate::scan::{Block, prefix_word};
 
-const SLOT_BITS: u32 = 15;
+const SLOT_BITS: u32 = 16;
 /// A slot is a word's bytes, padded, and then a last byte that holds its length and its count.
 const MAX_WORD_BYTES: usize = 15;
+
+/// Blocks overlap by a byte, since a cut depends on the bytes on both its sides.
+const STRIDE: usize = Block::SIZE - 1;
+/// How many are cut at a time.
+const BLOCKS: usize = 64;
 
 type Slots = [[u64; 2]; 1 << SLOT_BITS];
 
 thread_local! {
-    /// 512 KiB. A word takes the slot of whichever had the same hash.
+    /// 1 MiB. A word takes the slot of whichever had the same hash.
     static MEMO: RefCell<Option<Box<Slots>>> = RefCell::new(vec![[0; 2]; 1 << SLOT_BITS].try_into().ok());
 }
 
@@ -22,18 +27,38 @@ thread_local! {
 pub(super) fn sum(text: &str, count: impl Fn(&str) -> usize) -> usize {
     MEMO.with_borrow_mut(|memo| {
         let Some(slots) = memo else { return count(text) };
-        let (mut start, mut tokens) = (0, 0);
-        // Blocks overlap by a byte, since a cut depends on the bytes on both its sides.
-        for at in (0..text.len()).step_by(Block::SIZE - 1) {
-            let mut cuts = cuts(Block::at(text.as_bytes(), at));
-            while cuts != 0 {
-                let end = at + 1 + cuts.trailing_zeros() as usize;
+        let (mut start, mut tokens, mut ends) = (0, 0, [0; STRIDE * BLOCKS + Block::SIZE]);
+        for from in (0..text.len()).step_by(STRIDE * BLOCKS) {
+            let found = find_ends(&text.as_bytes()[from..], &mut ends);
+            for end in ends[..found].iter().map(|&end| from + usize::from(end)) {
                 tokens += recall(slots, &text.as_bytes()[start..], end - start, || count(&text[start..end]));
-                (start, cuts) = (end, cuts & (cuts - 1));
+                start = end;
             }
         }
         tokens + count(&text[start..])
     })
+}
+
+/// Lists the cuts in the first blocks, and gives their number. With the list made first, the loop over the words has
+/// no branch to mispredict, and the processor can wait for many slots at once.
+#[inline(always)]
+fn find_ends(bytes: &[u8], ends: &mut [u16; STRIDE * BLOCKS + Block::SIZE]) -> usize {
+    let mut found = 0;
+    for at in (0..bytes.len()).step_by(STRIDE).take(BLOCKS) {
+        let mut cuts = cuts(Block::at(bytes, at));
+        // Most blocks have four cuts or fewer. What is written past the last is overwritten or never read.
+        loop {
+            for _ in 0..4 {
+                ends[found] = (at as u32 + 1 + cuts.trailing_zeros()) as u16;
+                found += usize::from(cuts != 0);
+                cuts &= cuts.wrapping_sub(1);
+            }
+            if cuts == 0 {
+                break;
+            }
+        }
+    }
+    found
 }
 
 /// A bit for each byte after which a piece is sure to end. Only ASCII is judged.

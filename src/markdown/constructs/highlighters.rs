@@ -1,6 +1,7 @@
 //! The markup of syntax highlighters and site generators: what is a line, a gutter or a button, and where the language is.
 
 use crate::dom::{Element, Key, Tag};
+use crate::scan::contains;
 
 /// Class prefixes before a language's name, most specific first.
 const LANGUAGE_PREFIXES: &[&str] = &[
@@ -130,12 +131,9 @@ pub(super) fn is_gutter(element: Element<'_>) -> bool {
                     "numbering",
                 ]
                 .iter()
-                .any(|part| class.contains(part)))
+                .any(|part| contains(class, part)))
     };
-    let is_unselectable = || {
-        element.get(Key::Style).is_some_and(|it| it.contains("user-select"))
-            && element.style("user-select") == Some("none")
-    };
+    let is_unselectable = || element.style("user-select") == Some("none");
     // rustdoc marks its numbers only as not for search snippets.
     let is_marked = element.classes().any(named)
         || is_unselectable()
@@ -161,7 +159,7 @@ pub(super) fn is_copy_button(element: Element<'_>) -> bool {
         return is_short() && (labels.any(says_copy) || element.texts().any(says_copy) || says_copy(element.name()));
     }
     // Any other element needs both the name and the label, since wrappers of the code have such names too.
-    element.get(Key::Class).is_some_and(|class| class.contains("opy") || class.contains("lipboard"))
+    element.get(Key::Class).is_some_and(|class| contains(class, "opy") || contains(class, "lipboard"))
         && is_short()
         && matches!(
             element.line().to_lowercase().as_str(),

@@ -3,6 +3,7 @@
 use crate::dom::{Element, Key, Tag};
 use crate::markdown::inline::{EMPHASIS, Marks, STRIKE, STRONG};
 use crate::markdown::walk::Walk;
+use crate::scan::contains;
 
 pub(super) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if walk.out.inline.in_code {
@@ -64,7 +65,7 @@ fn styled_marks(element: Element<'_>) -> Marks {
     let is_italic = element.style("font-style") == Some("italic");
     (Marks::from(is_bold) * STRONG)
         | (Marks::from(is_italic) * EMPHASIS)
-        | (Marks::from(style.contains("line-through")) * STRIKE)
+        | (Marks::from(contains(style, "line-through")) * STRIKE)
 }
 
 /// Style sheets part a label from its value where the markup has no space. Spans also cut words and

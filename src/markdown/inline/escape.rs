@@ -1,23 +1,19 @@
 //! Backslashes, only where the context needs one: each costs the reader a token.
 
 use super::white_space;
+use crate::scan::find;
 
-/// Bytes that can be inline syntax.
-const SPECIAL: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = matches!(byte as u8, b'\\' | b'*' | b'_' | b'~' | b'`' | b'[' | b']' | b'<' | b'&');
-        byte += 1;
-    }
-    table
-};
+/// The first byte from `from` on that can be inline syntax.
+#[inline]
+fn find_special(bytes: &[u8], from: usize) -> Option<usize> {
+    find(bytes, from, |block| block.any_of(b"\\*_~`[]<&"))
+}
 
 /// The characters that work in pairs.
 pub(super) const PAIRED: [u8; 4] = *b"*_~`";
 
 pub(super) fn has_special(text: &str) -> bool {
-    text.bytes().any(|byte| SPECIAL[usize::from(byte)])
+    find_special(text.as_bytes(), 0).is_some()
 }
 
 /// What a paragraph holds that one of its characters could combine with.
@@ -48,9 +44,8 @@ pub(super) struct Segment<'a> {
 impl Hazards {
     pub(super) fn note(&mut self, segment: Segment<'_>) {
         let mut at = 0;
-        while let Some(skipped) = segment.text.as_bytes()[at..].iter().position(|byte| PAIRED.contains(byte)) {
-            at += skipped;
-            let (kind, end, can_open, can_close) = segment.delimiter_run(at);
+        while let Some(start) = find(segment.text.as_bytes(), at, |block| block.any_of(&PAIRED)) {
+            let (kind, end, can_open, can_close) = segment.delimiter_run(start);
             self.paired[kind] |= self.opened[kind] && can_close;
             self.opened[kind] |= can_open;
             at = end;
@@ -92,8 +87,8 @@ impl Segment<'_> {
             (index..at).for_each(&mut escape);
         }
         let mut loose_brackets = None;
-        while let Some(skipped) = bytes[at..].iter().position(|&byte| SPECIAL[usize::from(byte)]) {
-            at += skipped;
+        while let Some(special) = find_special(bytes, at) {
+            at = special;
             let next = bytes.get(at + 1).copied();
             let needed = match bytes[at] {
                 b'\\' => next.map_or(self.markup_after, |next| next.is_ascii_punctuation()),
@@ -175,7 +170,7 @@ fn is_balanced(bytes: &[u8]) -> bool {
 pub(in crate::markdown) fn escape_anywhere(text: &str, out: &mut String) {
     let text = &white_space::one_line(text);
     let hazards = Hazards { paired: [true; 4], email: text.contains('@'), references: true, ..Hazards::default() };
-    let markup_after = text.bytes().next_back().is_some_and(|last| SPECIAL[usize::from(last)]);
+    let markup_after = find_special(text.as_bytes(), text.len().saturating_sub(1)).is_some();
     Segment { text, markup_before: true, markup_after, starts_line: true, in_link: true }.write(&hazards, out);
 }
 

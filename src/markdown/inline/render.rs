@@ -6,6 +6,7 @@ use super::delimiters::LINK;
 use super::escape::{Hazards, PAIRED, Segment, has_special};
 use super::{Inline, Kind, Run};
 use crate::options::{LinkStyle, Options};
+use crate::scan::contains;
 
 /// What surrounds a paragraph's text.
 #[derive(Clone, Copy)]
@@ -59,6 +60,7 @@ impl Inline {
                     Segment { text, markup_before, markup_after, starts_line, in_link }.write(&hazards, out);
                 }
                 (Kind::Code, _) => write_code(text, out),
+                (Kind::Raw, _) if !contains(text, "\n") => push_markup(text, ends_in_text, out),
                 (Kind::Raw, Layout::Lines(prefix)) => {
                     push_markup(&text.replace('\n', &format!("\n{prefix}")), ends_in_text, out)
                 }
@@ -100,7 +102,7 @@ impl Inline {
             return hazards;
         }
         hazards.email = self.text.contains('@');
-        hazards.definition = self.text.contains("]:");
+        hazards.definition = contains(&self.text, "]:");
         for (kind, &byte) in PAIRED.iter().enumerate() {
             let in_markup = |run: &Run| match run.kind {
                 Kind::Code => byte == b'`',

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-/// Bytes that may start white space or an invisible character.
-const SUSPECT: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = matches!(byte, 0..=0x20 | 0x7f | 0xc2 | 0xe1..=0xe3 | 0xef);
-        byte += 1;
-    }
-    table
-};
+use crate::scan::Block;
+
+/// How many of a block's first bytes are surely words with single spaces before them.
+#[inline(always)]
+fn plain_length(block: Block) -> usize {
+    // These may start white space or an invisible character.
+    let suspects = block.within(0, b' ') | block.within(0xe1, 0xe3) | block.any_of(b"\x7f\xc2\xef");
+    let words = (!suspects).bits();
+    (words | block.any_of(b" ").bits() & words >> 1).trailing_ones() as usize
+}
 
 /// Control codes, the soft hyphen, the zero-width space and the byte order mark.
 fn is_invisible(character: char) -> bool {
@@ -32,13 +32,14 @@ pub(crate) fn is_blank(text: &str) -> bool {
 pub(super) fn split(text: &str, in_code: bool) -> (&str, bool, &str) {
     let bytes = text.as_bytes();
     let is_word = |at: usize| match bytes.get(at) {
-        Some(&byte) if SUSPECT[usize::from(byte)] => !byte.is_ascii() && !text[at..].starts_with(is_skipped),
-        other => other.is_some(),
+        Some(byte) if byte.is_ascii() => byte.is_ascii_graphic(),
+        Some(_) => !text.get(at..).is_some_and(|rest| rest.starts_with(is_skipped)),
+        None => false,
     };
     let mut end = 0;
     loop {
         while is_word(end) {
-            end += 1;
+            end += 1 + plain_length(Block::at(bytes, end + 1));
         }
         let spaces = match bytes.get(end) {
             Some(b' ') if in_code => bytes[end..].iter().take_while(|&&byte| byte == b' ').count(),
@@ -50,6 +51,9 @@ pub(super) fn split(text: &str, in_code: bool) -> (&str, bool, &str) {
         end += spaces;
     }
     let (words, tail) = text.split_at(end);
+    if tail.is_empty() {
+        return (words, false, tail);
+    }
     let rest = tail.trim_ascii_start().trim_start_matches(is_skipped);
     (words, tail[..tail.len() - rest.len()].contains(char::is_whitespace), rest)
 }

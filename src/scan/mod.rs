@@ -3,7 +3,10 @@
 //! Names, values and words are short, so a loop over their bytes spends most of its time mispredicting its own end.
 //! For long stretches `memchr` is faster still.
 
-use wide::u8x16;
+mod names;
+
+pub(crate) use names::Names;
+use wide::{i8x16, u8x16};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Block(u8x16);
@@ -22,6 +25,12 @@ impl Block {
         Self(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))))
     }
 
+    /// The bytes, with these bits set in each.
+    #[inline(always)]
+    pub(crate) fn with_bits(self, bits: u8) -> [u8; Self::SIZE] {
+        (self.0 | u8x16::splat(bits)).to_array()
+    }
+
     #[inline(always)]
     pub(crate) fn any_of<const N: usize>(self, wanted: &[u8; N]) -> Marks {
         Marks(wanted.iter().fold(u8x16::splat(0), |marks, &byte| marks | self.0.simd_eq(u8x16::splat(byte))))
@@ -30,6 +39,12 @@ impl Block {
     #[inline(always)]
     pub(crate) fn white_space(self) -> Marks {
         self.any_of(b" \t\n\x0c\r")
+    }
+
+    /// Bytes below `limit`, and all that are not ASCII.
+    #[inline(always)]
+    pub(crate) fn below_or_foreign(self, limit: u8) -> Marks {
+        Marks(self.0.cast_signed().simd_lt(i8x16::splat(limit.cast_signed())).cast_unsigned())
     }
 
     #[inline(always)]
@@ -56,6 +71,15 @@ impl std::ops::BitOr for Marks {
     }
 }
 
+impl std::ops::BitAnd for Marks {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
 impl std::ops::Not for Marks {
     type Output = Self;
 
@@ -75,6 +99,20 @@ pub(crate) fn find(bytes: &[u8], mut from: usize, mark: impl Fn(Block) -> Marks)
         }
     }
     None
+}
+
+/// `str::contains`, which in wasm spends longer preparing than a short text takes to search.
+#[inline]
+pub(crate) fn contains(text: &str, part: &str) -> bool {
+    let (text, Some((&first, rest))) = (text.as_bytes(), part.as_bytes().split_first()) else { return true };
+    let mut from = 0;
+    while let Some(at) = find(text, from, |block| block.any_of(&[first])) {
+        from = at + 1;
+        if text[from..].starts_with(rest) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Fewer than sixteen bytes, by loads that overlap. A copy of unknown length would be a call.
@@ -114,6 +152,15 @@ pub(crate) fn prefix_word(bytes: &[u8], length: usize) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn contains_agrees_with_the_standard_library() {
+        for text in ["", "a", "ab", "aab", "ba", "é aaaaaaaaaaaaaaab", "aaaaaaaaaaaaaaaaaa"] {
+            for part in ["", "a", "ab", "aab", "é"] {
+                assert_eq!(contains(text, part), text.contains(part), "{part} in {text}");
+            }
+        }
+    }
 
     #[test]
     fn a_byte_is_found_at_every_place_and_never_in_the_padding() {

@@ -2,13 +2,13 @@
 //!
 //! A `match` on strings compiles to a tree of comparisons, nearly every one of which is mispredicted.
 
-use crate::scan;
+use super::{prefix_word, word};
 
-const SLOT_BITS: u32 = 12;
+const SLOT_BITS: u32 = 13;
 
 pub(crate) struct Names {
     names: &'static [&'static [u8]],
-    /// The `scan::word` of each name.
+    /// The `word` of each name.
     words: [u64; 256],
     multiplier: u64,
     /// Indices into `names`.
@@ -21,7 +21,7 @@ impl Names {
         let mut table = Self { names, words: [0; 256], multiplier: 0x9e37_79b9_7f4a_7c15, slots: [0; _] };
         let mut index = 0;
         while index < names.len() {
-            table.words[index] = scan::word(names[index]);
+            table.words[index] = word(names[index]);
             let slot = table.slot(table.words[index], names[index].len());
             if names[index].is_empty() {
                 index += 1;
@@ -44,7 +44,7 @@ impl Names {
     /// The index of the name that is the first `length` bytes of `source`, or zero.
     #[inline(always)]
     pub(crate) fn index(&self, source: &[u8], length: usize) -> usize {
-        let word = scan::prefix_word(source, length);
+        let word = prefix_word(source, length);
         let index = usize::from(self.slots[self.slot(word, length)]);
         let is_same = |name: &&[u8]| name.len() == length && (length <= 8 || source.starts_with(name));
         if self.words[index] == word && self.names.get(index).is_some_and(is_same) { index } else { 0 }
