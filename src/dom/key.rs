@@ -17,7 +17,7 @@ macro_rules! keys {
             /// The key whose lower-case name is the first `length` bytes of `source`.
             #[inline(always)]
             pub(super) fn starting(source: &[u8], length: usize) -> Self {
-                static NAMES: Names = Names::new(&[b"", $($name.as_bytes(),)*]);
+                static NAMES: Names<32> = Names::new(&[b"", $($name.as_bytes(),)*]);
                 [Self::Other, $(Self::$variant,)*][NAMES.index(source, length)]
             }
 

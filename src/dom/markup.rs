@@ -49,23 +49,27 @@ impl<'a> StartTag<'a> {
     }
 }
 
+/// Sets of bytes below 64, as bits. A `match` would be a jump that is often mispredicted.
+const ENDS_TAG_NAME: u64 = 1 << b' ' | 1 << b'\t' | 1 << b'\n' | 1 << b'\x0c' | 1 << b'\r' | 1 << b'/' | 1 << b'>';
+const ENDS_ATTRIBUTE_NAME: u64 = ENDS_TAG_NAME | 1 << b'=';
+
 /// The end of the name at `start`, and whether it has no capital.
 #[inline(always)]
-fn name_end<const N: usize>(bytes: &[u8], start: usize, stops: &[u8; N]) -> Option<(usize, bool)> {
-    let is_stop = |byte: u8| byte.is_ascii_whitespace() || stops.contains(&byte);
+fn name_end(bytes: &[u8], start: usize, stops: u64) -> Option<(usize, bool)> {
+    let is_stop = |&byte: &u8| stops.unbounded_shr(byte.into()) & 1 != 0;
     // Nearly every name is small letters and hyphens, which take the fewest comparisons to tell.
     let end = find(bytes, start, |block| block.below_or_foreign(b'a') & !block.any_of(b"-"))?;
-    if end > start && is_stop(bytes[end]) {
+    if end > start && is_stop(&bytes[end]) {
         return Some((end, true));
     }
-    let end = start + 1 + bytes[start + 1..].iter().position(|&byte| is_stop(byte))?;
+    let end = start + 1 + bytes[start + 1..].iter().position(is_stop)?;
     Some((end, !bytes[start..end].iter().any(u8::is_ascii_uppercase)))
 }
 
 /// The tag whose name is at `start`, and the end of that name.
 #[inline(always)]
 pub(super) fn tag_name(input: &str, start: usize) -> Option<(Tag, usize)> {
-    let (end, is_lowercase) = name_end(input.as_bytes(), start, b"/>")?;
+    let (end, is_lowercase) = name_end(input.as_bytes(), start, ENDS_TAG_NAME)?;
     let bytes = &input.as_bytes()[start..];
     Some((if is_lowercase { Tag::starting(bytes, end - start) } else { Tag::from_name(&input[start..end]) }, end))
 }
@@ -78,17 +82,18 @@ impl Spans {
         self.list.clear();
         (self.are_plain, self.self_closing) = (true, false);
         loop {
-            if let Some([b' ', b'a'..=b'z']) = bytes.get(at..at + 2) {
-                at += 1;
+            let byte = *bytes.get(at)?;
+            if byte == b'>' {
+                return Some(at + 1);
             }
+            at += usize::from(byte == b' ');
             match *bytes.get(at)? {
+                byte if ENDS_TAG_NAME.unbounded_shr(byte.into()) & 1 == 0 => at = self.attribute(input, at)?,
                 b'>' => return Some(at + 1),
-                b'/' => {
+                byte => {
                     at += 1;
-                    self.self_closing = bytes.get(at) == Some(&b'>');
+                    self.self_closing = byte == b'/' && bytes.get(at) == Some(&b'>');
                 }
-                byte if byte.is_ascii_whitespace() => at += 1,
-                _ => at = self.attribute(input, at)?,
             }
         }
     }
@@ -96,7 +101,7 @@ impl Spans {
     #[inline(always)]
     fn attribute(&mut self, input: &str, start: usize) -> Option<usize> {
         let bytes = input.as_bytes();
-        let (end, is_lowercase) = name_end(bytes, start, b"=/>")?;
+        let (end, is_lowercase) = name_end(bytes, start, ENDS_ATTRIBUTE_NAME)?;
         let (value, next) = match bytes[end..] {
             [b'=', quote @ (b'"' | b'\''), ..] => {
                 let mut close = find(bytes, end + 2, |block| block.any_of(&[quote, b'&']))?;

@@ -165,7 +165,7 @@ impl Tag {
     /// The tag whose lower-case name is the first `length` bytes of `source`.
     #[inline(always)]
     pub(super) fn starting(source: &[u8], length: usize) -> Self {
-        static KNOWN: Names = Names::new(NAMES);
+        static KNOWN: Names<2048> = Names::new(NAMES);
         TAGS[KNOWN.index(source, length)]
     }
 

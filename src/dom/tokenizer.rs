@@ -86,10 +86,15 @@ impl<S: Sink> Reader<'_, S> {
             return self.raw_text(raw);
         }
         let (bytes, mut end, mut is_plain) = (self.input.as_bytes(), self.done, true);
-        while !matches!(bytes[end..], [b'<', b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'!' | b'?', ..]) {
-            let Some(&byte) = bytes.get(end) else { break };
-            is_plain &= !matches!(byte, b'&' | b'\r' | 0);
-            end = find(bytes, end + 1, |block| block.any_of(b"<&\r\0")).unwrap_or(bytes.len());
+        loop {
+            end = find(bytes, end, |block| block.any_of(b"<&\r\0")).unwrap_or(bytes.len());
+            match bytes[end..] {
+                [] => break,
+                [b'<', next, ..] if next.is_ascii_alphabetic() | (next == b'/') | (next == b'!') | (next == b'?') => {
+                    break;
+                }
+                _ => (end, is_plain) = (end + 1, false),
+            }
         }
         let is_ended = end < bytes.len();
         if end > self.done && (is_ended || self.is_last) {

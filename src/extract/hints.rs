@@ -17,7 +17,7 @@ macro_rules! kinds {
 
         /// The kind of the first `length` bytes.
         fn of_word(word: &[u8], length: usize) -> Hints {
-            static WORDS: Names = Names::new(&[b"", $($($word,)*)*]);
+            static WORDS: Names<8192> = Names::new(&[b"", $($($word,)*)*]);
             static KINDS: &[Hints] = &[0, $($({ let _ = $word; $name },)*)*];
             KINDS[WORDS.index(word, length)]
         }

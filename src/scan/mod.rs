@@ -92,13 +92,15 @@ impl std::ops::Not for Marks {
 /// The first place from `from` on that `mark` marks.
 #[inline(always)]
 pub(crate) fn find(bytes: &[u8], mut from: usize, mark: impl Fn(Block) -> Marks) -> Option<usize> {
-    while from < bytes.len() {
-        match mark(Block::at(bytes, from)).bits() {
-            0 => from += Block::SIZE,
-            bits => return Some(from + bits.trailing_zeros() as usize).filter(|&at| at < bytes.len()),
+    let mut rest = bytes.get(from..)?;
+    while let Some((&block, after)) = rest.split_first_chunk() {
+        match mark(Block(u8x16::from_array(block))).bits() {
+            0 => (from, rest) = (from + Block::SIZE, after),
+            bits => return Some(from + bits.trailing_zeros() as usize),
         }
     }
-    None
+    let length = mark(Block(u8x16::from_array(padded(rest)))).bits().trailing_zeros() as usize;
+    (length < rest.len()).then_some(from + length)
 }
 
 /// `str::contains`, which in wasm spends longer preparing than a short text takes to search.

@@ -4,18 +4,17 @@
 
 use super::{prefix_word, word};
 
-const SLOT_BITS: u32 = 13;
-
-pub(crate) struct Names {
+/// `SLOTS` is a power of two, and about an eighth of the square of the number of names, or the search is long.
+pub(crate) struct Names<const SLOTS: usize> {
     names: &'static [&'static [u8]],
     /// The `word` of each name.
     words: [u64; 256],
     multiplier: u64,
     /// Indices into `names`.
-    slots: [u8; 1 << SLOT_BITS],
+    slots: [u8; SLOTS],
 }
 
-impl Names {
+impl<const SLOTS: usize> Names<SLOTS> {
     /// Empty names are placeholders, and the first must be one. Two of a length must differ in their first eight bytes.
     pub(crate) const fn new(names: &'static [&'static [u8]]) -> Self {
         let mut table = Self { names, words: [0; 256], multiplier: 0x9e37_79b9_7f4a_7c15, slots: [0; _] };
@@ -38,7 +37,7 @@ impl Names {
 
     #[inline(always)]
     const fn slot(&self, word: u64, length: usize) -> usize {
-        ((word ^ length as u64).wrapping_mul(self.multiplier) >> (64 - SLOT_BITS)) as usize
+        ((word ^ length as u64).wrapping_mul(self.multiplier) >> (64 - SLOTS.ilog2())) as usize
     }
 
     /// The index of the name that is the first `length` bytes of `source`, or zero.
@@ -57,7 +56,7 @@ mod tests {
 
     #[test]
     fn only_a_whole_name_matches() {
-        static NAMES: Names = Names::new(&[b"", b"a", b"figure", b"figcaption"]);
+        static NAMES: Names<8> = Names::new(&[b"", b"a", b"figure", b"figcaption"]);
         let index = |name: &str| NAMES.index(format!("{name}>rest of the page").as_bytes(), name.len());
         assert_eq!(["a", "figure", "figcaption"].map(index), [1, 2, 3]);
         assert_eq!(["", "a\0", "fig", "figures", "figcaptioN"].map(index), [0; 5]);
