@@ -41,6 +41,12 @@ impl Conversion {
         self.parser.push(bytes);
     }
 
+    /// Says how many bytes will be pushed.
+    pub(crate) fn expecting(mut self, bytes: usize) -> Self {
+        self.parser.expect(bytes);
+        self
+    }
+
     /// Records that the rest of the page will not be pushed, so that the Markdown says so.
     #[cfg(feature = "filter")]
     pub(crate) fn truncate(&mut self) {

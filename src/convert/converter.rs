@@ -69,7 +69,7 @@ impl Converter {
     /// Converts a whole page. The bytes are decoded by the charset that the page declares; for text
     /// that is already decoded, give the `page` a Content-Type with `charset=utf-8`.
     pub fn convert(&self, html: impl AsRef<[u8]>, page: &Page) -> Markdown {
-        let mut conversion = self.start(page);
+        let mut conversion = self.start(page).expecting(html.as_ref().len());
         conversion.push(html.as_ref());
         conversion.finish()
     }

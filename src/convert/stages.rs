@@ -14,6 +14,7 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let mut lap = |name| (name, std::mem::replace(&mut start, Instant::now()).elapsed());
     let (compiled, mut parser) = (&converter.0, Parser::new(page.content_type.as_deref()));
 
+    parser.expect(html.len());
     parser.push(html);
     let document = &parser.finish();
     let parse = lap("parse");

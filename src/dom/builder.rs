@@ -63,7 +63,7 @@ impl Builder {
         }
         self.document.nodes.push(record);
         self.document.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
-        preformatted |= self.document.element(id as usize).keeps_white_space();
+        preformatted |= keys & Key::Style.bit() != 0 && self.document.element(id as usize).keeps_white_space();
         self.stack.push(Open {
             tag,
             name: if tag == Tag::Other { name_hash(name) } else { 0 },

@@ -1,10 +1,11 @@
 //! Views of the tree's nodes.
 
+use std::num::NonZero;
 use std::{fmt, iter};
 
 use super::tree::{Attribute, Record};
 use super::{Document, Key, NodeId, Tag};
-use crate::scan::find;
+use crate::scan::{Block, find};
 
 /// An element of the page, as a [`Rule`](crate::Rule) sees it.
 #[derive(Clone, Copy)]
@@ -108,18 +109,32 @@ impl<'a> Element<'a> {
 
     #[inline]
     pub(crate) fn get(self, key: Key) -> Option<&'a str> {
-        if !self.has(key) {
-            return None;
-        }
-        self.stored().iter().find(|attribute| attribute.key == key).map(|found| self.document.value(found))
+        self.find(key).map(|found| self.document.value(found))
+    }
+
+    #[inline]
+    fn find(self, key: Key) -> Option<&'a Attribute> {
+        self.has(key).then(|| self.stored().iter().find(|attribute| attribute.key == key))?
     }
 
     pub(crate) fn classes(self) -> impl Iterator<Item = &'a str> {
-        let (list, mut start) = (self.get(Key::Class).unwrap_or_default(), 0);
+        let strings = &self.document.strings;
+        let list = self.find(Key::Class).map_or(0..0, |it| it.value_start as usize..it.value_end as usize);
+        let mut start = list.start;
         iter::from_fn(move || {
-            start += list.as_bytes().get(start..)?.iter().position(|byte| !byte.is_ascii_whitespace())?;
-            let end = find(list.as_bytes(), start, |block| block.white_space()).unwrap_or(list.len());
-            list.get(std::mem::replace(&mut start, end + 1)..end)
+            while start < list.end {
+                // Reading on past the list's end is faster than padding it.
+                let block = |at: usize| Block::at(strings.as_bytes(), at).white_space().bits();
+                let space = (start..list.end)
+                    .step_by(Block::SIZE)
+                    .find_map(|at| Some(at + NonZero::new(block(at))?.trailing_zeros() as usize));
+                let end = space.map_or(list.end, |space| space.min(list.end));
+                let name = std::mem::replace(&mut start, end + 1)..end;
+                if !name.is_empty() {
+                    return strings.get(name);
+                }
+            }
+            None
         })
     }
 

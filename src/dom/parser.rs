@@ -9,6 +9,9 @@ use super::{Document, charset};
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
 const SLICE: usize = 16 * 1024;
 
+/// Beyond this the tree grows only as it needs to.
+const MAX_EXPECTED_BYTES: usize = 8 << 20;
+
 enum Charset {
     /// The start of the page, held until it shows its encoding.
     Unknown(Vec<u8>),
@@ -31,6 +34,11 @@ impl Parser {
             None => Charset::Unknown(Vec::new()),
         };
         Self { charset, tokenizer: Tokenizer::default(), builder: Builder::new(), is_checked: false }
+    }
+
+    /// Says how long the page will be, which spares the tree most of its growing.
+    pub(crate) fn expect(&mut self, page_bytes: usize) {
+        self.builder.document.reserve(page_bytes.min(MAX_EXPECTED_BYTES));
     }
 
     pub(crate) fn push(&mut self, mut bytes: &[u8]) {

@@ -69,6 +69,11 @@ impl Document {
         self.nodes.len()
     }
 
+    /// The size of all text and attributes.
+    pub(crate) fn string_bytes(&self) -> usize {
+        self.strings.len()
+    }
+
     pub(crate) fn element(&self, id: NodeId) -> Element<'_> {
         Element { document: self, id }
     }
@@ -110,6 +115,13 @@ impl Document {
             Key::Other => self.strings.get(end - usize::from(attribute.name_length)..end).unwrap_or_default(),
             key => key.name(),
         }
+    }
+
+    /// Makes room for the tree that most pages of this size have.
+    pub(super) fn reserve(&mut self, page_bytes: usize) {
+        self.strings.reserve(page_bytes / 2);
+        self.nodes.reserve(page_bytes / 96);
+        self.attributes.reserve(page_bytes / 96);
     }
 
     /// Stores an element's attributes, and gives its record's `start`, `length` and `keys`.

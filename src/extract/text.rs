@@ -1,6 +1,6 @@
 //! Measures of text that hold in any script.
 
-use crate::scan::Block;
+use crate::scan::{Block, Marks};
 
 /// Counts of one stretch of text.
 #[derive(Clone, Copy, Default)]
@@ -13,35 +13,24 @@ pub(super) struct Counts {
     pub(super) capitals: u32,
 }
 
-/// For each byte, what it adds to the four counts, 16 bits each.
-const ADDS: [u64; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = match byte as u8 {
-            0..=b' ' | 0x80..=0xbf | 0xc2 => 0,
-            b',' | b'.' | b';' | b'?' | b'!' => 1 | 1 << 16,
-            b'0'..=b'9' => 1 | 1 << 32,
-            b'A'..=b'Z' => 1 | 1 << 48,
-            // The first bytes of full-width punctuation, and of kana, ideographs and Hangul.
-            0xef => 1 | 1 << 16,
-            0xe3..=0xed => 3,
-            _ => 1,
-        };
-        byte += 1;
-    }
-    table
-};
-
 impl Counts {
     pub(super) fn of(text: &str) -> Self {
-        let mut counts = Self::default();
-        for chunk in text.trim_ascii().as_bytes().chunks(1 << 14) {
-            let sums: u64 = chunk.iter().map(|&byte| ADDS[usize::from(byte)]).sum();
-            let field = |index: u32| u32::from((sums >> (16 * index)) as u16);
-            counts.add(Self { weight: field(0), stops: field(1), digits: field(2), capitals: field(3) });
+        let (mut counts, mut is_ascii, bytes) = (Self::default(), true, text.as_bytes());
+        for block in (0..bytes.len()).step_by(Block::SIZE).map(|at| Block::at(bytes, at)) {
+            let count = |marks: Marks| marks.bits().count_ones();
+            counts.weight += count(!block.below_or_foreign(b'!'));
+            counts.stops += count(block.any_of(b",.;?!"));
+            counts.digits += count(block.within(b'0', b'9'));
+            counts.capitals += count(block.within(b'A', b'Z'));
+            if !block.is_ascii() {
+                is_ascii = false;
+                // By first bytes: any character but Latin-1's signs, then kana, ideographs and Hangul, then
+                // full-width punctuation.
+                counts.weight += count(block.within(0xc3, 0xff)) + 2 * count(block.within(0xe3, 0xed));
+                counts.stops += count(block.any_of(&[0xef]));
+            }
         }
-        if counts.weight as usize > text.len() * 3 / 4 && !text.is_ascii() {
+        if counts.weight as usize > text.len() * 3 / 4 && !is_ascii {
             let starts = memchr::memchr3_iter(0xe3, 0xe0, 0xd8, text.as_bytes());
             counts.stops += starts.filter(|&at| text[at..].starts_with(['。', '、', '।', '،'])).count() as u32;
         }

@@ -68,7 +68,7 @@ impl Transfer {
 
     pub(super) fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
         let is_plain_html = body.format == Format::Html && body.coding == Coding::Identity;
-        let conversion = is_plain_html.then(|| start(&request, &body.content_type));
+        let conversion = is_plain_html.then(|| start(&request, &body.content_type, body.length.unwrap_or(0) as usize));
         Self { request, body, mode, conversion, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
     }
 
@@ -122,7 +122,7 @@ impl Transfer {
     /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
     pub(super) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
         self.timed(clock, |transfer| {
-            let mut conversion = start(&transfer.request, "text/html; charset=utf-8");
+            let mut conversion = start(&transfer.request, "text/html; charset=utf-8", html.len());
             conversion.push(html);
             transfer.reserve_to_finish(conversion.memory(), html.len()).ok()?;
             conversion.finish().into_rendered()
@@ -175,7 +175,7 @@ impl Transfer {
                     let markdown = self.request.site.converter.native(text.as_bytes());
                     return Ok(Converted { markdown, bytes_in: decoded.len(), native: Some(decoded) });
                 }
-                let mut conversion = start(&self.request, &self.body.content_type);
+                let mut conversion = start(&self.request, &self.body.content_type, decoded.len());
                 conversion.push(&decoded);
                 (conversion, decoded.len())
             }
@@ -221,10 +221,10 @@ impl Transfer {
     }
 }
 
-fn start(request: &MarkdownRequest, content_type: &str) -> Conversion {
+fn start(request: &MarkdownRequest, content_type: &str, expected_bytes: usize) -> Conversion {
     let mut page = Page::new().content_type(content_type);
     if let Some(url) = &request.url {
         page = page.url(url.clone());
     }
-    request.site.converter.start(&page)
+    request.site.converter.start(&page).expecting(expected_bytes)
 }

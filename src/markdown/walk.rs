@@ -44,6 +44,7 @@ impl Job<'_> {
             room: self.max_bytes,
             is_cut: false,
         };
+        walk.out.out.reserve(self.document.string_bytes() / 4);
         walk.node(root);
         let mut text = walk.out.finish();
         if let Some(options) = &self.options.deduplicate {

@@ -25,6 +25,11 @@ impl Block {
         Self(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))))
     }
 
+    #[inline(always)]
+    pub(crate) fn is_ascii(self) -> bool {
+        self.0.to_bitmask() == 0
+    }
+
     /// The bytes, with these bits set in each.
     #[inline(always)]
     pub(crate) fn with_bits(self, bits: u8) -> [u8; Self::SIZE] {
@@ -118,7 +123,7 @@ pub(crate) fn contains(text: &str, part: &str) -> bool {
 }
 
 /// Fewer than sixteen bytes, by loads that overlap. A copy of unknown length would be a call.
-#[inline]
+#[inline(never)]
 fn padded(bytes: &[u8]) -> [u8; Block::SIZE] {
     let high = match bytes.last_chunk() {
         Some(&last) if bytes.len() > 8 => u64::from_le_bytes(last) >> (8 * (16 - bytes.len())),

@@ -4,6 +4,7 @@
 //! a word or a number, so the text can be cut there first, and most of what lies between the cuts has been seen before.
 
 use std::cell::RefCell;
+use std::hint::black_box;
 
 use crate::scan::{Block, prefix_word};
 
@@ -16,53 +17,73 @@ const MAX_WORD_BYTES: usize = 15;
 
 /// A word's bytes, padded, and then a last byte that holds its length and its count.
 type Slot = [u64; 2];
-/// Two slots for each hash, the newer first: 1 MiB.
-type Memo = [[Slot; 2]; PAIRS];
+
+/// The two slots for one hash, the newer first, in one line of the processor's cache.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Pair([Slot; 2]);
+
+/// A word of the batch at hand.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    key: Slot,
+    pair: u16,
+    /// From the batch's start.
+    end: u16,
+}
+
+struct Memo {
+    /// 1 MiB.
+    pairs: Vec<Pair>,
+    words: Vec<Word>,
+}
 
 thread_local! {
-    static MEMO: RefCell<Option<Box<Memo>>> = RefCell::new(vec![[[0; 2]; 2]; PAIRS].try_into().ok());
+    static MEMO: RefCell<Memo> =
+        RefCell::new(Memo { pairs: vec![Pair::default(); PAIRS], words: vec![Word::default(); BATCH_BYTES + 4] });
 }
 
 /// The sum of `count` over the words of `text`. `count` must be cl100k_base's.
-///
-/// Finding the cuts, recalling words and counting new ones are separate loops. The first two then have next to no
-/// branch to mispredict, so the processor waits for many slots at once.
 pub(super) fn sum(text: &str, count: impl Fn(&str) -> usize) -> usize {
-    MEMO.with_borrow_mut(|memo| {
-        let Some(memo) = memo else { return count(text) };
+    MEMO.with_borrow_mut(|Memo { pairs, words }| {
         let (bytes, mut start, mut tokens) = (text.as_bytes(), 0, 0);
-        let (mut ends, mut missed) = ([0; BATCH_BYTES + 4], vec![(0, 0); text.len().min(BATCH_BYTES) + 1]);
         for from in (0..text.len()).step_by(BATCH_BYTES) {
-            let (words, mut misses) = (find_ends(&bytes[from..], &mut ends), 0);
-            for end in ends[..words].iter().map(|&end| from + usize::from(end)) {
-                let (key, pair) = locate(&bytes[start..], end - start);
-                let known = recall(memo[pair][0], key) | recall(memo[pair][1], key);
-                missed[misses] = (start, end);
-                (start, tokens, misses) = (end, tokens + known, misses + usize::from(known == 0));
+            let found = find_ends(&bytes[from..], words);
+            let (words, mut next) = (&mut words[..found], start);
+            for word in &mut *words {
+                let end = from + usize::from(word.end);
+                (word.key, word.pair) = locate(&bytes[next..], end - next);
+                next = end;
             }
-            for &(start, end) in &missed[..misses] {
-                let ((key, pair), counted) = (locate(&bytes[start..], end - start), count(&text[start..end]));
-                if end - start <= MAX_WORD_BYTES && recall(memo[pair][0], key) == 0 {
-                    // A word has no more tokens than bytes, so four bits hold its count.
-                    memo[pair] = [[key[0], key[1] | (counted as u64) << 60], memo[pair][0]];
+            // Parsing has pushed the memo out of the cache. A loop that only reads waits for many lines at once.
+            black_box(words.iter().fold(0, |all, word| all ^ pairs[usize::from(word.pair)].0[0][0]));
+            for &Word { key, pair, end } in &*words {
+                let (Pair(slots), end) = (&mut pairs[usize::from(pair)], from + usize::from(end));
+                let mut known = recall(slots[0], key) | recall(slots[1], key);
+                if known == 0 {
+                    known = count(&text[start..end]);
+                    if end - start <= MAX_WORD_BYTES {
+                        // A word has no more tokens than bytes, so four bits hold its count.
+                        *slots = [[key[0], key[1] | (known as u64) << 60], slots[0]];
+                    }
                 }
-                tokens += counted;
+                (start, tokens) = (end, tokens + known);
             }
         }
         tokens + count(&text[start..])
     })
 }
 
-/// Lists the cuts in the first batch of `bytes`, and gives their number.
+/// Sets the `end` of each word in the first batch of `bytes`, and gives their number.
 #[inline(always)]
-fn find_ends(bytes: &[u8], ends: &mut [u16; BATCH_BYTES + 4]) -> usize {
+fn find_ends(bytes: &[u8], words: &mut [Word]) -> usize {
     let mut found = 0;
     for at in (0..bytes.len().min(BATCH_BYTES)).step_by(STRIDE) {
         let mut cuts = cuts(Block::at(bytes, at));
         // Most blocks have four cuts or fewer. What is written past the last is overwritten or never read.
         loop {
             for _ in 0..4 {
-                ends[found] = (at as u32 + 1 + cuts.trailing_zeros()) as u16;
+                words[found].end = (at as u32 + 1 + cuts.trailing_zeros()) as u16;
                 found += usize::from(cuts != 0);
                 cuts &= cuts.wrapping_sub(1);
             }
@@ -89,12 +110,12 @@ fn cuts(block: Block) -> u32 {
 
 /// The slot, with no count, of the first `length` bytes of `rest`, and its place. A word that is too long matches none.
 #[inline(always)]
-fn locate(rest: &[u8], length: usize) -> (Slot, usize) {
+fn locate(rest: &[u8], length: usize) -> (Slot, u16) {
     let length = if length > MAX_WORD_BYTES { 0 } else { length };
     let low = prefix_word(rest, length);
     let high = prefix_word(rest.get(8..).unwrap_or_default(), length.saturating_sub(8)) | (length as u64) << 56;
     let hash = (low ^ high.wrapping_mul(0xd134_2543_de82_ef95)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ([low, high], (hash >> (64 - PAIRS.ilog2())) as usize)
+    ([low, high], (hash >> (64 - PAIRS.ilog2())) as u16)
 }
 
 /// The count in `slot` if it holds this word, or zero.

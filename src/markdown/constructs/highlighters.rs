@@ -87,11 +87,14 @@ pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
             || has_line_elements()
             || element.first(Tag::Pre).is_some();
     }
-    let is_editor = element.classes().any(|class| matches!(class, "cm-content" | "CodeMirror-code" | "w3-code"));
+    let is_named = element.classes().any(|class| match class {
+        "cm-content" | "CodeMirror-code" | "w3-code" => true,
+        // Doxygen's listings. Slide shows use the name too, for anything.
+        "fragment" => element.children().next().is_some_and(is_line),
+        _ => false,
+    });
     let is_monospace = || element.style("font-family").is_some_and(|fonts| fonts.contains("monospace"));
-    // Doxygen's listings. Slide shows use the name too, for anything.
-    let is_listing = element.has_class("fragment") && element.children().next().is_some_and(is_line);
-    is_editor || is_listing || (element.keeps_white_space() && is_monospace())
+    is_named || (element.keeps_white_space() && is_monospace())
 }
 
 /// Whether an inline element stands for one line.
