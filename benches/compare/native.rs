@@ -38,11 +38,11 @@ pub fn compare(pages: &[Vec<u8>]) {
     let passes = take_turns(&CONTENDERS, |&(_, convert)| pass(pages, convert));
     print_speeds("Natively", &CONTENDERS.map(|(name, _)| name), &passes, pages::megabytes(pages));
 
-    println!("\n{:<24}{:>10}{:>14}", "Peak heap", "most, MB", "median, x page");
+    println!("\n{:<24}{:>10}{:>16}", "Peak heap", "most, MB", "median, x page");
     for (name, convert) in CONTENDERS {
         let peaks: Vec<_> = pages.iter().map(|html| peak_bytes(|| convert(html))).collect();
         let multiple = median(peaks.iter().zip(pages).map(|(peak, html)| peak / html.len() as f64));
-        println!("  {name:<22}{:>10.1}{multiple:>14.2}", peaks.into_iter().fold(0.0, f64::max) / 1e6);
+        println!("  {name:<22}{:>10.1}{multiple:>16.2}", peaks.into_iter().fold(0.0, f64::max) / 1e6);
     }
 }
 

@@ -275,10 +275,10 @@ impl Sink for Builder {
         }
         if !parent.preformatted && find(text.as_bytes(), 0, |block| !block.white_space()).is_none() {
             // Without a line break it may be the indentation of code that is laid out in cells or `div`s.
-            match text.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
+            match text.starts_with('\n') || text.contains(['\n', '\r']) {
                 _ if parent.tag == Tag::Head => {}
                 true if self.at_block_edge => {}
-                true => self.append_text("\n"),
+                true => self.write_text(|strings| strings.push('\n')),
                 false => self.append_text(text),
             }
             return;

@@ -1,11 +1,11 @@
 //! Character references.
 
-use memchr::memchr;
+use crate::scan::find;
 
 /// Appends `text`, decoded. Nearly all references are one of a few; `htmlize` knows the others, and HTML's rules for
 /// those with no semicolon, but allocates for each.
 pub(super) fn decode(mut text: &str, in_attribute: bool, out: &mut String) {
-    let ampersand = |text: &str| memchr(b'&', text.as_bytes());
+    let ampersand = |text: &str| find(text.as_bytes(), 0, |block| block.any_of(b"&"));
     while let Some(start) = ampersand(text) {
         out.push_str(&text[..start]);
         text = &text[start..];

@@ -1,6 +1,8 @@
 //! The proxy's header maps, and their serialised form: a count, two lengths for each pair, then each name and
 //! value with a NUL after it.
 
+use std::cell::{Cell, OnceCell};
+
 use super::abi::Map;
 use crate::http::{HeaderList, Headers};
 
@@ -30,9 +32,70 @@ impl Headers for Map {
     }
 
     fn to_list(&self) -> HeaderList {
-        let map = self.serialised().unwrap_or_default();
-        pairs(&map).filter_map(|(name, value)| Some((str::from_utf8(name).ok()?, value))).collect()
+        deserialise(&self.serialised().unwrap_or_default())
     }
+}
+
+/// A map for the length of one event. Every call into Envoy costs more than a microsecond, and a request for Markdown
+/// asks after some fifty headers that are not there, so after the first few the whole map is copied.
+pub(super) struct Cached {
+    map: Map,
+    uses: Cell<u8>,
+    copy: OnceCell<Option<HeaderList>>,
+}
+
+impl Cached {
+    /// A browser's request needs no more than this.
+    const DIRECT_USES: u8 = 5;
+
+    pub(super) fn new(map: Map) -> Self {
+        Self { map, uses: Cell::new(0), copy: OnceCell::new() }
+    }
+
+    fn copy(&self) -> Option<&HeaderList> {
+        self.uses.set(self.uses.get().saturating_add(1));
+        let read = || self.map.serialised().map(|map| deserialise(&map));
+        (self.uses.get() > Self::DIRECT_USES).then(|| self.copy.get_or_init(read).as_ref())?
+    }
+
+    fn change(&mut self, change: impl Fn(&mut dyn Headers)) {
+        change(&mut self.map);
+        if let Some(Some(copy)) = self.copy.get_mut() {
+            change(copy);
+        }
+    }
+}
+
+impl Headers for Cached {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        self.copy().map_or_else(|| self.map.get(name), |copy| copy.get(name))
+    }
+
+    fn list(&self, name: &str) -> Vec<u8> {
+        self.copy().map_or_else(|| self.map.list(name), |copy| copy.list(name))
+    }
+
+    fn set(&mut self, name: &str, value: &[u8]) {
+        self.change(|headers| headers.set(name, value));
+    }
+
+    fn add(&mut self, name: &str, value: &[u8]) {
+        self.change(|headers| headers.add(name, value));
+    }
+
+    fn remove(&mut self, name: &str) {
+        if self.copy().is_none_or(|copy| copy.get(name).is_some()) {
+            self.change(|headers| headers.remove(name));
+        }
+    }
+
+    fn to_list(&self) -> HeaderList {
+        self.map.to_list()
+    }
+}
+
+fn deserialise(map: &[u8]) -> HeaderList {
+    pairs(map).filter_map(|(name, value)| Some((str::from_utf8(name).ok()?, value))).collect()
 }
 
 pub(super) fn serialise(headers: &HeaderList) -> Vec<u8> {

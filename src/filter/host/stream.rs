@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::abi::{self, Buffer, LogLevel, Map};
-use super::headers::serialise;
+use super::headers::{Cached, serialise};
 use super::nginx;
 use super::telemetry::Telemetry;
 use crate::config::Mode;
@@ -83,7 +83,7 @@ impl Stream {
         }
         let decision = match host {
             Host::Unfit => return Flow::Continue,
-            Host::Envoy => self.exchange.on_request_headers(worker, &mut Map::Request, &abi::now),
+            Host::Envoy => self.exchange.on_request_headers(worker, &mut Cached::new(Map::Request), &abi::now),
             Host::Nginx if worker.config.mode == Mode::Fetch && nginx::is_guarded_server() => {
                 self.exchange = Exchange::guard(&Map::Request);
                 return Flow::Continue;
@@ -102,19 +102,20 @@ impl Stream {
         let decision = if self.is_on_nginx() {
             self.exchange.on_response_headers(&self.plugin.worker, &mut nginx::Response, end, &abi::now)
         } else {
-            self.exchange.on_response_headers(&self.plugin.worker, &mut Map::Response, end, &abi::now)
+            self.exchange.on_response_headers(&self.plugin.worker, &mut Cached::new(Map::Response), end, &abi::now)
         };
         self.carry_out(decision, Chunk::default())
     }
 
     pub(super) fn on_response_body(&mut self, size: usize, is_last: bool) -> Flow {
         let read = || abi::read_buffer(Buffer::ResponseBody, size);
-        let decision = self.exchange.on_response_body(size, read, &mut Map::Response, is_last, &abi::now);
+        let decision = self.exchange.on_response_body(size, read, &mut Cached::new(Map::Response), is_last, &abi::now);
         self.carry_out(decision, Chunk { size, is_last })
     }
 
     pub(super) fn on_response_trailers(&mut self) -> Flow {
-        let decision = self.exchange.on_response_trailers(&mut Map::Response, &mut Map::Trailers, &abi::now);
+        let decision =
+            self.exchange.on_response_trailers(&mut Cached::new(Map::Response), &mut Map::Trailers, &abi::now);
         self.carry_out(decision, Chunk::default())
     }
 
@@ -142,7 +143,7 @@ impl Stream {
     }
 
     fn answer(&mut self, answer: Option<Answer<'_>>) -> Flow {
-        let decision = self.exchange.on_answer(&self.plugin.worker, answer, &mut Map::Response, &abi::now);
+        let decision = self.exchange.on_answer(&self.plugin.worker, answer, &mut Cached::new(Map::Response), &abi::now);
         decision.map_or(Flow::Pause, |decision| self.carry_out(decision, Chunk::default()))
     }
 
