@@ -28,10 +28,9 @@ fn wraps_page(element: Element<'_>) -> bool {
 }
 
 /// Drops the passages that were not kept, and every element left with nothing.
-pub(super) fn drop_passages(survey: &Survey<'_>, decision: &Decision, mask: &mut Mask) {
-    let (document, passages) = (survey.document, &survey.passages);
+pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut Mask) {
+    let Survey { document, passages, mut reader, .. } = survey;
     let kept_before = super::guarantees::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
-    let mut reader = survey.reader.borrow_mut();
     // The first passage that does not end before the node.
     let (mut id, mut next) = (1, 0);
     while id < document.len() {

@@ -106,7 +106,7 @@ impl Extraction<'_> {
             } else {
                 guarantees::decide(&survey, &outline, &model::chances(&self.extractor.weights, &survey, &outline))
             };
-            masking::drop_passages(&survey, &decision, &mut mask);
+            masking::drop_passages(survey, &decision, &mut mask);
         }
         masking::obey(&self.directives, self.extractor.directives.options.keep_hidden, &mut mask);
         Some(Selection { root: masking::root(self.document, &mut mask), mask, is_operators })

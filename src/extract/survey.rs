@@ -1,6 +1,5 @@
 //! The page as a list of passages, each with its measures and its place in the page's structure.
 
-use std::cell::RefCell;
 use std::ops::Range;
 
 use super::hints::{self, Hints, MEANINGS};
@@ -69,7 +68,7 @@ pub(super) struct Survey<'a> {
     weight_before: Vec<u32>,
     /// For each passage, the sums over all before it.
     totals_before: Vec<Totals>,
-    pub(super) reader: RefCell<hints::Reader>,
+    pub(super) reader: hints::Reader,
 }
 
 impl<'a> Survey<'a> {
@@ -82,7 +81,7 @@ impl<'a> Survey<'a> {
             hints: 0,
             weight_before: vec![0; document.len() + 1],
             totals_before: Vec::new(),
-            reader: RefCell::new(hints::Reader::new()),
+            reader: hints::Reader::new(),
         };
         survey.find_passages(mask);
         let mut sum = Totals::default();
@@ -178,7 +177,7 @@ impl<'a> Survey<'a> {
                 (self.passages[index].group, self.passages[index].context) = (group, context);
                 index += 1;
             } else if passage.longest < end && (id <= passage.block || !is_indivisible_tag(self.tag(passage))) {
-                let (found, identity) = self.reader.get_mut().read(element);
+                let (found, identity) = self.reader.read(element);
                 // A body's classes describe the page's template, not its text.
                 let found = if element.tag() == Tag::Body { 0 } else { found };
                 self.hints |= found;

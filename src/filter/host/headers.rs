@@ -58,11 +58,8 @@ impl Cached {
         (self.uses.get() > Self::DIRECT_USES).then(|| self.copy.get_or_init(read).as_ref())?
     }
 
-    fn change(&mut self, change: impl Fn(&mut dyn Headers)) {
-        change(&mut self.map);
-        if let Some(Some(copy)) = self.copy.get_mut() {
-            change(copy);
-        }
+    fn copy_if_made(&mut self) -> Option<&mut HeaderList> {
+        self.copy.get_mut()?.as_mut()
     }
 }
 
@@ -76,16 +73,25 @@ impl Headers for Cached {
     }
 
     fn set(&mut self, name: &str, value: &[u8]) {
-        self.change(|headers| headers.set(name, value));
+        self.map.set(name, value);
+        if let Some(copy) = self.copy_if_made() {
+            copy.set(name, value);
+        }
     }
 
     fn add(&mut self, name: &str, value: &[u8]) {
-        self.change(|headers| headers.add(name, value));
+        self.map.add(name, value);
+        if let Some(copy) = self.copy_if_made() {
+            copy.add(name, value);
+        }
     }
 
     fn remove(&mut self, name: &str) {
         if self.copy().is_none_or(|copy| copy.get(name).is_some()) {
-            self.change(|headers| headers.remove(name));
+            self.map.remove(name);
+        }
+        if let Some(copy) = self.copy_if_made() {
+            copy.remove(name);
         }
     }
 
