@@ -127,3 +127,19 @@ impl Pipeline {
         last
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::response::IntoResponse;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_is_a_500_and_gives_its_core_back() {
+        let pipeline = Pipeline::new(None);
+        let cores = pipeline.cores.available_permits();
+        let failure = pipeline.compute::<()>(|| panic!("a fault in the converter")).await.unwrap_err();
+        assert_eq!(failure.into_response().status(), 500);
+        assert_eq!(pipeline.cores.available_permits(), cores);
+    }
+}
