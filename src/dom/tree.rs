@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::markup::{Span, StartTag};
 use super::{Element, Key, Tag, references};
+use crate::scan::Block;
 
 /// A node's place in document order. A subtree is the range from its root to its `end`.
 pub(crate) type NodeId = usize;
@@ -103,6 +104,14 @@ impl Document {
     /// The content of a text node.
     pub(crate) fn text(&self, id: NodeId) -> &str {
         self.strings.get(self.nodes[id].range()).unwrap_or_default()
+    }
+
+    /// The same in blocks, the last padded with zeros.
+    #[inline(always)]
+    pub(crate) fn text_blocks(&self, id: NodeId) -> impl Iterator<Item = Block> {
+        let Range { start, end } = self.nodes[id].range();
+        // Reading on past the text's end and clearing the excess is faster than padding.
+        (start..end).step_by(Block::SIZE).map(move |at| Block::at(self.strings.as_bytes(), at).first(end - at))
     }
 
     pub(super) fn value(&self, attribute: &Attribute) -> &str {

@@ -47,26 +47,32 @@ pub(super) fn add_tree(tree: &[u8; TREE_BYTES], cells: &[u8], sums: &mut [i16]) 
     let columns: [_; DEPTH] = std::array::from_fn(column);
     let thresholds: [_; DEPTH] = std::array::from_fn(|level| i8x16::splat(levels[2 * level + 1].cast_signed()));
     let Some(leaves) = leaves.first_chunk() else { return };
-    for (batch, sums) in sums.as_chunks_mut::<BATCH>().0.iter_mut().enumerate() {
+    let sums = sums.as_chunks_mut::<BATCH>().0;
+    if columns.iter().any(|column| column.len() < sums.len()) {
+        return;
+    }
+    for (batch, sums) in sums.iter_mut().enumerate() {
         let mut indices = i8x16::splat(0);
         for (column, threshold) in columns.iter().zip(thresholds) {
-            let steps = u8x16::from_array(*column.get(batch).unwrap_or(&[0; BATCH])).cast_signed();
+            let steps = u8x16::from_array(column[batch]).cast_signed();
             // True is minus one.
             indices = indices + indices - steps.simd_gt(threshold);
         }
-        let values = look_up(leaves, indices.cast_unsigned()).cast_signed();
-        *sums = (i16x16::from_array(*sums) + i16x16::from_i8x16(values)).to_array();
+        add_leaves(leaves, indices.cast_unsigned(), sums);
     }
 }
 
 #[inline(always)]
-fn look_up(leaves: &[u8; LEAVES], indices: u8x16) -> u8x16 {
+fn add_leaves(leaves: &[u8; LEAVES], indices: u8x16, sums: &mut [i16; BATCH]) {
     // Plain x86-64 has no byte shuffle, and imitating four costs more than sixteen loads.
     if cfg!(any(target_feature = "simd128", target_feature = "ssse3", target_feature = "neon")) {
         let quarters: [_; 4] = std::array::from_fn(|index| u8x16::from_array(leaves.as_chunks().0[index]));
-        quarters.shuffle_zeroing(indices)
+        let values = quarters.shuffle_zeroing(indices).cast_signed();
+        *sums = (i16x16::from_array(*sums) + i16x16::from_i8x16(values)).to_array();
     } else {
-        u8x16::from_array(indices.to_array().map(|index| leaves[usize::from(index) % LEAVES]))
+        for (sum, index) in sums.iter_mut().zip(std::hint::black_box(indices.to_array())) {
+            *sum = sum.wrapping_add(leaves[usize::from(index) % LEAVES].cast_signed().into());
+        }
     }
 }
 

@@ -130,7 +130,7 @@ impl<'a> Survey<'a> {
             if shown == Shown::No || (shown == Shown::Yes && (tag.is_unseen() || tag == Tag::Svg)) {
                 next = document.end(id);
             } else if tag == Tag::Text {
-                let counts = Counts::of(document.text(id));
+                let counts = Counts::of(document, id);
                 added = counts.weight;
                 if added > 0 && !std::mem::replace(&mut is_open, true) {
                     let block = blocks.last().copied().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! Measures of text that hold in any script.
 
+use crate::dom::{Document, NodeId};
 use crate::scan::{Block, Marks};
 
 /// Counts of one stretch of text.
@@ -14,18 +15,22 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub(super) fn of(text: &str) -> Self {
-        let (mut counts, mut is_ascii, bytes) = (Self::default(), true, text.as_bytes());
-        for block in (0..bytes.len()).step_by(Block::SIZE).map(|at| Block::at(bytes, at)) {
-            let count = |marks: Marks| marks.bits().count_ones();
-            counts.weight += count(!block.below_or_foreign(b'!'));
-            counts.stops += count(block.any_of(b",.;?!"));
-            counts.digits += count(block.within(b'0', b'9'));
-            counts.capitals += count(block.within(b'A', b'Z'));
+    #[inline]
+    pub(super) fn of(document: &Document, id: NodeId) -> Self {
+        let (mut counts, mut is_ascii, text) = (Self::default(), true, document.text(id));
+        for block in document.text_blocks(id) {
+            let visible = !block.below_or_foreign(b'!');
+            // Most text nodes are indentation.
+            if visible.bits() != 0 {
+                let kinds = [visible, block.any_of(b",.;?!"), block.within(b'0', b'9'), block.within(b'A', b'Z')];
+                let [weight, stops, digits, capitals] = Marks::counts(kinds);
+                counts.add(Self { weight, stops, digits, capitals });
+            }
             if !block.is_ascii() {
                 is_ascii = false;
                 // By first bytes: any character but Latin-1's signs, then kana, ideographs and Hangul, then
                 // full-width punctuation.
+                let count = |marks: Marks| marks.bits().count_ones();
                 counts.weight += count(block.within(0xc3, 0xff)) + 2 * count(block.within(0xe3, 0xed));
                 counts.stops += count(block.any_of(&[0xef]));
             }

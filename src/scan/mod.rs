@@ -25,6 +25,13 @@ impl Block {
         Self(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))))
     }
 
+    /// Its first `length` bytes, and then zeros.
+    #[inline(always)]
+    pub(crate) fn first(self, length: usize) -> Self {
+        let places = i8x16::from_array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+        Self(self.0 & places.simd_lt(i8x16::splat(length.min(Self::SIZE) as i8)).cast_unsigned())
+    }
+
     #[inline(always)]
     pub(crate) fn is_ascii(self) -> bool {
         self.0.to_bitmask() == 0
@@ -64,6 +71,20 @@ impl Marks {
     #[inline(always)]
     pub(crate) fn bits(self) -> u32 {
         self.0.to_bitmask()
+    }
+
+    /// How many bytes each of four marks.
+    #[inline(always)]
+    pub(crate) fn counts(marks: [Self; 4]) -> [u32; 4] {
+        if cfg!(not(target_arch = "x86_64")) {
+            return marks.map(|marks| marks.bits().count_ones());
+        }
+        // Plain x86-64 has no instruction that counts bits, so all four are summed at once, in pairs and then fours.
+        let all = marks.iter().rfold(0, |all, marks| all << 16 | u64::from(marks.bits()));
+        let pairs = all - (all >> 1 & 0x5555_5555_5555_5555);
+        let fours = (pairs & 0x3333_3333_3333_3333) + (pairs >> 2 & 0x3333_3333_3333_3333);
+        let bytes = (fours + (fours >> 4)) & 0x0f0f_0f0f_0f0f_0f0f;
+        [0, 16, 32, 48].map(|shift| u32::from(((bytes + (bytes >> 8)) >> shift) as u8))
     }
 }
 
@@ -166,6 +187,16 @@ mod tests {
             for part in ["", "a", "ab", "aab", "é"] {
                 assert_eq!(contains(text, part), text.contains(part), "{part} in {text}");
             }
+        }
+    }
+
+    #[test]
+    fn marks_are_counted_up_to_the_blocks_end() {
+        for length in 0..20 {
+            let block = Block::at(b"abababababababababab", 0).first(length);
+            let marks = [block.any_of(b"a"), block.any_of(b"ab"), block.any_of(b"c"), block.any_of(b"\0")];
+            let kept = length.min(Block::SIZE) as u32;
+            assert_eq!(Marks::counts(marks), [kept.div_ceil(2), kept, 0, 16 - kept]);
         }
     }
 

@@ -83,6 +83,7 @@ impl Inline {
         if has_emphasis {
             self.move_punctuation_out();
         }
+        self.delimiters.reserve(self.runs.len() + 1);
         self.nest(options);
         if has_emphasis && !(0..ROUNDS).any(|_| self.settle()) {
             self.delimiters.iter_mut().filter(|it| it.mark & FLANKED != 0).for_each(|it| it.text = "");
