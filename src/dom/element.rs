@@ -145,16 +145,15 @@ impl<'a> Element<'a> {
     /// The value of a property in the `style` attribute, less any `!important`.
     pub(crate) fn style(self, property: &str) -> Option<&'a str> {
         let style = self.get(Key::Style)?;
-        let (bytes, property, mut start) = (style.as_bytes(), property.as_bytes(), None);
-        let (&last, mut end) = (property.last()?, property.len() - 1);
-        while let Some(at) = find(bytes, end, |block| block.any_of(&[last, last.to_ascii_uppercase()])) {
-            end = at + 1;
-            let (before, name) = bytes[..end].split_at(end - property.len());
-            if let [b':', value @ ..] = bytes[end..].trim_ascii_start()
-                && name.eq_ignore_ascii_case(property)
-                && matches!(before.trim_ascii_end(), [] | [.., b';'])
-            {
-                start = Some(bytes.len() - value.len());
+        let (bytes, mut from, mut start) = (style.as_bytes(), 0, None);
+        while let Some(colon) = find(bytes, from, |block| block.any_of(b":")) {
+            from = colon + 1;
+            let name = bytes[..colon].trim_ascii_end();
+            let Some((before, name)) = name.len().checked_sub(property.len()).map(|at| name.split_at(at)) else {
+                continue;
+            };
+            if name.eq_ignore_ascii_case(property.as_bytes()) && matches!(before.trim_ascii_end(), [] | [.., b';']) {
+                start = Some(from);
             }
         }
         let end = find(bytes, start?, |block| block.any_of(b";!")).unwrap_or(bytes.len());
@@ -164,9 +163,12 @@ impl<'a> Element<'a> {
     /// Whether its own markup tells a browser not to show it.
     #[inline]
     pub(crate) fn is_hidden(self) -> bool {
+        // Both properties end in this letter, which few styles have.
+        let may_hide = |style: &str| find(style.as_bytes(), 0, |block| block.any_of(b"yY")).is_some();
         let styled = |property, value| self.style(property).is_some_and(|it| it.eq_ignore_ascii_case(value));
         self.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
-            || (self.has(Key::Style) && (styled("display", "none") || styled("visibility", "hidden")))
+            || (self.get(Key::Style).is_some_and(may_hide)
+                && (styled("display", "none") || styled("visibility", "hidden")))
     }
 
     /// Whether its own style shows its white space as written.

@@ -85,6 +85,9 @@ const STEMS: [(&[u8], Hints); 9] = [
     (b"content", CONTENT),
 ];
 
+/// What an element is comes first in its class list. A long list goes on with looks, states and categories.
+const MAX_CLASSES: usize = 5;
+
 /// Reads hints. A page repeats its class lists, so what each says is remembered by its hash.
 pub(super) struct Reader(Box<[Classes; 512]>);
 
@@ -102,7 +105,11 @@ impl Classes {
         let is_utility = |name: &str| {
             find(name.as_bytes(), 0, |block| block.any_of(b":[")).is_some() || name.starts_with("overflow")
         };
-        let hints = element.classes().filter(|name| !is_utility(name)).fold(0, |hints, name| hints | of_names(name));
+        let hints = element
+            .classes()
+            .take(MAX_CLASSES)
+            .filter(|name| !is_utility(name))
+            .fold(0, |hints, name| hints | of_names(name));
         let first = list.as_bytes().trim_ascii_start();
         let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
         Self { key, hints, first: hash(0, &first[..end]) }

@@ -12,6 +12,7 @@ pub mod fit;
 mod guarantees;
 mod hidden;
 mod hints;
+mod indivisible;
 mod json_ld;
 mod masking;
 mod metadata;

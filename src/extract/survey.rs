@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use super::hints::{self, Hints, MEANINGS};
+use super::indivisible::{Menus, is_indivisible};
 use super::text::{self, Counts};
 use super::{hash, scale};
-use crate::dom::{Document, Element, Key, Mask, NodeId, Shown, Tag};
+use crate::dom::{Document, Key, Mask, NodeId, Shown, Tag};
 
 /// From this weight on, a passage with few links is prose.
 const PROSE_WEIGHT: u32 = 70;
 
-/// Text that stands together between two block edges. A code block or a data table is one passage.
+/// Text that stands together between two block edges. A code block, a data table or a menu is one passage.
 #[derive(Clone, Default)]
 pub(super) struct Passage {
     /// From its first text node to its last.
@@ -22,6 +23,8 @@ pub(super) struct Passage {
     pub(super) counts: Counts,
     pub(super) linked: u32,
     pub(super) texts: u32,
+    /// Its block is indivisible, so the elements inside that say nothing of it.
+    is_whole: bool,
     /// The smallest group around it.
     pub(super) group: usize,
     pub(super) context: Context,
@@ -121,6 +124,7 @@ impl<'a> Survey<'a> {
         // The open blocks, and the nodes up to which a link and an indivisible block reach.
         let (mut blocks, mut link_end, mut whole_end) = (vec![0], 0, 0);
         let (mut id, mut weight, mut is_open, mut longest) = (0, 0, false, 0);
+        let mut menus = Menus::default();
         while id < document.len() {
             while blocks.pop_if(|block| document.end(*block) <= id).is_some() {
                 is_open = false;
@@ -130,11 +134,12 @@ impl<'a> Survey<'a> {
             if shown == Shown::No || (shown == Shown::Yes && (tag.is_unseen() || tag == Tag::Svg)) {
                 next = document.end(id);
             } else if tag == Tag::Text {
-                let counts = Counts::of(document, id);
+                let counts = if id < menus.end { Counts::rough(document.text(id)) } else { Counts::of(document, id) };
                 added = counts.weight;
                 if added > 0 && !std::mem::replace(&mut is_open, true) {
                     let block = blocks.last().copied().unwrap_or_default();
-                    self.passages.push(Passage { nodes: id..id, block, ..Passage::default() });
+                    let is_whole = id < whole_end && !document.tag(block).is_heading();
+                    self.passages.push(Passage { nodes: id..id, block, is_whole, ..Passage::default() });
                     longest = 0;
                 }
                 if let Some(passage) = self.passages.last_mut().filter(|_| added > 0) {
@@ -151,7 +156,7 @@ impl<'a> Survey<'a> {
             } else if id >= whole_end && (tag.is_block() || matches!(tag, Tag::Button | Tag::Select)) {
                 blocks.push(id);
                 is_open = false;
-                if is_indivisible(document.element(id)) {
+                if is_indivisible(document.element(id)) || menus.enter(document.element(id), &mut self.reader) {
                     whole_end = document.end(id);
                 }
             }
@@ -176,7 +181,7 @@ impl<'a> Survey<'a> {
             if id == passage.longest {
                 (self.passages[index].group, self.passages[index].context) = (group, context);
                 index += 1;
-            } else if passage.longest < end && (id <= passage.block || !is_indivisible_tag(self.tag(passage))) {
+            } else if passage.longest < end && (id <= passage.block || !passage.is_whole) {
                 let (found, identity) = self.reader.read(element);
                 // A body's classes describe the page's template, not its text.
                 let found = if element.tag() == Tag::Body { 0 } else { found };
@@ -243,22 +248,4 @@ impl Context {
             self.suspect = id as u32;
         }
     }
-}
-
-fn is_indivisible_tag(tag: Tag) -> bool {
-    tag.is_preformatted() || matches!(tag, Tag::Table | Tag::Select)
-}
-
-/// Code, headings and tables of data are kept or dropped whole.
-fn is_indivisible(element: Element<'_>) -> bool {
-    if element.tag() != Tag::Table {
-        return is_indivisible_tag(element.tag()) || (element.tag().is_heading() && element.end() - element.id < 32);
-    }
-    let (mut cells, mut blocks) = (0, 0);
-    let is_layout = element.descendants().any(|inner| {
-        cells += usize::from(inner.tag().is_cell());
-        blocks += usize::from(matches!(inner.tag(), Tag::P | Tag::Li | Tag::Br | Tag::Div));
-        matches!(inner.tag(), Tag::Table | Tag::Form | Tag::H1 | Tag::H2)
-    });
-    !is_layout && blocks <= 3 * cells
 }

@@ -42,6 +42,11 @@ impl Counts {
         counts
     }
 
+    /// For text whose details do not matter. An ideograph has three bytes.
+    pub(super) fn rough(text: &str) -> Self {
+        Self { weight: text.trim_ascii().len() as u32, ..Self::default() }
+    }
+
     pub(super) fn add(&mut self, other: Self) {
         self.weight += other.weight;
         self.stops += other.stops;

@@ -86,6 +86,18 @@ fn a_wrapper_of_the_content_is_never_dropped() {
 }
 
 #[test]
+fn a_menu_that_is_never_closed_does_not_take_the_content_with_it() {
+    for menu in ["nav", "footer", "ul class=menu", "div role=navigation"] {
+        for heading in ["h1", "h2"] {
+            let html = format!(
+                "<{menu}><a href=/>Home</a><{heading}>TITLE</{heading}>{PROSE}<p>The KEPT line ends the page here."
+            );
+            assert_eq!(marks("true", &html), "TITLE KEPT", "{menu}, {heading}");
+        }
+    }
+}
+
+#[test]
 fn a_layout_table_around_the_content_is_not_written() {
     let html = format!("<table><tr><th>Site<th><tr><td class=menu><a href=/>Home</a><td><h1>Mulch</h1>{PROSE}</table>");
     assert!(convert(r#"{"extract": {"content": "td:last-child"}}"#, &html).body().starts_with("# Mulch\n\nSpread"));
