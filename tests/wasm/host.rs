@@ -20,7 +20,8 @@ pub static MODULE: LazyLock<Module> = LazyLock::new(|| {
     let default = concat!(env!("CARGO_MANIFEST_DIR"), "/dist/markgate.wasm");
     let path = std::env::var("MARKGATE_WASM").unwrap_or_else(|_| default.into());
     let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{path}: {error}; run `make build` first"));
-    Module::new(&Engine::new(Config::new().cranelift_opt_level(OptLevel::None)).unwrap(), bytes).unwrap()
+    let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None).consume_fuel(true)).unwrap();
+    Module::new(&engine, bytes).unwrap()
 });
 
 pub type Pairs = Vec<(String, Vec<u8>)>;

@@ -6,6 +6,8 @@ use crate::host::{self, Host, MODULE, Pairs, Stream};
 
 const ROOT: u32 = 1;
 pub const CONTINUE: i32 = 0;
+/// A unit for each instruction. It is only counted, and never runs out.
+const FUEL: u64 = 1 << 60;
 
 pub type Headers<'a> = &'a [(&'a str, &'a [u8])];
 
@@ -25,6 +27,7 @@ impl Proxy {
     /// A new instance of the module, and whether it accepted the configuration.
     pub fn configure(configuration: &str) -> (Self, bool) {
         let mut store = Store::new(MODULE.engine(), Host::default());
+        store.set_fuel(FUEL).unwrap();
         store.data_mut().configuration = configuration.into();
         let instance = host::linker().instantiate(&mut store, &MODULE).unwrap();
         instance.get_typed_func::<(), ()>(&mut store, "_initialize").unwrap().call(&mut store, ()).unwrap();
@@ -41,6 +44,11 @@ impl Proxy {
 
     pub fn memory_size(&mut self) -> usize {
         self.instance.get_memory(&mut self.store, "memory").unwrap().data_size(&self.store)
+    }
+
+    /// How many the module has run.
+    pub fn instructions(&self) -> u64 {
+        FUEL - self.store.get_fuel().unwrap()
     }
 
     /// A whole request and response, the body in chunks of `chunk_size`.
