@@ -6,7 +6,7 @@ use std::{env, fs};
 use crate::envoy::{Envoy, Filter};
 use crate::loopback::{self, Client};
 use crate::pages;
-use crate::rounds::{Pass, cost_ratio, median, print_speeds, take_turns};
+use crate::rounds::{Pass, cost_ratio, median, print_speeds, race};
 
 const FILTERS: [Filter; 6] = [
     Filter { name: "empty filter", module: "PEERS_WASM", configuration: "empty" },
@@ -31,12 +31,12 @@ pub fn compare(mut pages: Vec<Vec<u8>>) {
     pages.push(vec![b' '; 2000]);
     let envoy = Envoy::start(&FILTERS, loopback::origin(&pages));
 
-    let passes = take_turns(&CONVERTING, |&filter| pass(&envoy, filter, &all, AGENT));
+    let passes = race(&CONVERTING, &all, 20, |&filter, indices| pass(&envoy, filter, indices, AGENT));
     print_speeds("In Envoy, per CPU-second", &CONVERTING.map(|filter| FILTERS[filter].name), &passes, megabytes);
 
     println!("\n{:<24}{:>10}{:>18}", "A browser's request", "CPU µs", "x empty filter");
     for (title, indices) in [("these pages", all.repeat(4)), ("2 KB", small)] {
-        let passes = take_turns(&BROWSING, |&filter| pass(&envoy, filter, &indices, BROWSER));
+        let passes = race(&BROWSING, &indices, 50, |&filter, indices| pass(&envoy, filter, indices, BROWSER));
         for (filter, own) in BROWSING.iter().zip(&passes) {
             let micros = median(own.iter().map(|pass| pass.cost.as_secs_f64() * 1e6 / indices.len() as f64));
             println!("  {:<22}{micros:>10.1}{:>18.3}  {title}", FILTERS[*filter].name, cost_ratio(own, &passes[0]));
@@ -46,8 +46,8 @@ pub fn compare(mut pages: Vec<Vec<u8>>) {
     let size = fs::metadata(env::var_os("MARKGATE_WASM").unwrap()).unwrap().len() as f64 / 1e6;
     let log = envoy.log();
     let starts = log.lines().filter_map(|line| line.split_once("markgate: ready in ")?.1.strip_suffix(" ms"));
-    let slowest = starts.map(|millis| millis.parse::<u64>().unwrap()).max().expect("the module logs its start");
-    println!("\nThe module is {size:.2} MB. Once compiled, it was ready in at most {slowest} ms.");
+    let starts: Vec<_> = starts.collect();
+    println!("\nThe module is {size:.2} MB. Once compiled, its instances were ready in {} ms.", starts.join(", "));
 }
 
 /// Requests the pages one at a time.

@@ -1,6 +1,6 @@
 //! markgate beside mdream and htmd, natively and in one Envoy. `make bench` builds the modules and runs this.
 //!
-//! Contenders take turns within each round, and every figure is the median over the rounds, so that a machine
+//! Contenders take turns many times in each round, and every figure is the median over the rounds, so that a machine
 //! whose speed drifts still gives the same ratios.
 
 mod envoy;

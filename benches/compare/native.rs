@@ -8,7 +8,7 @@ use markgate::{Converter, Page};
 
 use crate::heap::peak_bytes;
 use crate::pages::{self, Prose, SHAPES};
-use crate::rounds::{Pass, cost_ratio, median, print_speeds, take_turns};
+use crate::rounds::{Pass, cost_ratio, median, print_speeds, race, take_turns};
 
 type Convert = fn(&[u8]) -> String;
 
@@ -35,7 +35,7 @@ fn pass(pages: &[Vec<u8>], convert: Convert) -> Pass {
 }
 
 pub fn compare(pages: &[Vec<u8>]) {
-    let passes = take_turns(&CONTENDERS, |&(_, convert)| pass(pages, convert));
+    let passes = race(&CONTENDERS, pages, 20, |&(_, convert), pages| pass(pages, convert));
     print_speeds("Natively", &CONTENDERS.map(|(name, _)| name), &passes, pages::megabytes(pages));
 
     println!("\n{:<24}{:>10}{:>16}", "Peak heap", "most, MB", "median, x page");

@@ -15,6 +15,24 @@ pub fn take_turns<C, T>(contenders: &[C], mut run: impl FnMut(&C) -> T) -> Vec<V
     results
 }
 
+/// Each contender's pass over all the pages in each round. They take turns at every `batch` pages, since a shared
+/// machine's speed changes within a second.
+pub fn race<C, P>(contenders: &[C], pages: &[P], batch: usize, run: impl Fn(&C, &[P]) -> Pass) -> Vec<Vec<Pass>> {
+    let round = |(): &()| {
+        let mut passes: Vec<_> = contenders.iter().map(|_| Pass::default()).collect();
+        for pages in pages.chunks(batch) {
+            for (contender, whole) in contenders.iter().zip(&mut passes) {
+                let part = run(contender, pages);
+                whole.cost += part.cost;
+                whole.each_page.extend(part.each_page);
+            }
+        }
+        passes
+    };
+    let rounds = take_turns(&[()], round).concat();
+    (0..contenders.len()).map(|index| rounds.iter().map(|passes| passes[index].clone()).collect()).collect()
+}
+
 pub fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
@@ -26,6 +44,7 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// One contender's pass over all the pages.
+#[derive(Clone, Default)]
 pub struct Pass {
     pub cost: Duration,
     pub each_page: Vec<Duration>,
