@@ -9,7 +9,7 @@ pub fn mdream(html: &[u8]) -> String {
 
 pub fn htmd(html: &[u8]) -> String {
     let converter = htmd::HtmlToMarkdown::builder().skip_tags(vec!["script", "style"]).build();
-    converter.convert(&text(html)).expect("reading a string cannot fail")
+    converter.convert(text(html)).expect("reading a string cannot fail")
 }
 
 /// `from_utf8_lossy` alone is several times slower on valid text, which would flatter markgate.
