@@ -62,7 +62,8 @@ pub(super) fn launch(
         write(folder.path(), address);
         let process = Process::spawn(program, |command| {
             command.arg("-p").arg(folder.path());
-            command.args(["-c", "nginx.conf", "-e", "stderr", "-g", "daemon off; master_process off;"])
+            // Only root's nginx reads `user`. Its built-in default may name a group that this system lacks.
+            command.args(["-c", "nginx.conf", "-e", "stderr", "-g", "daemon off; master_process off; user root;"])
         });
         // The file is written after the sockets are bound.
         match process.wait_for(|_| folder.path().join("nginx.pid").exists().then_some(())) {
