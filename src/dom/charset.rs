@@ -13,6 +13,9 @@ pub(super) const MAX_META_OFFSET: usize = 64 * 1024;
 /// How much decoded text shows whether a page is binary data.
 pub(super) const BINARY_SAMPLE_BYTES: usize = 1024;
 
+/// From this much text, all of it is judged too. Some formats open with text, and the rest is slow to count as tokens.
+pub(super) const BINARY_RECHECK_BYTES: usize = 1 << 20;
+
 /// The `charset` parameter of a Content-Type.
 pub(super) fn from_content_type(content_type: &str) -> Option<&'static Encoding> {
     let lowercase = content_type.to_ascii_lowercase();
@@ -80,5 +83,5 @@ impl Sink for MetaSearch {
 /// Whether decoded text is really binary data: random bytes are one tenth control codes, and text has next to none.
 pub(super) fn is_binary(text: &[u8]) -> bool {
     let controls = text.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1b).count();
-    controls > BINARY_SAMPLE_BYTES / 32
+    controls > text.len() / 32
 }

@@ -60,7 +60,11 @@ impl Parser {
         self.settle_charset();
         self.decode(&[], true);
         self.tokenizer.finish(&mut self.builder);
-        self.builder.finish()
+        let document = self.builder.finish();
+        if document.string_bytes() >= charset::BINARY_RECHECK_BYTES && charset::is_binary(document.strings.as_bytes()) {
+            return Document { is_binary: true, ..Builder::new().finish() };
+        }
+        document
     }
 
     /// Bytes held on the heap.
