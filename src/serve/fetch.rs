@@ -191,12 +191,15 @@ pub(super) async fn read(mut response: Response, max_bytes: usize) -> Result<Fet
         return Err(FetchError::TooLarge(max_bytes));
     }
 
-    let mut sent = Vec::new();
+    let mut sent = Vec::with_capacity(response.content_length().unwrap_or_default() as usize);
     while let Some(chunk) = response.chunk().await? {
         if chunk.len() > max_bytes - sent.len() {
             return Err(FetchError::TooLarge(max_bytes));
         }
         sent.extend_from_slice(&chunk);
+    }
+    if coding == Coding::Identity {
+        return Ok(Fetched { url, content_type, format, body: sent });
     }
     let decoding = tokio::task::spawn_blocking(move || {
         let mut body = Vec::new();

@@ -141,3 +141,14 @@ fn frequent_health_checks_start_one_browser() {
     wait_until_nothing_is_left(&server);
     assert_eq!(start(&[("CHROMIUM", "false")]).health()["playwright"], false);
 }
+
+#[test]
+fn a_browser_that_cannot_start_gives_the_fallback_and_the_likely_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("chromium");
+    fs::write(&program, "#!/bin/sh\nhead -c 1 <&3\n").unwrap();
+    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let server = start(&[("CHROMIUM", program.to_str().unwrap())]);
+    assert_eq!(server.ask(Reply::html(single_page_app(""))).header("x-markdown-source"), Some("fallback"));
+    server.process.wait_for(|log| log.contains("the browser did not start; except as root").then_some(())).unwrap();
+}

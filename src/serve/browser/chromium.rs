@@ -106,7 +106,7 @@ impl Chromium {
         let room = self.max_message_bytes.saturating_sub(self.unfinished.len()) as u64;
         (&mut self.messages).take(room).read_until(0, &mut self.unfinished).await?;
         let bytes = std::mem::take(&mut self.unfinished);
-        let json = bytes.strip_suffix(&[0]).ok_or_else(|| io::Error::other("the browser exited, or sent too much"))?;
+        let json = bytes.strip_suffix(&[0]).ok_or_else(|| self.broke_off(bytes.len()))?;
         // A page's text may hold half a surrogate pair, which spoils only the message that quotes it.
         let message: Value = serde_json::from_slice(json).unwrap_or_default();
         match message["method"].as_str() {
@@ -122,6 +122,15 @@ impl Chromium {
             _ => {}
         }
         Ok(message)
+    }
+
+    /// Why a message ended after `bytes` without its terminator.
+    fn broke_off(&self, bytes: usize) -> io::Error {
+        io::Error::other(match self.last_id {
+            _ if bytes >= self.max_message_bytes => "the rendered page is over the size limit",
+            1 => "the browser did not start; except as root, its sandbox needs user namespaces or chromium-sandbox",
+            _ => "the browser exited",
+        })
     }
 }
 
