@@ -3,13 +3,14 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use super::{Converter, Page, limits};
+use super::output::Body;
+use super::{Converter, Markdown, Page, Source, limits};
 use crate::dom::Parser;
 use crate::extract::{Effort, Metadata, Selection};
 use crate::markdown::{Base, Job};
 
 /// The name and time of each stage of a page's first attempt.
-pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str, Duration); 5] {
+pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str, Duration); 6] {
     let mut start = Instant::now();
     let mut lap = |name| (name, std::mem::replace(&mut start, Instant::now()).elapsed());
     let (compiled, mut parser) = (&converter.0, Parser::new(page.content_type.as_deref()));
@@ -20,7 +21,7 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let parse = lap("parse");
 
     let base = &Base::new(document, page.url.as_ref());
-    black_box(Metadata::read(document, &|url| base.resolve(url)));
+    let fields = Metadata::read(document, &|url| base.resolve(url));
     let metadata = lap("metadata");
 
     let selection = compiled.extractor.as_ref().and_then(|extractor| extractor.start(document).select(Effort::Normal));
@@ -31,6 +32,10 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let written = Job { document, mask, base, options, rules, max_bytes }.write(*root);
     let write = lap("write");
 
-    black_box(converter.count_tokens(&written.text));
-    [parse, metadata, extract, write, lap("count")]
+    let tokens = converter.count_tokens(&written.text);
+    let count = lap("count");
+
+    let body = Body { text: written.text, tokens, limits: Vec::new() };
+    black_box(Markdown::new(converter.clone(), body, Source::Extracted, fields));
+    [parse, metadata, extract, write, count, lap("front matter")]
 }

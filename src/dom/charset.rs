@@ -13,7 +13,7 @@ pub(super) const MAX_META_OFFSET: usize = 64 * 1024;
 /// How much decoded text shows whether a page is binary data.
 pub(super) const BINARY_SAMPLE_BYTES: usize = 1024;
 
-/// From this much text, all of it is judged too. Some formats open with text, and the rest is slow to count as tokens.
+/// From this much text, the whole is judged too. Some formats open with text, and the rest is slow to count as tokens.
 pub(super) const BINARY_RECHECK_BYTES: usize = 1 << 20;
 
 /// The `charset` parameter of a Content-Type.
@@ -82,6 +82,9 @@ impl Sink for MetaSearch {
 
 /// Whether decoded text is really binary data: random bytes are one tenth control codes, and text has next to none.
 pub(super) fn is_binary(text: &[u8]) -> bool {
-    let controls = text.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1b).count();
-    controls > text.len() / 32
+    // Of a long text, a sample from all over it. An odd step does not fall in with records of a round size.
+    let sample = text.iter().step_by((text.len() / (4 * BINARY_SAMPLE_BYTES)) | 1);
+    let (size, controls) =
+        (sample.len(), sample.filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1b).count());
+    controls > size / 32
 }

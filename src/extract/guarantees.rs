@@ -16,6 +16,8 @@ const BAR_WHEN_PROTECTED: f32 = 0.01;
 const SMALL_BOX_WEIGHT: u32 = 120;
 /// The most passages from one kept passage to the next, for those between to count as a gap.
 const MAX_GAP: usize = 8;
+/// A page with less prose than this may be an index, whose links are its content.
+const MIN_PROSE_BESIDE_MENU: u32 = 400;
 /// "The bulk" and "most" below, in percent.
 const BULK: u64 = 80;
 
@@ -37,6 +39,9 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
     let page = survey.totals(0..passages.len());
     for (kept, passage) in kept.iter_mut().zip(passages) {
         *kept &= !is_in_landmark_furniture(survey, passage, page.weight) && !is_small_furniture(survey, passage);
+        if *kept && outline.is_manual && passage.is_in(hints::NAVIGATION | hints::NAV_LANDMARK) {
+            *kept = !is_menu(survey, survey.document.element(passage.context.furniture as usize));
+        }
     }
 
     let before =
@@ -170,7 +175,8 @@ fn manual_body(core: Element<'_>) -> Element<'_> {
 fn is_furniture_in_manual(survey: &Survey<'_>, passage: &Passage, body: Element<'_>, is_early: bool) -> bool {
     let is_marked = |id: u32| {
         let marked = survey.document.element(id as usize);
-        marked.id > body.id && 2 * survey.weight(marked.id..marked.end()) < survey.weight(body.id..body.end())
+        let is_minor = 2 * survey.weight(marked.id..marked.end()) < survey.weight(body.id..body.end());
+        marked.id > body.id && (is_minor || is_menu(survey, marked))
     };
     let is_beside = passage.is_in(hints::SIDEBAR | hints::ASIDE_LANDMARK)
         || (passage.is_in(hints::CONTENTS) && survey.tag(passage) != Tag::Td);
@@ -181,6 +187,15 @@ fn is_furniture_in_manual(survey: &Survey<'_>, passage: &Passage, body: Element<
         && (passage.is_link() || passage.is_in(hints::HEADER_LANDMARK));
     !survey.tag(passage).is_preformatted()
         && (is_masthead || is_marked(passage.context.furniture) || (is_marked(passage.context.suspect) && is_apart))
+}
+
+/// A manual's menu can outweigh a short page. Unlike a wrapper, it is nearly all links, and the prose is outside it.
+fn is_menu(survey: &Survey<'_>, marked: Element<'_>) -> bool {
+    let [own, page] =
+        [survey.passages_in(marked.id..marked.end()), 0..survey.passages.len()].map(|it| survey.totals(it));
+    is_bulk(own.linked, own.weight)
+        && page.prose >= MIN_PROSE_BESIDE_MENU
+        && is_bulk(page.prose - own.prose, page.prose)
 }
 
 fn is_bulk(part: u32, whole: u32) -> bool {

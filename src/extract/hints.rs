@@ -109,7 +109,8 @@ impl Classes {
             .classes()
             .take(MAX_CLASSES)
             .filter(|name| !is_utility(name))
-            .fold(0, |hints, name| hints | of_names(name));
+            // Docutils names a note after its title: `admonition-sharing-cookies`.
+            .fold(0, |hints, name| hints | if name.starts_with("admonition-") { NOTE } else { of_names(name) });
         let first = list.as_bytes().trim_ascii_start();
         let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
         Self { key, hints, first: hash(0, &first[..end]) }
@@ -152,11 +153,13 @@ impl Reader {
 }
 
 fn is_named_by_its_words(element: Element<'_>) -> bool {
-    let is_section =
-        element.tag() == Tag::Section || element.get(Key::Class).is_some_and(|class| contains(class, "sect"));
+    let is_section = element.tag() == Tag::Section
+        || element.get(Key::Class).is_some_and(|class| contains(class, "sect") || contains(class, "chapter"));
+    // Any number of empty targets for links may come before its heading.
+    let opening = element.children().filter(|it| !it.is_empty()).take(3);
     matches!(element.tag(), Tag::Dt | Tag::A | Tag::Span | Tag::P)
         || element.tag().is_heading()
-        || (is_section && element.children().take(3).any(|it| it.tag().is_heading()))
+        || (is_section && opening.map(|it| it.tag()).any(Tag::is_heading))
 }
 
 fn of_tag(tag: Tag) -> Hints {

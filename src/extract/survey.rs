@@ -69,6 +69,8 @@ pub(super) struct Survey<'a> {
     pub(super) hints: Hints,
     /// For each node, the weight of all text before it.
     weight_before: Vec<u32>,
+    /// For each node, how many passages have their longest text before it.
+    passages_before: Vec<u32>,
     /// For each passage, the sums over all before it.
     totals_before: Vec<Totals>,
     pub(super) reader: hints::Reader,
@@ -83,6 +85,7 @@ impl<'a> Survey<'a> {
             groups: Vec::new(),
             hints: 0,
             weight_before: vec![0; document.len() + 1],
+            passages_before: Vec::with_capacity(document.len() + 1),
             totals_before: Vec::new(),
             reader: hints::Reader::new(),
         };
@@ -90,12 +93,14 @@ impl<'a> Survey<'a> {
         let mut sum = Totals::default();
         survey.totals_before.reserve(survey.passages.len() + 1);
         survey.totals_before.push(sum);
-        for passage in &survey.passages {
+        for (index, passage) in survey.passages.iter().enumerate() {
+            survey.passages_before.resize(passage.longest + 1, index as u32);
             sum.weight += passage.counts.weight;
             sum.linked += passage.linked;
             sum.prose += if passage.is_prose() { passage.counts.weight } else { 0 };
             survey.totals_before.push(sum);
         }
+        survey.passages_before.resize(document.len() + 1, survey.passages.len() as u32);
         survey.place_passages();
         survey
     }
@@ -103,6 +108,11 @@ impl<'a> Survey<'a> {
     /// The weight of the text in these nodes.
     pub(super) fn weight(&self, nodes: Range<NodeId>) -> u32 {
         self.weight_before[nodes.end] - self.weight_before[nodes.start]
+    }
+
+    /// The passages whose longest text is among these nodes.
+    pub(super) fn passages_in(&self, nodes: Range<NodeId>) -> Range<usize> {
+        self.passages_before[nodes.start] as usize..self.passages_before[nodes.end] as usize
     }
 
     pub(super) fn totals(&self, passages: Range<usize>) -> Totals {
@@ -194,9 +204,8 @@ impl<'a> Survey<'a> {
                     }
                     context.path = hash(context.path, &identity.to_le_bytes());
                 }
-                let following = &self.passages[index..self.groups[group].passages.end.max(index)];
-                if following.get(1).is_some_and(|next| next.longest < end) {
-                    let passages = index..index + following.partition_point(|passage| passage.longest < end);
+                let passages = self.passages_in(id..end);
+                if passages.len() > 1 {
                     if passages == self.groups[group].passages {
                         self.groups[group].id = id;
                     } else {

@@ -75,6 +75,29 @@ fn a_manual_keeps_its_short_lines_and_lists_of_links() {
 }
 
 #[test]
+fn a_manuals_names_that_are_made_from_its_titles_condemn_nothing() {
+    let kinds = [
+        "<div class=section id=cookie-age><span id=a></span><span id=b></span><span id=c></span><h3>Age</h3><p>KEPT</div>",
+        "<div class=chapter id=Menus><h2>Menus</h2><p>KEPT</div>",
+        "<div class='admonition-share-a-filter admonition'><p class=admonition-title>Share a filter<p>KEPT</div>",
+    ];
+    for content in kinds {
+        let html = format!("<meta name=generator content=Sphinx><main><h1>Mulch</h1>{PROSE}{content}{PROSE}</main>");
+        assert_eq!(marks("true", &html), "KEPT", "{content}");
+    }
+}
+
+#[test]
+fn a_manuals_menu_goes_even_if_it_outweighs_the_page_but_an_index_stays() {
+    let links = "<li><a href=/bed>The raised LINK by the gate</a>".repeat(200);
+    let page = |text: &str| {
+        format!("<meta name=generator content=DocBook><h1>Beds</h1><div id=leftnav><ul>{links}</ul></div><div>{text}")
+    };
+    assert_eq!(marks("true", &page(&format!("{PROSE}{PROSE}<p>KEPT"))), "KEPT");
+    assert_eq!(marks("true", &page("")).matches("LINK").count(), 200);
+}
+
+#[test]
 fn a_wrapper_of_the_content_is_never_dropped() {
     for wrapper in ["div class=sidebar", "div class=modal", "form", "header", "aside", "div id=comments", "div hidden"]
     {

@@ -23,7 +23,7 @@ pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         walk.out.inline.space();
     }
     if !walk.has_content(element) {
-        if let Some(label) = label(element) {
+        if let Some(label) = label(element).filter(|_| !is_beside_heading_text(element)) {
             with_target(walk, href, |walk| walk.out.inline.text(&label));
         }
         return true;
@@ -113,6 +113,16 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
         && is_named
         && is_label()
         && heading.filter(is_short).is_some_and(|heading| heading.line() != link.line())
+}
+
+/// An icon there is a tool, such as "edit" or "source", and its label would read as part of the heading.
+fn is_beside_heading_text(icon: Element<'_>) -> bool {
+    let document = icon.document;
+    let is_text = |id| {
+        document.tag(id) == Tag::Text && document.tag(document.parent(id)) != Tag::Title && !is_blank(document.text(id))
+    };
+    let heading = icon.ancestors().take(4).find(|it| it.tag().is_heading());
+    heading.is_some_and(|heading| (heading.id..heading.end()).take(32).any(is_text))
 }
 
 /// Each link in a heading reads the heading's text, so a huge one must not be read.
