@@ -153,13 +153,13 @@ impl Reader {
 }
 
 fn is_named_by_its_words(element: Element<'_>) -> bool {
+    if matches!(element.tag(), Tag::Dt | Tag::A | Tag::Span | Tag::P) || element.tag().is_heading() {
+        return true;
+    }
     let is_section = element.tag() == Tag::Section
         || element.get(Key::Class).is_some_and(|class| contains(class, "sect") || contains(class, "chapter"));
     // Any number of empty targets for links may come before its heading.
-    let opening = element.children().filter(|it| !it.is_empty()).take(3);
-    matches!(element.tag(), Tag::Dt | Tag::A | Tag::Span | Tag::P)
-        || element.tag().is_heading()
-        || (is_section && opening.map(|it| it.tag()).any(Tag::is_heading))
+    is_section && element.children().filter(|it| !it.is_empty()).take(3).any(|it| it.tag().is_heading())
 }
 
 fn of_tag(tag: Tag) -> Hints {

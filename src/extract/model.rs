@@ -48,6 +48,7 @@ pub(super) fn add_tree(tree: &[u8; TREE_BYTES], cells: &[u8], sums: &mut [i16]) 
     let thresholds: [_; DEPTH] = std::array::from_fn(|level| i8x16::splat(levels[2 * level + 1].cast_signed()));
     let Some(leaves) = leaves.first_chunk() else { return };
     let sums = sums.as_chunks_mut::<BATCH>().0;
+    // Checked once here, so that the loop needs no check of its own.
     if columns.iter().any(|column| column.len() < sums.len()) {
         return;
     }

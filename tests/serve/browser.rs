@@ -1,6 +1,7 @@
 //! Thin pages in real Chromium.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
@@ -13,6 +14,14 @@ const ENDLESS: &str = "<p>Loading<script>fetch('/started'); setTimeout(() => { f
 
 fn start(more: &[(&str, &str)]) -> Server {
     Server::start(&[&[("ENABLE_PLAYWRIGHT", "true"), ("PLAYWRIGHT_TIMEOUT", "90")], more].concat())
+}
+
+/// A shell script to run in the browser's place.
+fn browser_script(folder: &Path, commands: &str) -> PathBuf {
+    let program = folder.join("chromium");
+    fs::write(&program, format!("#!/bin/sh\n{commands}\n")).unwrap();
+    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    program
 }
 
 /// The ids of the processes of this server's browsers, whose profiles are in its own temporary folder.
@@ -130,9 +139,8 @@ fn a_crash_or_a_client_that_leaves_ends_the_browser() {
 #[test]
 fn frequent_health_checks_start_one_browser() {
     let folder = tempfile::tempdir().unwrap();
-    let (wrapper, real) = (folder.path().join("chromium"), std::env::var("CHROMIUM").unwrap_or("chromium".into()));
-    fs::write(&wrapper, format!("#!/bin/sh\necho >>\"$0.starts\"\nexec '{real}' \"$@\"\n")).unwrap();
-    fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let real = std::env::var("CHROMIUM").unwrap_or("chromium".into());
+    let wrapper = browser_script(folder.path(), &format!("echo >>\"$0.starts\"\nexec '{real}' \"$@\""));
     let server = start(&[("CHROMIUM", wrapper.to_str().unwrap())]);
     std::thread::scope(|scope| {
         (0..30).for_each(|_| drop(scope.spawn(|| assert_eq!(server.health()["playwright"], true))))
@@ -145,9 +153,7 @@ fn frequent_health_checks_start_one_browser() {
 #[test]
 fn a_browser_that_cannot_start_gives_the_fallback_and_the_likely_cause() {
     let folder = tempfile::tempdir().unwrap();
-    let program = folder.path().join("chromium");
-    fs::write(&program, "#!/bin/sh\nhead -c 1 <&3\n").unwrap();
-    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let program = browser_script(folder.path(), "head -c 1 <&3");
     let server = start(&[("CHROMIUM", program.to_str().unwrap())]);
     assert_eq!(server.ask(Reply::html(single_page_app(""))).header("x-markdown-source"), Some("fallback"));
     server.process.wait_for(|log| log.contains("the browser did not start; except as root").then_some(())).unwrap();

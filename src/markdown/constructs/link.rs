@@ -10,6 +10,9 @@ use crate::options::LinkStyle;
 /// What generators put in a link to the spot itself, or back from a footnote.
 const ANCHOR_SIGNS: &str = "#¶§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}";
 
+/// Each link in a heading reads the heading's text, so a huge one must not be read whole.
+const MAX_HEADING_NODES: usize = 32;
+
 pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let Some(href) = element.get(Key::Href).map(str::trim_ascii) else { return false };
     if href.contains('#') && is_permalink(element, href) {
@@ -122,12 +125,11 @@ fn is_beside_heading_text(icon: Element<'_>) -> bool {
         document.tag(id) == Tag::Text && document.tag(document.parent(id)) != Tag::Title && !is_blank(document.text(id))
     };
     let heading = icon.ancestors().take(4).find(|it| it.tag().is_heading());
-    heading.is_some_and(|heading| (heading.id..heading.end()).take(32).any(is_text))
+    heading.is_some_and(|heading| (heading.id..heading.end()).take(MAX_HEADING_NODES).any(is_text))
 }
 
-/// Each link in a heading reads the heading's text, so a huge one must not be read.
 fn is_short(heading: &Element<'_>) -> bool {
-    heading.end() - heading.id < 32
+    heading.end() - heading.id < MAX_HEADING_NODES
 }
 
 /// A link that holds a heading's words, or has its id, only points back at it.
