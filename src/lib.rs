@@ -31,6 +31,7 @@ pub mod fuzzing;
 #[cfg(any(feature = "cli", feature = "filter"))]
 mod http;
 mod markdown;
+mod meter;
 mod options;
 mod rules;
 mod scan;

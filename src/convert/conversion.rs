@@ -10,6 +10,7 @@ use super::{Converter, Markdown, Page};
 use crate::dom::Parser;
 use crate::extract::Metadata;
 use crate::markdown::Base;
+use crate::meter::Meter;
 
 /// A page that is being read. How its bytes are cut into pieces changes nothing.
 ///
@@ -61,19 +62,20 @@ impl Conversion {
 
     /// Ends the page and writes its Markdown.
     pub fn finish(self) -> Markdown {
-        let document = self.parser.finish();
-        let base = Base::new(&document, self.url.as_ref());
-        let writing = Writing::new(&self.converter.0, &document, &base, self.input_bytes);
-        let metadata = Metadata::read(&document, &|url| base.resolve(url));
+        let mut tree = self.parser.finish();
+        tree.meter = Meter::for_input(self.input_bytes);
+        let base = Base::new(&tree, self.url.as_ref());
+        let writing = Writing::new(&self.converter.0, &tree, &base);
+        let metadata = Metadata::read(&tree, &|url| base.resolve(url));
         let (mut body, source, _) = writing.best();
         let reached = [
             (self.is_cut, Limit::Input),
-            (document.too_many_nodes, Limit::Nodes),
-            (document.is_binary, Limit::Binary),
-            (document.too_deep, Limit::Depth),
+            (tree.too_many_nodes, Limit::Nodes),
+            (tree.is_binary, Limit::Binary),
+            (tree.too_deep, Limit::Depth),
         ];
         body.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
-        drop(document);
+        drop(tree);
         Markdown::new(self.converter, body, source, metadata)
     }
 }

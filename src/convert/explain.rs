@@ -26,10 +26,10 @@ impl Converter {
         let Some(extractor) = &self.0.extractor else { return Vec::new() };
         let mut parser = Parser::new(page.content_type.as_deref());
         parser.push(html);
-        let document = parser.finish();
-        let base = Base::new(&document, page.url.as_ref());
-        let writing = Writing::new(&self.0, &document, &base, html.len());
-        let mut part = Selection::whole(&document);
+        let tree = parser.finish();
+        let base = Base::new(&tree, page.url.as_ref());
+        let writing = Writing::new(&self.0, &tree, &base);
+        let mut part = Selection::whole(&tree);
         let describe = |dropped: Dropped<'_>| {
             part.root = dropped.node.id;
             let body = writing.write(&part);
@@ -51,6 +51,6 @@ impl Converter {
                 excerpt,
             })
         };
-        extractor.start(&document).explain(&writing.best().2).into_iter().filter_map(describe).collect()
+        extractor.start(&tree).explain(&writing.best().2).into_iter().filter_map(describe).collect()
     }
 }

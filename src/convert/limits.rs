@@ -1,18 +1,11 @@
 //! Limits on one conversion, and how the Markdown says that one was reached.
 
-/// Markdown is nearly always far smaller than its HTML. Long base URLs and deep nesting can make it
-/// larger, so it is cut at this much more than its input.
-const OUTPUT_ALLOWANCE_BYTES: usize = 1 << 20;
-
-pub(super) fn max_output_bytes(input_bytes: usize) -> usize {
-    input_bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES)
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Limit {
     Input,
     Nodes,
     Output,
+    Work,
     Binary,
     Depth,
     TableCells,
@@ -29,6 +22,7 @@ impl Limit {
             Self::Input => "*Truncated: the page is larger than the size limit.*\n",
             Self::Nodes => "*Truncated: the page has more elements than the limit.*\n",
             Self::Output => "*Truncated: the Markdown is larger than the size limit.*\n",
+            Self::Work => "*Truncated: the page takes more work to convert than the limit.*\n",
             Self::Binary => "*Truncated: the page is binary data, not HTML.*\n",
             Self::Depth => "*Simplified: elements nested beyond the depth limit were flattened.*\n",
             Self::TableCells => "*Simplified: a table beyond the cell limit is written as lines.*\n",

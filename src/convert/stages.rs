@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use super::output::Body;
-use super::{Converter, Markdown, Page, Source, limits};
+use super::{Converter, Markdown, Page, Source};
 use crate::dom::Parser;
 use crate::extract::{Effort, Metadata, Selection};
 use crate::markdown::{Base, Job};
@@ -17,19 +17,19 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
 
     parser.expect(html.len());
     parser.push(html);
-    let document = &parser.finish();
+    let tree = &parser.finish();
     let parse = lap("parse");
 
-    let base = &Base::new(document, page.url.as_ref());
-    let fields = Metadata::read(document, &|url| base.resolve(url));
+    let base = &Base::new(tree, page.url.as_ref());
+    let fields = Metadata::read(tree, &|url| base.resolve(url));
     let metadata = lap("metadata");
 
-    let selection = compiled.extractor.as_ref().and_then(|extractor| extractor.start(document).select(Effort::Normal));
-    let Selection { root, mask, .. } = &selection.unwrap_or_else(|| Selection::whole(document));
+    let selection = compiled.extractor.as_ref().and_then(|extractor| extractor.start(tree).select(Effort::Normal));
+    let Selection { root, mask, .. } = &selection.unwrap_or_else(|| Selection::whole(tree));
     let extract = lap("extract");
 
-    let (options, rules, max_bytes) = (&compiled.options, &compiled.rules, limits::max_output_bytes(html.len()));
-    let written = Job { document, mask, base, options, rules, max_bytes }.write(*root);
+    let (options, rules, max_bytes) = (&compiled.options, &compiled.rules, tree.meter.cap());
+    let written = Job { tree, mask, base, options, rules, max_bytes }.write(*root);
     let write = lap("write");
 
     let tokens = converter.count_tokens(&written.text);

@@ -4,7 +4,7 @@ use super::markup::StartTag;
 use super::nesting::{Open, Stack};
 use super::tokenizer::{RAW_TEXT_SAMPLE, Sink, Tokenizer};
 use super::tree::Record;
-use super::{Document, Key, Tag, references};
+use super::{Key, Tag, Tree, references};
 use crate::scan::{contains, find};
 
 /// The deepest nesting kept. It bounds recursion and every search of the open elements; real pages
@@ -20,7 +20,7 @@ const MAX_STRING_BYTES: usize = 1 << 30;
 const SCRIPT_PEEK: usize = 96;
 
 pub(super) struct Builder {
-    pub(super) document: Document,
+    pub(super) tree: Tree,
     stack: Stack,
     /// Flattened wrappers whose end tags are still to come.
     flattened: usize,
@@ -33,37 +33,37 @@ pub(super) struct Builder {
 impl Builder {
     pub(super) fn new() -> Self {
         let mut builder =
-            Self { document: Document::default(), stack: Stack::new(), flattened: 0, drawings: 0, at_block_edge: true };
+            Self { tree: Tree::default(), stack: Stack::new(), flattened: 0, drawings: 0, at_block_edge: true };
         builder.open(StartTag::implied(Tag::Html));
         builder
     }
 
-    pub(super) fn finish(mut self) -> Document {
+    pub(super) fn finish(mut self) -> Tree {
         self.close_to(0);
-        self.document
+        self.tree
     }
 
     fn open(&mut self, element: StartTag<'_>) {
         let StartTag { tag, name, .. } = element;
-        let id = self.document.nodes.len() as u32;
+        let id = self.tree.nodes.len() as u32;
         // A declarative shadow root nests as the `template` that it is written as, but its content is shown.
         let is_shadow_root = tag == Tag::Template && element.get("shadowrootmode").is_some();
         let stored =
             if is_shadow_root { StartTag { tag: Tag::Other, name: "shadow-root", ..element } } else { element };
-        let (start, length, keys) = self.document.store_attributes(stored);
+        let (start, length, keys) = self.tree.store_attributes(stored);
         let mut record = Record { tag: stored.tag, keys, parent: 0, previous: 0, index: 0, end: id + 1, start, length };
         let mut preformatted = tag.is_preformatted() || matches!(tag, Tag::Code | Tag::Textarea);
         if let Some(parent) = self.stack.open.last_mut() {
             (record.parent, record.previous) = (parent.id, parent.last_child);
             if parent.last_child != 0 {
-                record.index = self.document.nodes[parent.last_child as usize].index + 1;
+                record.index = self.tree.nodes[parent.last_child as usize].index + 1;
             }
             parent.last_child = id;
             preformatted |= parent.preformatted;
         }
-        self.document.nodes.push(record);
-        self.document.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
-        preformatted |= keys & Key::Style.bit() != 0 && self.document.element(id as usize).keeps_white_space();
+        self.tree.nodes.push(record);
+        self.tree.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
+        preformatted |= keys & Key::Style.bit() != 0 && self.tree.element(id as usize).keeps_white_space();
         self.stack.push(Open {
             tag,
             name: if tag == Tag::Other { name_hash(name) } else { 0 },
@@ -79,7 +79,7 @@ impl Builder {
     fn close_to(&mut self, depth: usize) {
         while self.stack.open.len() > depth || self.stack.open.last().is_some_and(|open| open.ended) {
             let Some(open) = self.stack.pop() else { break };
-            self.document.nodes[open.id as usize].end = self.document.nodes.len() as u32;
+            self.tree.nodes[open.id as usize].end = self.tree.nodes.len() as u32;
             self.at_block_edge = open.tag.is_block() || (self.at_block_edge && open.tag.is_unseen());
             if open.tag == Tag::Svg {
                 self.drawings = 0;
@@ -110,9 +110,8 @@ impl Builder {
     }
 
     fn is_full(&mut self) -> bool {
-        self.document.too_many_nodes |=
-            self.document.nodes.len() >= MAX_NODES || self.document.strings.len() >= MAX_STRING_BYTES;
-        self.document.too_many_nodes
+        self.tree.too_many_nodes |= self.tree.nodes.len() >= MAX_NODES || self.tree.strings.len() >= MAX_STRING_BYTES;
+        self.tree.too_many_nodes
     }
 
     /// Whether the tag is part of a drawing. HTML that follows an unclosed one ends it.
@@ -128,9 +127,9 @@ impl Builder {
     /// `html` and `body` exist once, wherever and however often the page opens them.
     fn start_page_element(&mut self, element: StartTag<'_>) {
         let tag = element.tag;
-        if tag == Tag::Html && self.document.nodes[0].length == 0 {
-            let root = self.document.store_attributes(element);
-            let record = &mut self.document.nodes[0];
+        if tag == Tag::Html && self.tree.nodes[0].length == 0 {
+            let root = self.tree.store_attributes(element);
+            let record = &mut self.tree.nodes[0];
             (record.start, record.length, record.keys) = root;
         } else if tag != Tag::Html && self.stack.open.len() == 1 {
             self.open(element);
@@ -143,7 +142,7 @@ impl Builder {
 
     fn write_text(&mut self, write: impl FnOnce(&mut String)) {
         let Some(parent) = self.stack.open.last().map(|open| open.id) else { return };
-        let Document { nodes, strings, .. } = &mut self.document;
+        let Tree { nodes, strings, .. } = &mut self.tree;
         let start = strings.len() as u32;
         write(strings);
         let length = strings.len() as u32 - start;
@@ -161,7 +160,7 @@ impl Builder {
 
     /// Only JSON-LD and TeX are.
     fn is_kept_script(&self, id: u32) -> bool {
-        let kind = self.document.element(id as usize).get(Key::Type).unwrap_or_default().trim_ascii();
+        let kind = self.tree.element(id as usize).get(Key::Type).unwrap_or_default().trim_ascii();
         kind.eq_ignore_ascii_case("application/ld+json") || kind.starts_with("math/tex")
     }
 
@@ -170,7 +169,7 @@ impl Builder {
             self.append_text(text);
         } else {
             let start = text[..text.floor_char_boundary(RAW_TEXT_SAMPLE)].trim_ascii_start();
-            self.document.uses_tex |= contains(&start[..start.floor_char_boundary(SCRIPT_PEEK)], "MathJax");
+            self.tree.uses_tex |= contains(&start[..start.floor_char_boundary(SCRIPT_PEEK)], "MathJax");
         }
     }
 
@@ -209,14 +208,14 @@ impl Sink for Builder {
         let limit = if is_wrapper { MAX_WRAPPER_DEPTH } else { MAX_DEPTH };
         let too_deep = self.stack.open.len() >= limit && !tag.is_raw_text() && !tag.is_void();
         let is_foreign = matches!(tag, Tag::Svg | Tag::Math) || self.stack.has(Tag::Math);
-        let id = self.document.nodes.len();
+        let id = self.tree.nodes.len();
         self.open(element);
         if matches!(tag, Tag::Script | Tag::Link) {
-            let element = self.document.element(id);
-            self.document.uses_tex |= element.get(Key::Src).or(element.get(Key::Href)).is_some_and(names_tex_renderer);
+            let element = self.tree.element(id);
+            self.tree.uses_tex |= element.get(Key::Src).or(element.get(Key::Href)).is_some_and(names_tex_renderer);
         }
         if too_deep {
-            self.document.too_deep = true;
+            self.tree.too_deep = true;
             self.flattened += usize::from(is_wrapper);
         }
         if too_deep || tag.is_void() || (self_closing && (is_foreign || tag.is_raw_text())) {
@@ -284,7 +283,7 @@ impl Sink for Builder {
             return;
         }
         self.leave_head();
-        if parent.tag.is_preformatted() && self.document.nodes.len() == parent.id as usize + 1 {
+        if parent.tag.is_preformatted() && self.tree.nodes.len() == parent.id as usize + 1 {
             text = text.strip_prefix("\r\n").or(text.strip_prefix(['\n', '\r'])).unwrap_or(text);
         }
         if is_plain {

@@ -1,16 +1,18 @@
 //! Views of the tree's nodes.
+//!
+//! Each step from node to node is charged to the tree's meter, and every iterator ends once that has run out.
 
 use std::num::NonZero;
 use std::{fmt, iter};
 
 use super::tree::{Attribute, Record};
-use super::{Document, Key, NodeId, Tag};
+use super::{Key, NodeId, Tag, Tree};
 use crate::scan::{Block, find};
 
 /// An element of the page, as a [`Rule`](crate::Rule) sees it.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
-    pub(crate) document: &'a Document,
+    pub(crate) tree: &'a Tree,
     pub(crate) id: NodeId,
 }
 
@@ -35,9 +37,8 @@ impl<'a> Element<'a> {
     pub fn attr(self, name: &str) -> Option<&'a str> {
         match Key::from_lowercase(name) {
             Key::Other => {
-                let named =
-                    |it: &&Attribute| usize::from(it.name_length) == name.len() && self.document.name(it) == name;
-                self.stored().iter().find(named).map(|found| self.document.value(found))
+                let named = |it: &&Attribute| usize::from(it.name_length) == name.len() && self.tree.name(it) == name;
+                self.searched().iter().find(named).map(|found| self.tree.value(found))
             }
             key => self.get(key),
         }
@@ -45,8 +46,8 @@ impl<'a> Element<'a> {
 
     /// Every attribute's name and value, in source order.
     pub fn attrs(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let real = self.stored().iter().filter(|attribute| attribute.key != Key::TagName);
-        real.map(move |attribute| (self.document.name(attribute), self.document.value(attribute)))
+        let real = self.searched().iter().filter(|attribute| attribute.key != Key::TagName);
+        real.map(move |attribute| (self.tree.name(attribute), self.tree.value(attribute)))
     }
 
     /// Whether `class` lists this name.
@@ -56,7 +57,7 @@ impl<'a> Element<'a> {
 
     /// The enclosing element. Only `html` has none.
     pub fn parent(self) -> Option<Self> {
-        (self.id != 0).then(|| self.document.element(self.document.parent(self.id)))
+        (self.id != 0 && self.tree.meter.step()).then(|| self.tree.element(self.tree.parent(self.id)))
     }
 
     /// Its place among its parent's elements, from zero.
@@ -66,20 +67,20 @@ impl<'a> Element<'a> {
 
     /// Its child elements and text.
     pub fn nodes(self) -> impl Iterator<Item = Node<'a>> {
-        self.child_ids().map(move |id| match self.document.tag(id) {
-            Tag::Text => Node::Text(self.document.text(id)),
-            _ => Node::Element(self.document.element(id)),
+        self.child_ids().map(move |id| match self.tree.tag(id) {
+            Tag::Text => Node::Text(self.tree.text(id)),
+            _ => Node::Element(self.tree.element(id)),
         })
     }
 
     /// Its child elements.
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.child_ids().map(move |id| self.document.element(id)).filter(|child| child.tag() != Tag::Text)
+        self.child_ids().map(move |id| self.tree.element(id)).filter(|child| child.tag() != Tag::Text)
     }
 
     /// Every element inside it, in document order.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
-        (self.id + 1..self.end()).map(move |id| self.document.element(id)).filter(|it| it.tag() != Tag::Text)
+        self.inner_ids().map(move |id| self.tree.element(id)).filter(|it| it.tag() != Tag::Text)
     }
 
     /// All the text inside it, without that of scripts, styles and templates.
@@ -88,11 +89,14 @@ impl<'a> Element<'a> {
     }
 
     fn record(self) -> &'a Record {
-        &self.document.nodes[self.id]
+        &self.tree.nodes[self.id]
     }
 
-    fn stored(self) -> &'a [Attribute] {
-        self.document.attributes.get(self.record().range()).unwrap_or_default()
+    /// Its attributes, charged for one search through them.
+    #[inline]
+    fn searched(self) -> &'a [Attribute] {
+        let attributes = self.tree.attributes.get(self.record().range());
+        attributes.filter(|all| self.tree.meter.read(all.len())).unwrap_or_default()
     }
 
     pub(crate) fn tag(self) -> Tag {
@@ -109,18 +113,19 @@ impl<'a> Element<'a> {
 
     #[inline]
     pub(crate) fn get(self, key: Key) -> Option<&'a str> {
-        self.find(key).map(|found| self.document.value(found))
+        self.find(key).map(|found| self.tree.value(found))
     }
 
     #[inline]
     fn find(self, key: Key) -> Option<&'a Attribute> {
-        self.has(key).then(|| self.stored().iter().find(|attribute| attribute.key == key))?
+        self.has(key).then(|| self.searched().iter().find(|attribute| attribute.key == key))?
     }
 
     pub(crate) fn classes(self) -> impl Iterator<Item = &'a str> {
-        let strings = &self.document.strings;
+        let strings = &self.tree.strings;
         let list = self.find(Key::Class).map_or(0..0, |it| it.value_start as usize..it.value_end as usize);
         let mut start = list.start;
+        let meter = &self.tree.meter;
         iter::from_fn(move || {
             while start < list.end {
                 // Reading on past the list's end is faster than padding it.
@@ -130,7 +135,9 @@ impl<'a> Element<'a> {
                     .find_map(|at| Some(at + NonZero::new(block(at))?.trailing_zeros() as usize));
                 let end = space.map_or(list.end, |space| space.min(list.end));
                 let name = std::mem::replace(&mut start, end + 1)..end;
-                if !name.is_empty() {
+                if !(meter.step() && meter.read(name.len())) {
+                    break;
+                } else if !name.is_empty() {
                     return strings.get(name);
                 }
             }
@@ -191,18 +198,23 @@ impl<'a> Element<'a> {
 
     pub(crate) fn previous_sibling(self) -> Option<Self> {
         let previous = self.record().previous as usize;
-        (previous != 0).then(|| self.document.element(previous))
+        (previous != 0 && self.tree.meter.step()).then(|| self.tree.element(previous))
     }
 
     pub(crate) fn next_sibling(self) -> Option<Self> {
         let mut following = self.end()..self.parent()?.end();
-        following.find(|&id| self.document.tag(id) != Tag::Text).map(|id| self.document.element(id))
+        following.find(|&id| self.tree.tag(id) != Tag::Text).map(|id| self.tree.element(id))
     }
 
     pub(crate) fn child_ids(self) -> impl Iterator<Item = NodeId> {
         let end = self.end();
-        let within = move |id: NodeId| (id < end).then_some(id);
-        iter::successors(within(self.id + 1), move |&id| within(self.document.end(id)))
+        let within = move |id: NodeId| (id < end && self.tree.meter.step()).then_some(id);
+        iter::successors(within(self.id + 1), move |&id| within(self.tree.end(id)))
+    }
+
+    /// Every node inside it, in document order.
+    pub(crate) fn inner_ids(self) -> impl Iterator<Item = NodeId> {
+        (self.id + 1..self.end()).take_while(move |_| self.tree.meter.step())
     }
 
     /// The first descendant with this tag.
@@ -212,13 +224,13 @@ impl<'a> Element<'a> {
 
     /// The pieces of [`Element::text`].
     pub(crate) fn texts(self) -> impl Iterator<Item = &'a str> {
-        let (document, end, mut next) = (self.document, self.end(), self.id + 1);
+        let (tree, end, mut next) = (self.tree, self.end(), self.id + 1);
         iter::from_fn(move || {
-            while next < end {
-                let (id, tag) = (next, document.tag(next));
-                next = if tag.is_unseen() { document.end(id) } else { id + 1 };
+            while next < end && tree.meter.step() {
+                let (id, tag) = (next, tree.tag(next));
+                next = if tag.is_unseen() { tree.end(id) } else { id + 1 };
                 if tag == Tag::Text {
-                    return Some(document.text(id));
+                    return Some(tree.text(id));
                 }
             }
             None
@@ -237,7 +249,7 @@ impl<'a> Element<'a> {
 
 impl PartialEq for Element<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id && std::ptr::eq(self.document, other.document)
+        self.id == other.id && std::ptr::eq(self.tree, other.tree)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which parts of a tree are written.
 
-use super::{Document, NodeId};
+use super::{NodeId, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shown {
@@ -16,8 +16,8 @@ pub(crate) enum Shown {
 pub(crate) struct Mask(Vec<Shown>);
 
 impl Mask {
-    pub(crate) fn all(document: &Document) -> Self {
-        Self(vec![Shown::Yes; document.len()])
+    pub(crate) fn all(tree: &Tree) -> Self {
+        Self(vec![Shown::Yes; tree.len()])
     }
 
     pub(crate) fn get(&self, id: NodeId) -> Shown {

@@ -1,12 +1,12 @@
 //! HTML in, a compact read-only tree out.
 
+mod attributes;
 mod builder;
 mod charset;
 mod element;
 mod key;
 mod markup;
 mod mask;
-
 mod nesting;
 mod parser;
 mod raw_text;
@@ -24,4 +24,4 @@ pub(crate) use mask::{Mask, Shown};
 pub(crate) use parser::Parser;
 pub(crate) use selector::{Matcher, Selector};
 pub(crate) use tag::Tag;
-pub(crate) use tree::{Document, NodeId};
+pub(crate) use tree::{NodeId, Tree};

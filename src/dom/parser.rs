@@ -4,7 +4,7 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::builder::Builder;
 use super::tokenizer::Tokenizer;
-use super::{Document, charset};
+use super::{Tree, charset};
 
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
 const SLICE: usize = 16 * 1024;
@@ -18,7 +18,7 @@ enum Charset {
     Known(Decoder),
 }
 
-/// Builds a [`Document`] from bytes as they arrive. How they are cut changes nothing.
+/// Builds a [`Tree`] from bytes as they arrive. How they are cut changes nothing.
 pub(crate) struct Parser {
     charset: Charset,
     tokenizer: Tokenizer,
@@ -38,7 +38,7 @@ impl Parser {
 
     /// Says how long the page will be, which spares the tree most of its growing.
     pub(crate) fn expect(&mut self, page_bytes: usize) {
-        self.builder.document.reserve(page_bytes.min(MAX_EXPECTED_BYTES));
+        self.builder.tree.reserve(page_bytes.min(MAX_EXPECTED_BYTES));
     }
 
     pub(crate) fn push(&mut self, mut bytes: &[u8]) {
@@ -56,22 +56,22 @@ impl Parser {
         }
     }
 
-    pub(crate) fn finish(mut self) -> Document {
+    pub(crate) fn finish(mut self) -> Tree {
         self.settle_charset();
         self.decode(&[], true);
         self.tokenizer.finish(&mut self.builder);
-        let document = self.builder.finish();
-        if document.string_bytes() >= charset::BINARY_RECHECK_BYTES && charset::is_binary(document.strings.as_bytes()) {
-            return Document { is_binary: true, ..Builder::new().finish() };
+        let tree = self.builder.finish();
+        if tree.string_bytes() >= charset::BINARY_RECHECK_BYTES && charset::is_binary(tree.strings.as_bytes()) {
+            return Tree { is_binary: true, ..Builder::new().finish() };
         }
-        document
+        tree
     }
 
     /// Bytes held on the heap.
     #[cfg(feature = "filter")]
     pub(crate) fn memory(&self) -> usize {
         let head = if let Charset::Unknown(head) = &self.charset { head.capacity() } else { 0 };
-        head + self.tokenizer.input.capacity() + self.builder.document.memory()
+        head + self.tokenizer.input.capacity() + self.builder.tree.memory()
     }
 
     fn settle_charset(&mut self) {
@@ -85,7 +85,7 @@ impl Parser {
 
     fn decode(&mut self, bytes: &[u8], last: bool) {
         let Charset::Known(decoder) = &mut self.charset else { return };
-        if self.builder.document.too_many_nodes || self.builder.document.is_binary {
+        if self.builder.tree.too_many_nodes || self.builder.tree.is_binary {
             return;
         }
         let input = &mut self.tokenizer.input;
@@ -96,7 +96,7 @@ impl Parser {
             let Some(sample) = input.as_bytes().get(..charset::BINARY_SAMPLE_BYTES) else { return };
             self.is_checked = true;
             if charset::is_binary(sample) {
-                self.builder.document.is_binary = true;
+                self.builder.tree.is_binary = true;
                 return input.clear();
             }
         }

@@ -158,7 +158,7 @@ impl selectors::Element for Subject<'_> {
     type Impl = Html;
 
     fn opaque(&self) -> OpaqueElement {
-        OpaqueElement::new(&self.0.document.nodes[self.0.id])
+        OpaqueElement::new(&self.0.tree.nodes[self.0.id])
     }
 
     fn parent_element(&self) -> Option<Self> {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::markup::{Span, StartTag};
-use super::{Element, Key, Tag, references};
+use super::{Element, Key, Tag};
+use crate::meter::Meter;
 use crate::scan::Block;
 
 /// A node's place in document order. A subtree is the range from its root to its `end`.
@@ -45,7 +45,7 @@ pub(super) struct Attribute {
 
 /// A parsed page. Node zero is its `html` element.
 #[derive(Default)]
-pub(crate) struct Document {
+pub(crate) struct Tree {
     pub(super) nodes: Vec<Record>,
     pub(super) attributes: Vec<Attribute>,
     pub(super) strings: String,
@@ -59,9 +59,11 @@ pub(crate) struct Document {
     pub(crate) too_many_nodes: bool,
     /// The input is not text, so none of it was read.
     pub(crate) is_binary: bool,
+    /// Charged for every node visited and every byte handed out. It has no limit until the page has been parsed.
+    pub(crate) meter: Meter,
 }
 
-impl Document {
+impl Tree {
     pub(crate) fn root(&self) -> Element<'_> {
         self.element(0)
     }
@@ -76,7 +78,7 @@ impl Document {
     }
 
     pub(crate) fn element(&self, id: NodeId) -> Element<'_> {
-        Element { document: self, id }
+        Element { tree: self, id }
     }
 
     pub(crate) fn tag(&self, id: NodeId) -> Tag {
@@ -103,7 +105,7 @@ impl Document {
 
     /// The content of a text node.
     pub(crate) fn text(&self, id: NodeId) -> &str {
-        self.strings.get(self.nodes[id].range()).unwrap_or_default()
+        self.read(self.nodes[id].range())
     }
 
     /// The same in blocks, the last padded with zeros.
@@ -115,7 +117,13 @@ impl Document {
     }
 
     pub(super) fn value(&self, attribute: &Attribute) -> &str {
-        self.strings.get(attribute.value_start as usize..attribute.value_end as usize).unwrap_or_default()
+        self.read(attribute.value_start as usize..attribute.value_end as usize)
+    }
+
+    /// Whoever is handed a text may read all of it, so all of it is charged. Past the meter, every text is empty.
+    #[inline]
+    fn read(&self, bytes: Range<usize>) -> &str {
+        self.strings.get(bytes).filter(|text| self.meter.read(text.len())).unwrap_or_default()
     }
 
     pub(super) fn name(&self, attribute: &Attribute) -> &str {
@@ -133,49 +141,6 @@ impl Document {
         self.attributes.reserve(page_bytes / 96);
     }
 
-    /// Stores an element's attributes, and gives its record's `start`, `length` and `keys`.
-    #[inline(always)]
-    pub(super) fn store_attributes(&mut self, element: StartTag<'_>) -> (u32, u32, u16) {
-        let (start, spans, mut keys) = (self.attributes.len(), &element.spans.list, 0);
-        if element.tag == Tag::Other {
-            self.store_attribute(Key::TagName, "", |strings| push_lowercase(element.name, strings));
-            keys = Key::TagName.bit();
-        }
-        let usable = spans.iter().filter(|span| span.name.len() <= usize::from(u8::MAX));
-        match spans.first().zip(spans.last()) {
-            None => {}
-            // One copy serves them all, as they were written.
-            Some((first, last)) if element.spans.are_plain => {
-                let shift = self.strings.len().wrapping_sub(first.name.start);
-                self.strings.push_str(&element.input[first.name.start..last.value.end]);
-                for Span { key, name, value } in usable {
-                    let [value_start, value_end] = [value.start, value.end].map(|at| at.wrapping_add(shift) as u32);
-                    let (name_length, gap) = (name.len() as u8, (value.start - name.end) as u8);
-                    self.attributes.push(Attribute { key: *key, name_length, gap, value_start, value_end });
-                    keys |= key.bit();
-                }
-            }
-            Some(_) => {
-                for span in usable {
-                    let value = |strings: &mut _| references::decode(&element.input[span.value.clone()], true, strings);
-                    self.store_attribute(span.key, &element.input[span.name.clone()], value);
-                    keys |= span.key.bit();
-                }
-            }
-        }
-        (start as u32, (self.attributes.len() - start) as u32, keys)
-    }
-
-    fn store_attribute(&mut self, key: Key, name: &str, write_value: impl FnOnce(&mut String)) {
-        if key == Key::Other {
-            push_lowercase(name, &mut self.strings);
-        }
-        let value_start = self.strings.len() as u32;
-        write_value(&mut self.strings);
-        let (name_length, value_end) = (name.len() as u8, self.strings.len() as u32);
-        self.attributes.push(Attribute { key, name_length, gap: 0, value_start, value_end });
-    }
-
     /// Bytes held on the heap.
     #[cfg(feature = "filter")]
     pub(super) fn memory(&self) -> usize {
@@ -183,10 +148,4 @@ impl Document {
             + self.attributes.capacity() * size_of::<Attribute>()
             + self.strings.capacity()
     }
-}
-
-fn push_lowercase(name: &str, strings: &mut String) {
-    let start = strings.len();
-    strings.push_str(name);
-    strings[start..].make_ascii_lowercase();
 }

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::dom::{Document, Element, Key, Matcher, Selector, Tag};
+use crate::dom::{Element, Key, Matcher, Selector, Tag, Tree};
 use crate::options::{Extract, OptionError};
 
 /// What the operator said of one element. Inside it, a descendant's own directive takes over.
@@ -51,12 +51,12 @@ impl Directives {
     }
 
     /// Each element that the operator spoke of, in document order.
-    pub(super) fn apply<'a>(&self, document: &'a Document) -> Vec<(Element<'a>, Directive)> {
+    pub(super) fn apply<'a>(&self, tree: &'a Tree) -> Vec<(Element<'a>, Directive)> {
         if self.options == Extract::default() {
             return Vec::new();
         }
         let mut matcher = Matcher::default();
-        document.root().descendants().filter_map(|it| Some((it, self.of(it, &mut matcher)?))).collect()
+        tree.root().descendants().filter_map(|it| Some((it, self.of(it, &mut matcher)?))).collect()
     }
 
     /// On one element, a selector outranks a `strip_` list, which outranks a `keep_` switch.

@@ -19,16 +19,15 @@ pub(crate) struct Dropped<'a> {
 
 impl<'a> Extraction<'a> {
     pub(crate) fn explain(&self, selection: &Selection) -> Vec<Dropped<'a>> {
-        let (document, mut dropped, mut id, mut searches) =
-            (self.document, Vec::new(), 1, MAX_MATCHES / self.document.len());
-        while id < document.len() {
-            let node = document.element(id);
+        let (tree, mut dropped, mut id, mut searches) = (self.tree, Vec::new(), 1, MAX_MATCHES / self.tree.len());
+        while id < tree.len() {
+            let node = tree.element(id);
             let is_dropped = selection.mask.get(id) == Shown::No;
             let is_unseen = node.tag().is_unseen() && selection.mask.get(id) != Shown::ContentOnly;
             let is_text = node.tag() == Tag::Text;
             let has_content = || {
                 if is_text {
-                    !document.text(id).trim().is_empty()
+                    !tree.text(id).trim().is_empty()
                 } else {
                     node.has_text() || node.tag() == Tag::Img || node.first(Tag::Img).is_some()
                 }
@@ -61,7 +60,7 @@ impl<'a> Extraction<'a> {
         // The telling name is often on a wrapper's only child.
         let only_child = |it: &Element<'a>| it.children().next().filter(|child| child.next_sibling().is_none());
         let mut reader = hints::Reader::new();
-        let found = std::iter::successors(Some(self.document.element(node.id)), only_child)
+        let found = std::iter::successors(Some(self.tree.element(node.id)), only_child)
             .fold(0, |all, it| all | reader.read(it).0);
         let length = |element: Element<'_>| element.texts().map(|text| text.trim().len()).sum::<usize>();
         let linked: usize = node.descendants().chain([node]).filter(|it| it.tag() == Tag::A).map(length).sum();
@@ -90,7 +89,7 @@ fn short_selector(element: Element<'_>) -> String {
 fn is_unique(selector: &str, element: Element<'_>) -> bool {
     let mut matcher = Matcher::default();
     let matches_only = |selector| {
-        element.document.root().descendants().all(|other| matcher.matches(&selector, other) == (other == element))
+        element.tree.root().descendants().all(|other| matcher.matches(&selector, other) == (other == element))
     };
     Selector::parse(selector).is_ok_and(matches_only)
 }

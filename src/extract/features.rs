@@ -96,7 +96,7 @@ impl Features {
         self.neighbours();
         self.column(each().map(|it| share(it.linked, it.counts.weight)));
         self.neighbours();
-        self.column(each().map(|it| flag(it.ends_sentence(survey.document))));
+        self.column(each().map(|it| flag(it.ends_sentence(survey.tree))));
         self.column(each().map(|it| size(it.counts.stops)));
         self.column(each().map(|it| share(it.counts.digits, it.counts.weight)));
         self.column(each().map(|it| share(it.counts.capitals, it.counts.weight)));
@@ -122,7 +122,7 @@ impl Features {
         let key = |it: &Passage| {
             hash(
                 it.counts.weight.into(),
-                survey.document.text(it.longest).trim_ascii().as_bytes().chunks(32).next().unwrap_or_default(),
+                survey.tree.text(it.longest).trim_ascii().as_bytes().chunks(32).next().unwrap_or_default(),
             )
         };
         let (twins, mut copies) = (first_equal(each().map(key)), vec![0; self.rows]);

@@ -40,7 +40,7 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
     for (kept, passage) in kept.iter_mut().zip(passages) {
         *kept &= !is_in_landmark_furniture(survey, passage, page.weight) && !is_small_furniture(survey, passage);
         if *kept && outline.is_manual && passage.is_in(hints::NAVIGATION | hints::NAV_LANDMARK) {
-            *kept = !is_menu(survey, survey.document.element(passage.context.furniture as usize));
+            *kept = !is_menu(survey, survey.tree.element(passage.context.furniture as usize));
         }
     }
 
@@ -49,14 +49,14 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
     let kept_in = |range: &Range<usize>| before[range.end] - before[range.start];
     let total = kept_in(&(0..passages.len()));
     let core = survey.groups.iter().rposition(|group| is_bulk(kept_in(&group.passages), total)).unwrap_or(0);
-    let core = survey.document.element(survey.groups[core].id);
+    let core = survey.tree.element(survey.groups[core].id);
     let core = if outline.is_manual { manual_body(core) } else { core };
 
     // A group is running text if most of it is kept. What stands in running text goes only for a reason.
     let mut is_running = vec![false; survey.groups.len()];
     for (index, group) in survey.groups.iter().enumerate() {
-        let is_part = survey.document.tag(group.id).is_list()
-            || matches!(survey.document.tag(group.id), Tag::Dl | Tag::Blockquote);
+        let is_part =
+            survey.tree.tag(group.id).is_list() || matches!(survey.tree.tag(group.id), Tag::Dl | Tag::Blockquote);
         is_running[index] = is_bulk(kept_in(&group.passages), survey.totals(group.passages.clone()).weight)
             || (is_part && is_running[group.parent]);
     }
@@ -107,7 +107,7 @@ fn fill_gaps(survey: &Survey<'_>, core: Element<'_>, kept: &mut [bool]) {
             continue;
         };
         for (kept, passage) in kept[before + 1..index].iter_mut().zip(&passages[before + 1..]) {
-            let block = survey.document.element(passage.block);
+            let block = survey.tree.element(passage.block);
             let is_bound = [block]
                 .into_iter()
                 .chain(block.ancestors().take(2))
@@ -124,12 +124,12 @@ fn fill_gaps(survey: &Survey<'_>, core: Element<'_>, kept: &mut [bool]) {
 pub(super) fn lenient(survey: &Survey<'_>, outline: &Outline) -> Decision {
     let half = survey.totals(0..survey.passages.len()).weight / 2;
     let is_kept = |(index, passage): (usize, &Passage)| {
-        let marked = survey.document.element(passage.context.furniture as usize);
+        let marked = survey.tree.element(passage.context.furniture as usize);
         let is_wrapper = survey.weight(marked.id..marked.end()) > half
             && !passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK | hints::OVERLAY);
         marked.id == 0 || is_wrapper || outline.heading == Some(index)
     };
-    Decision { kept: survey.passages.iter().enumerate().map(is_kept).collect(), core: 0..survey.document.len() }
+    Decision { kept: survey.passages.iter().enumerate().map(is_kept).collect(), core: 0..survey.tree.len() }
 }
 
 pub(super) fn running_sum(values: impl Iterator<Item = u32>) -> Vec<u32> {
@@ -147,7 +147,7 @@ fn surroundings(survey: &Survey<'_>, passage: &Passage) -> impl Iterator<Item = 
 
 /// A page's own `nav` and `footer`, outside its main content, unless a missing end tag made one the wrapper of it.
 fn is_in_landmark_furniture(survey: &Survey<'_>, passage: &Passage, page_weight: u32) -> bool {
-    let marked = survey.document.element(passage.context.furniture as usize);
+    let marked = survey.tree.element(passage.context.furniture as usize);
     passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK)
         && !passage.is_in(hints::MAIN_LANDMARK | hints::ARTICLE_LANDMARK)
         && matches!(marked.tag(), Tag::Nav | Tag::Footer)
@@ -156,7 +156,7 @@ fn is_in_landmark_furniture(survey: &Survey<'_>, passage: &Passage, page_weight:
 
 /// A few words in a small box that is named as a share bar, an advert, a notice or a menu.
 fn is_small_furniture(survey: &Survey<'_>, passage: &Passage) -> bool {
-    let marked = survey.document.element(passage.context.furniture as usize);
+    let marked = survey.tree.element(passage.context.furniture as usize);
     let is_text = passage.is_prose() || survey.tag(passage).is_heading() || survey.tag(passage).is_preformatted();
     marked.id != 0
         && !is_text
@@ -174,7 +174,7 @@ fn manual_body(core: Element<'_>) -> Element<'_> {
 /// In a manual only its markup can condemn a passage, and never code.
 fn is_furniture_in_manual(survey: &Survey<'_>, passage: &Passage, body: Element<'_>, is_early: bool) -> bool {
     let is_marked = |id: u32| {
-        let marked = survey.document.element(id as usize);
+        let marked = survey.tree.element(id as usize);
         let is_minor = 2 * survey.weight(marked.id..marked.end()) < survey.weight(body.id..body.end());
         marked.id > body.id && (is_minor || is_menu(survey, marked))
     };

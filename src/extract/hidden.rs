@@ -12,7 +12,7 @@ pub(super) fn is_hidden(element: Element<'_>) -> bool {
     match element.tag() {
         Tag::Dialog => element.attr("open").is_none(),
         _ if element.is_hidden() => !is_panel(element) && !is_streamed(element),
-        _ => element.document.has(Tag::Template) && is_suspense_fallback(element),
+        _ => element.tree.has(Tag::Template) && is_suspense_fallback(element),
     }
 }
 

@@ -45,10 +45,10 @@ impl Menus {
         if !is_named {
             return false;
         }
-        let document = element.document;
+        let tree = element.tree;
         let is_long = |text: &str| text.len() > LONG_TEXT_BYTES && text.trim_ascii().len() > LONG_TEXT_BYTES;
-        let is_like_content = |&id: &NodeId| match document.tag(id) {
-            Tag::Text => is_long(document.text(id)),
+        let is_like_content = |&id: &NodeId| match tree.tag(id) {
+            Tag::Text => is_long(tree.text(id)),
             tag => matches!(tag, Tag::H1 | Tag::Main | Tag::Article | Tag::Table) || tag.is_preformatted(),
         };
         self.searched = (self.searched.max(element.id)..element.end()).find(is_like_content).unwrap_or(element.end());

@@ -5,14 +5,14 @@ use super::guarantees::Decision;
 use super::hidden::is_hidden;
 use super::hints;
 use super::survey::Survey;
-use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
+use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 
 /// Drops what is hidden in `element`. Code is never touched, and a hidden wrapper of the page, which
 /// its scripts reveal once they have loaded, is not hidden text.
 pub(super) fn drop_hidden(element: Element<'_>, mask: &mut Mask) {
-    let (document, mut id) = (element.document, element.id + 1);
+    let (tree, mut id) = (element.tree, element.id + 1);
     while id < element.end() {
-        let inner = document.element(id);
+        let inner = tree.element(id);
         let is_dropped = inner.tag() != Tag::Text && is_hidden(inner) && !wraps_page(inner);
         if is_dropped {
             mask.fill(id..inner.end(), Shown::No);
@@ -24,18 +24,18 @@ pub(super) fn drop_hidden(element: Element<'_>, mask: &mut Mask) {
 fn wraps_page(element: Element<'_>) -> bool {
     let is_landmark = |it: Element<'_>| matches!(it.tag(), Tag::Main | Tag::H1);
     matches!(element.tag(), Tag::Body | Tag::Main)
-        || (2 * (element.end() - element.id) > element.document.len() && element.descendants().any(is_landmark))
+        || (2 * (element.end() - element.id) > element.tree.len() && element.descendants().any(is_landmark))
 }
 
 /// Drops the passages that were not kept, and every element left with nothing.
 pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut Mask) {
-    let Survey { document, passages, mut reader, .. } = survey;
+    let Survey { tree, passages, mut reader, .. } = survey;
     let kept_before = super::guarantees::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
     // The first passage that does not end before the node.
     let (mut id, mut next) = (1, 0);
-    while id < document.len() {
+    while id < tree.len() {
         next += passages[next..].iter().take_while(|passage| passage.nodes.end <= id).count();
-        let end = document.end(id);
+        let end = tree.end(id);
         let is_kept = |index: usize| decision.kept.get(index) == Some(&true);
         let (stays, is_settled) = match passages.get(next) {
             _ if mask.get(id) == Shown::No => (true, true),
@@ -45,20 +45,19 @@ pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut 
                     if is_within { 1 } else { passages[next..].partition_point(|other| other.nodes.start < end) };
                 (
                     kept_before[next + count] > kept_before[next],
-                    is_within && (id > passage.block || document.tag(id) != Tag::Div),
+                    is_within && (id > passage.block || tree.tag(id) != Tag::Div),
                 )
             }
             // No text: a picture, a rule, a formula, or white space. It goes with the text around it.
             _ => {
-                let in_block = |index: usize| {
-                    passages.get(index).is_some_and(|it| it.block == document.parent(id)) && is_kept(index)
-                };
+                let in_block =
+                    |index: usize| passages.get(index).is_some_and(|it| it.block == tree.parent(id)) && is_kept(index);
                 let (before, after) = (next.wrapping_sub(1), next);
                 let is_near = match decision.core.contains(&id) {
                     true => is_kept(before) || is_kept(after) || passages.is_empty(),
                     false => in_block(before) || in_block(after) || (is_kept(before) && is_kept(after)),
                 };
-                let element = document.element(id);
+                let element = tree.element(id);
                 (
                     is_near
                         && (element.tag() == Tag::Text
@@ -100,16 +99,16 @@ pub(super) fn obey(directives: &[(Element<'_>, Directive)], keep_hidden: bool, m
 }
 
 /// The cell or list item that holds all that is shown, if there is one: its table or list is only the page's layout.
-pub(super) fn root(document: &Document, mask: &mut Mask) -> NodeId {
-    let (mut element, mut root) = (document.root(), 0);
+pub(super) fn root(tree: &Tree, mask: &mut Mask) -> NodeId {
+    let (mut element, mut root) = (tree.root(), 0);
     loop {
         let shows = |&id: &NodeId| {
-            let is_blank = document.tag(id) == Tag::Text && document.text(id).trim_ascii().is_empty();
-            mask.get(id) != Shown::No && !is_blank && !(document.tag(id).is_unseen() && mask.get(id) == Shown::Yes)
+            let is_blank = tree.tag(id) == Tag::Text && tree.text(id).trim_ascii().is_empty();
+            mask.get(id) != Shown::No && !is_blank && !(tree.tag(id).is_unseen() && mask.get(id) == Shown::Yes)
         };
         let mut shown = element.child_ids().filter(shows);
         let (Some(only), None) = (shown.next(), shown.next()) else { break };
-        element = document.element(only);
+        element = tree.element(only);
         if element.tag().is_cell()
             || (element.tag() == Tag::Li && element.children().any(|child| child.tag().is_block()))
         {

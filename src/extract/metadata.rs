@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::json_ld::JsonLd;
-use crate::dom::{Document, Element, Key, Tag};
+use crate::dom::{Element, Key, Tag, Tree};
 
 /// The longest field kept. Front matter is a summary, and every part of a budgeted page pays for it.
 const MAX_FIELD_BYTES: usize = 2048;
@@ -52,12 +52,12 @@ impl Metadata {
         self.0.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
     }
 
-    pub(crate) fn read(document: &Document, resolve: &dyn Fn(&str) -> Option<String>) -> Self {
+    pub(crate) fn read(tree: &Tree, resolve: &dyn Fn(&str) -> Option<String>) -> Self {
         let mut best: [Option<(usize, &str)>; FIELDS.len()] = [None; _];
         let (mut scripts, mut cited_authors) = (Vec::new(), Vec::new());
-        for element in (0..document.len()).map(|id| document.element(id)) {
+        for element in (0..tree.len()).map(|id| tree.element(id)) {
             if element.tag() == Tag::Script && !element.is_empty() {
-                scripts.push(document.text(element.id + 1));
+                scripts.push(tree.text(element.id + 1));
             }
             let Some((name, value)) = declared(element).filter(|(_, value)| !value.trim().is_empty()) else { continue };
             // A paper has a tag for each of its authors.

@@ -28,7 +28,7 @@ use std::borrow::Cow;
 pub(crate) use explain::Dropped;
 pub use metadata::Metadata;
 
-use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
+use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::{Extract, OptionError};
 use crate::scan;
 use directives::{Directive, Directives};
@@ -48,8 +48,8 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    pub(crate) fn whole(document: &Document) -> Self {
-        Self { root: 0, mask: Mask::all(document), is_operators: false }
+    pub(crate) fn whole(tree: &Tree) -> Self {
+        Self { root: 0, mask: Mask::all(tree), is_operators: false }
     }
 }
 
@@ -81,14 +81,14 @@ impl Extractor {
         Ok(Self { directives: Directives::new(options)?, ..Self::default() })
     }
 
-    pub(crate) fn start<'a>(&'a self, document: &'a Document) -> Extraction<'a> {
-        Extraction { extractor: self, document, directives: self.directives.apply(document) }
+    pub(crate) fn start<'a>(&'a self, tree: &'a Tree) -> Extraction<'a> {
+        Extraction { extractor: self, tree, directives: self.directives.apply(tree) }
     }
 }
 
 pub(crate) struct Extraction<'a> {
     extractor: &'a Extractor,
-    document: &'a Document,
+    tree: &'a Tree,
     directives: Vec<(Element<'a>, Directive)>,
 }
 
@@ -98,11 +98,11 @@ impl Extraction<'_> {
         let is_operators = self.directives.iter().any(|(_, directive)| *directive == Directive::Content);
         let mut mask = self.visible(effort)?;
         if is_operators && effort == Effort::Normal {
-            mask.fill(1..self.document.len(), Shown::No);
+            mask.fill(1..self.tree.len(), Shown::No);
         } else {
-            let survey = Survey::new(self.document, &mask);
+            let survey = Survey::new(self.tree, &mask);
             let outline = Outline::new(&survey);
-            let decision = if effort == Effort::Lenient || self.document.len() > MAX_SCORED_NODES {
+            let decision = if effort == Effort::Lenient || self.tree.len() > MAX_SCORED_NODES {
                 guarantees::lenient(&survey, &outline)
             } else {
                 guarantees::decide(&survey, &outline, &model::chances(&self.extractor.weights, &survey, &outline))
@@ -110,27 +110,27 @@ impl Extraction<'_> {
             masking::drop_passages(survey, &decision, &mut mask);
         }
         masking::obey(&self.directives, self.extractor.directives.options.keep_hidden, &mut mask);
-        Some(Selection { root: masking::root(self.document, &mut mask), mask, is_operators })
+        Some(Selection { root: masking::root(self.tree, &mut mask), mask, is_operators })
     }
 
     /// The whole page, less the operator's removals.
     pub(crate) fn whole(&self) -> Selection {
-        let mut selection = Selection::whole(self.document);
+        let mut selection = Selection::whole(self.tree);
         masking::obey(&self.directives, true, &mut selection.mask);
         selection
     }
 
     /// What there is to choose from. `None` for the `noscript` step on a page with no such text.
     fn visible(&self, effort: Effort) -> Option<Mask> {
-        let (document, mut mask) = (self.document, self.whole().mask);
+        let (tree, mut mask) = (self.tree, self.whole().mask);
         if !self.extractor.directives.options.keep_hidden {
-            masking::drop_hidden(document.root(), &mut mask);
+            masking::drop_hidden(tree.root(), &mut mask);
         }
         let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();
-        let fallbacks: Vec<_> = document.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
+        let fallbacks: Vec<_> = tree.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
         let unscripted: usize = fallbacks.iter().copied().map(length).sum();
         // A forum's shell can have enough words of its own to pass for a page.
-        let is_shell = unscripted > 500 && unscripted > 2 * length(document.root());
+        let is_shell = unscripted > 500 && unscripted > 2 * length(tree.root());
         if effort == Effort::Noscript || is_shell {
             fallbacks.iter().for_each(|fallback| mask.set(fallback.id, Shown::ContentOnly));
         }

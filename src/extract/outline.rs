@@ -43,7 +43,7 @@ impl Outline {
     pub(super) fn new(survey: &Survey<'_>) -> Self {
         let (mut title, mut says_article, mut is_generated, mut is_shared) = (String::new(), false, false, false);
         let mut description = "";
-        for element in survey.document.root().descendants().take(HEAD_NODES) {
+        for element in survey.tree.root().descendants().take(HEAD_NODES) {
             let says = |key: &str, name: &str| element.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name));
             let content = || element.attr("content").unwrap_or_default().to_ascii_lowercase();
             match element.tag() {
@@ -96,13 +96,13 @@ fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
         .filter(|(_, it)| matches!(survey.tag(it), Tag::H1 | Tag::H2) && it.counts.weight < 300);
     let rank = |(index, passage): (usize, &Passage)| {
         let is_first_level = survey.tag(passage) == Tag::H1;
-        let agreement = agreement(survey.document.element(passage.block), title);
+        let agreement = agreement(survey.tree.element(passage.block), title);
         let leads_home = |it: Element<'_>| {
             it.get(Key::Href).is_some_and(|href| {
                 href.trim_end_matches('/').split('/').nth(if href.contains("//") { 3 } else { 1 }).is_none()
             })
         };
-        let around_text = || survey.document.element(passage.longest).ancestors().take(4);
+        let around_text = || survey.tree.element(passage.longest).ancestors().take(4);
         let is_logo = passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && around_text().any(leads_home);
         let is_astray = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
         // A pop-up's heading yields to any other.

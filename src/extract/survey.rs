@@ -6,7 +6,7 @@ use super::hints::{self, Hints, MEANINGS};
 use super::indivisible::{Menus, is_indivisible};
 use super::text::{self, Counts};
 use super::{hash, scale};
-use crate::dom::{Document, Key, Mask, NodeId, Shown, Tag};
+use crate::dom::{Key, Mask, NodeId, Shown, Tag, Tree};
 
 /// From this weight on, a passage with few links is prose.
 const PROSE_WEIGHT: u32 = 70;
@@ -61,7 +61,7 @@ pub(super) struct Totals {
 }
 
 pub(super) struct Survey<'a> {
-    pub(super) document: &'a Document,
+    pub(super) tree: &'a Tree,
     pub(super) passages: Vec<Passage>,
     /// In document order. The first is the whole page.
     pub(super) groups: Vec<Group>,
@@ -78,14 +78,14 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// Surveys what `mask` shows.
-    pub(super) fn new(document: &'a Document, mask: &Mask) -> Self {
+    pub(super) fn new(tree: &'a Tree, mask: &Mask) -> Self {
         let mut survey = Self {
-            document,
-            passages: Vec::with_capacity(document.len() / 8),
+            tree,
+            passages: Vec::with_capacity(tree.len() / 8),
             groups: Vec::new(),
             hints: 0,
-            weight_before: vec![0; document.len() + 1],
-            passages_before: Vec::with_capacity(document.len() + 1),
+            weight_before: vec![0; tree.len() + 1],
+            passages_before: Vec::with_capacity(tree.len() + 1),
             totals_before: Vec::new(),
             reader: hints::Reader::new(),
         };
@@ -100,7 +100,7 @@ impl<'a> Survey<'a> {
             sum.prose += if passage.is_prose() { passage.counts.weight } else { 0 };
             survey.totals_before.push(sum);
         }
-        survey.passages_before.resize(document.len() + 1, survey.passages.len() as u32);
+        survey.passages_before.resize(tree.len() + 1, survey.passages.len() as u32);
         survey.place_passages();
         survey
     }
@@ -122,33 +122,33 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn tag(&self, passage: &Passage) -> Tag {
-        self.document.tag(passage.block)
+        self.tree.tag(passage.block)
     }
 
     pub(super) fn first_text(&self, passage: &Passage) -> &'a str {
-        self.document.text(passage.nodes.start)
+        self.tree.text(passage.nodes.start)
     }
 
     fn find_passages(&mut self, mask: &Mask) {
-        let document = self.document;
+        let tree = self.tree;
         // The open blocks, and the nodes up to which a link and an indivisible block reach.
         let (mut blocks, mut link_end, mut whole_end) = (vec![0], 0, 0);
         let (mut id, mut weight, mut is_open, mut longest) = (0, 0, false, 0);
         let mut menus = Menus::default();
-        while id < document.len() {
-            while blocks.pop_if(|block| document.end(*block) <= id).is_some() {
+        while id < tree.len() {
+            while blocks.pop_if(|block| tree.end(*block) <= id).is_some() {
                 is_open = false;
             }
-            let (tag, shown, mut next) = (document.tag(id), mask.get(id), id + 1);
+            let (tag, shown, mut next) = (tree.tag(id), mask.get(id), id + 1);
             let mut added = 0;
             if shown == Shown::No || (shown == Shown::Yes && (tag.is_unseen() || tag == Tag::Svg)) {
-                next = document.end(id);
+                next = tree.end(id);
             } else if tag == Tag::Text {
-                let counts = if id < menus.end { Counts::rough(document.text(id)) } else { Counts::of(document, id) };
+                let counts = if id < menus.end { Counts::rough(tree.text(id)) } else { Counts::of(tree, id) };
                 added = counts.weight;
                 if added > 0 && !std::mem::replace(&mut is_open, true) {
                     let block = blocks.last().copied().unwrap_or_default();
-                    let is_whole = id < whole_end && !document.tag(block).is_heading();
+                    let is_whole = id < whole_end && !tree.tag(block).is_heading();
                     self.passages.push(Passage { nodes: id..id, block, is_whole, ..Passage::default() });
                     longest = 0;
                 }
@@ -161,13 +161,13 @@ impl<'a> Survey<'a> {
                         (longest, passage.longest) = (added, id);
                     }
                 }
-            } else if tag == Tag::A && document.element(id).has(Key::Href) {
-                link_end = link_end.max(document.end(id));
+            } else if tag == Tag::A && tree.element(id).has(Key::Href) {
+                link_end = link_end.max(tree.end(id));
             } else if id >= whole_end && (tag.is_block() || matches!(tag, Tag::Button | Tag::Select)) {
                 blocks.push(id);
                 is_open = false;
-                if is_indivisible(document.element(id)) || menus.enter(document.element(id), &mut self.reader) {
-                    whole_end = document.end(id);
+                if is_indivisible(tree.element(id)) || menus.enter(tree.element(id), &mut self.reader) {
+                    whole_end = tree.end(id);
                 }
             }
             self.weight_before[id..next].fill(weight);
@@ -178,16 +178,16 @@ impl<'a> Survey<'a> {
 
     /// Gives each passage its group and its context.
     fn place_passages(&mut self) {
-        let document = self.document;
-        let page_weight = self.weight(0..document.len());
+        let tree = self.tree;
+        let page_weight = self.weight(0..tree.len());
         self.groups.push(Group { id: 0, parent: 0, passages: 0..self.passages.len() });
         // The end, the group and the context of each open element.
-        let mut open = vec![(document.len(), 0, Context::default())];
+        let mut open = vec![(tree.len(), 0, Context::default())];
         let (mut id, mut index) = (1, 0);
         while let Some(passage) = self.passages.get(index) {
             while open.pop_if(|(end, ..)| *end <= id).is_some() {}
             let Some(&(_, mut group, mut context)) = open.last() else { break };
-            let (element, end) = (document.element(id), document.end(id));
+            let (element, end) = (tree.element(id), tree.end(id));
             if id == passage.longest {
                 (self.passages[index].group, self.passages[index].context) = (group, context);
                 index += 1;
@@ -240,8 +240,8 @@ impl Passage {
         hints::each(kinds).any(|kind| self.context.hints[kind] > 0)
     }
 
-    pub(super) fn ends_sentence(&self, document: &Document) -> bool {
-        text::ends_sentence(document.text(self.nodes.end - 1))
+    pub(super) fn ends_sentence(&self, tree: &Tree) -> bool {
+        text::ends_sentence(tree.text(self.nodes.end - 1))
     }
 }
 

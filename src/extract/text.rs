@@ -1,6 +1,6 @@
 //! Measures of text that hold in any script.
 
-use crate::dom::{Document, NodeId};
+use crate::dom::{NodeId, Tree};
 use crate::scan::{Block, Marks};
 
 /// Counts of one stretch of text.
@@ -16,9 +16,9 @@ pub(super) struct Counts {
 
 impl Counts {
     #[inline]
-    pub(super) fn of(document: &Document, id: NodeId) -> Self {
-        let (mut counts, mut is_ascii, text) = (Self::default(), true, document.text(id));
-        for block in document.text_blocks(id) {
+    pub(super) fn of(tree: &Tree, id: NodeId) -> Self {
+        let (mut counts, mut is_ascii, text) = (Self::default(), true, tree.text(id));
+        for block in tree.text_blocks(id) {
             let visible = !block.below_or_foreign(b'!');
             // Most text nodes are indentation.
             if visible.bits() != 0 {

@@ -40,7 +40,7 @@ impl Memo {
 impl<'a> Walk<'a> {
     /// What custom rule `index` says. For one element, rules are asked in rising order.
     pub(super) fn ask(&mut self, index: usize, element: Element<'a>) -> Option<Verdict> {
-        self.memo.asked.resize(self.job.document.len(), 0);
+        self.memo.asked.resize(self.job.tree.len(), 0);
         if index < self.memo.asked[element.id] as usize {
             let (taker, verdict) = self.memo.verdicts.get(&element.id)?;
             return (*taker == index).then(|| verdict.clone());
@@ -73,7 +73,7 @@ impl<'a> Walk<'a> {
 
     /// The tag that a node is written as: `None` if it is left out, `Other` if a rule gives it no structure.
     pub(super) fn written_as(&mut self, id: NodeId) -> Option<Tag> {
-        let element = self.job.document.element(id);
+        let element = self.job.tree.element(id);
         match element.tag() {
             _ if !self.is_shown(id) => None,
             Tag::Text => Some(Tag::Text),
@@ -145,7 +145,7 @@ impl Render for Walk<'_> {
         if let Some(known) = self.memo.children.get(&id).filter(|_| without.is_empty()) {
             return known.clone();
         }
-        let element = self.job.document.element(id);
+        let element = self.job.tree.element(id);
         let before = self.memo.taken.len();
         self.memo.taken.extend(without);
         let markdown = if element.ancestors().chain([element]).any(|it| it.tag().is_preformatted()) {
@@ -169,7 +169,7 @@ impl Render for Walk<'_> {
     }
 
     fn code(&mut self, id: NodeId) -> String {
-        let element = self.job.document.element(id);
+        let element = self.job.tree.element(id);
         constructs::code_text(
             self,
             element.first(Tag::Pre).filter(|_| !element.tag().is_preformatted()).unwrap_or(element),
@@ -177,13 +177,13 @@ impl Render for Walk<'_> {
     }
 
     fn text(&mut self, id: NodeId) -> String {
-        let (document, mut text) = (self.job.document, String::new());
+        let (tree, mut text) = (self.job.tree, String::new());
         let mut next = id + 1;
-        while next < document.end(id) {
-            let (element, tag) = (document.element(next), document.tag(next));
+        while next < tree.end(id) {
+            let (element, tag) = (tree.element(next), tree.tag(next));
             let is_left_out = !self.is_shown(next) || tag.is_unseen() || (tag != Tag::Text && self.is_removed(element));
             text.push_str(match tag {
-                Tag::Text if !is_left_out => document.text(next),
+                Tag::Text if !is_left_out => tree.text(next),
                 _ if tag.is_block() || tag == Tag::Br => " ",
                 _ => "",
             });
@@ -193,7 +193,7 @@ impl Render for Walk<'_> {
     }
 
     fn language(&self, id: NodeId) -> Option<String> {
-        let element = self.job.document.element(id);
+        let element = self.job.tree.element(id);
         constructs::language(element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
     }
 

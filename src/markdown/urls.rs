@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use url::{Position, Url};
 
 use super::inline::is_reference;
-use crate::dom::{Document, Key, Tag};
+use crate::dom::{Key, Tag, Tree};
 use crate::scan::{contains, find};
 
 /// The longest base URL used. Every relative link repeats it.
@@ -19,8 +19,8 @@ pub(crate) struct Base(Option<Url>);
 
 impl Base {
     /// The page's first `<base>` if it gives a usable URL, else the page's own.
-    pub(crate) fn new(document: &Document, page: Option<&Url>) -> Self {
-        let element = document.all(Tag::Base).find(|element| element.has(Key::Href));
+    pub(crate) fn new(tree: &Tree, page: Option<&Url>) -> Self {
+        let element = tree.all(Tag::Base).find(|element| element.has(Key::Href));
         let declared = element.and_then(|base| Url::options().base_url(page).parse(base.get(Key::Href)?).ok());
         let mut usable = declared.into_iter().chain(page.cloned()).filter(|url| !url.cannot_be_a_base());
         Self(usable.find_map(|mut url| {

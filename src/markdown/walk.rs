@@ -8,14 +8,14 @@ use super::custom::Memo;
 use super::inline::{Marks, is_blank};
 use super::writer::Writer;
 use super::{Base, dedup};
-use crate::dom::{Document, Element, Mask, NodeId, Shown, Tag};
+use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::Options;
 use crate::rules::{Entry, Verdict};
 
 /// Everything that decides a page's Markdown.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
-    pub(crate) document: &'a Document,
+    pub(crate) tree: &'a Tree,
     pub(crate) mask: &'a Mask,
     pub(crate) base: &'a Base,
     pub(crate) options: &'a Options,
@@ -44,7 +44,7 @@ impl Job<'_> {
             room: self.max_bytes,
             is_cut: false,
         };
-        walk.out.out.reserve(self.document.string_bytes() / 4);
+        walk.out.out.reserve(self.tree.string_bytes() / 4);
         walk.node(root);
         let mut text = walk.out.finish();
         if let Some(options) = &self.options.deduplicate {
@@ -76,13 +76,13 @@ pub(crate) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub(super) fn node(&mut self, id: NodeId) {
-        let document = self.job.document;
-        match (self.job.mask.get(id), document.tag(id)) {
+        let tree = self.job.tree;
+        match (self.job.mask.get(id), tree.tag(id)) {
             (Shown::No, _) => {}
             _ if self.is_full() => {}
-            (_, Tag::Text) => self.text(document.text(id)),
-            (Shown::Yes, tag) => self.apply_rules(document.element(id), tag),
-            (Shown::ContentOnly, _) => self.block(document.element(id)),
+            (_, Tag::Text) => self.text(tree.text(id)),
+            (Shown::Yes, tag) => self.apply_rules(tree.element(id), tag),
+            (Shown::ContentOnly, _) => self.block(tree.element(id)),
         }
     }
 
@@ -114,7 +114,7 @@ impl<'a> Walk<'a> {
                 }
                 self.out.inline.text(line);
             }
-        } else if self.job.document.uses_tex && !self.out.inline.in_code {
+        } else if self.job.tree.uses_tex && !self.out.inline.in_code {
             constructs::text_with_tex(self, text);
         } else {
             self.out.inline.text(text);
@@ -170,7 +170,7 @@ impl<'a> Walk<'a> {
     pub(super) fn children(&mut self, element: Element<'a>) {
         for id in element.child_ids() {
             if self.job.mask.get(id) == Shown::No || self.memo.is_taken(id) {
-                self.keep_apart(self.job.document.tag(id));
+                self.keep_apart(self.job.tree.tag(id));
             } else {
                 self.node(id);
             }
@@ -197,18 +197,18 @@ impl<'a> Walk<'a> {
     /// Whether extraction keeps the node and the page does not ask to leave it out.
     pub(super) fn is_shown(&self, id: NodeId) -> bool {
         self.job.mask.get(id) != Shown::No
-            && !self.job.document.element(id).has(crate::dom::Key::Ignore)
+            && !self.job.tree.element(id).has(crate::dom::Key::Ignore)
             && !self.memo.is_taken(id)
     }
 
     /// The nodes inside `element` that can be written.
     pub(super) fn shown_inside(&self, element: Element<'a>) -> impl Iterator<Item = NodeId> {
-        let (document, mut next) = (self.job.document, element.id + 1);
+        let (tree, mut next) = (self.job.tree, element.id + 1);
         std::iter::from_fn(move || {
             while next < element.end() {
-                let (id, tag) = (next, document.tag(next));
+                let (id, tag) = (next, tree.tag(next));
                 let is_shown = self.is_shown(id) && !tag.is_unseen();
-                next = if is_shown { id + 1 } else { document.end(id) };
+                next = if is_shown { id + 1 } else { tree.end(id) };
                 if is_shown {
                     return Some(id);
                 }
@@ -219,9 +219,9 @@ impl<'a> Walk<'a> {
 
     /// Whether the element shows any words or pictures.
     pub(super) fn has_content(&self, element: Element<'a>) -> bool {
-        let document = self.job.document;
-        self.shown_inside(element).any(|id| match document.tag(id) {
-            Tag::Text => !is_blank(document.text(id)),
+        let tree = self.job.tree;
+        self.shown_inside(element).any(|id| match tree.tag(id) {
+            Tag::Text => !is_blank(tree.text(id)),
             tag => tag == Tag::Img,
         })
     }

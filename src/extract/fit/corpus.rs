@@ -9,7 +9,7 @@ use flate2::read::GzDecoder;
 use serde::Deserialize;
 
 use super::boost::Label;
-use crate::dom::{Document, NodeId, Parser, Tag};
+use crate::dom::{NodeId, Parser, Tag, Tree};
 use crate::extract::survey::Survey;
 
 /// Runs of this many words are looked for in the labelled text.
@@ -27,7 +27,7 @@ pub(super) struct Labelled {
     text: String,
 }
 
-pub(super) fn read(folder: &Path) -> io::Result<Vec<(Labelled, Document)>> {
+pub(super) fn read(folder: &Path) -> io::Result<Vec<(Labelled, Tree)>> {
     let unzip = |path: &Path| {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|file| GzDecoder::new(file).read_to_end(&mut bytes));
@@ -49,9 +49,9 @@ fn words(text: &str) -> Vec<String> {
 }
 
 /// The words in these nodes.
-pub(super) fn words_in(document: &Document, nodes: impl Iterator<Item = NodeId>) -> Vec<String> {
-    let text = |id| match document.tag(id) {
-        Tag::Text if !document.tag(document.parent(id)).is_unseen() => document.text(id),
+pub(super) fn words_in(tree: &Tree, nodes: impl Iterator<Item = NodeId>) -> Vec<String> {
+    let text = |id| match tree.tag(id) {
+        Tag::Text if !tree.tag(tree.parent(id)).is_unseen() => tree.text(id),
         tag if tag.is_block() || tag == Tag::Br => " ",
         _ => "",
     };
@@ -63,7 +63,7 @@ impl Labelled {
         let wanted = words(&self.text);
         let shingles: HashSet<&[String]> = wanted.windows(SHINGLE).collect();
         let lines: HashSet<Vec<String>> = self.text.lines().map(words).collect();
-        let passages: Vec<_> = survey.passages.iter().map(|it| words_in(survey.document, it.nodes.clone())).collect();
+        let passages: Vec<_> = survey.passages.iter().map(|it| words_in(survey.tree, it.nodes.clone())).collect();
         // Runs that cross from one passage to the next tell a short heading from the same words in a menu.
         let page = passages.concat();
         let mut covered = vec![false; page.len()];

@@ -11,7 +11,7 @@ use super::features::Features;
 use super::model::{FIRST_TREES, round};
 use super::survey::Survey;
 use super::{Effort, Extractor, Outline};
-use crate::dom::{Document, Shown};
+use crate::dom::{Shown, Tree};
 use boost::Label;
 use corpus::Labelled;
 
@@ -32,9 +32,9 @@ pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
     let pages = corpus::read(folder)?;
     let extractor = Extractor::default();
     let mut examples = Vec::new();
-    for (labelled, document) in &pages {
-        let Some(mask) = extractor.start(document).visible(Effort::Normal) else { continue };
-        let survey = Survey::new(document, &mask);
+    for (labelled, tree) in &pages {
+        let Some(mask) = extractor.start(tree).visible(Effort::Normal) else { continue };
+        let survey = Survey::new(tree, &mask);
         examples.push(Example {
             fold: labelled.fold,
             outline: Outline::new(&survey),
@@ -73,19 +73,16 @@ fn fit(examples: &[&Example<'_>]) -> Vec<u8> {
 }
 
 /// Prints the mean word F1, precision and recall of each page type.
-fn report(pages: &[(Labelled, Document)], extractors: &[Extractor]) {
+fn report(pages: &[(Labelled, Tree)], extractors: &[Extractor]) {
     let mut kinds: BTreeMap<&str, [f32; 4]> = BTreeMap::new();
-    for (labelled, document) in pages {
-        let extraction = extractors[labelled.fold].start(document);
+    for (labelled, tree) in pages {
+        let extraction = extractors[labelled.fold].start(tree);
         let words = |selection: super::Selection| {
             let is_read = |id| selection.mask.get(id) != Shown::No;
             let in_noscript = |id| {
-                document
-                    .element(id)
-                    .ancestors()
-                    .any(|it| it.tag().is_unseen() && selection.mask.get(it.id) == Shown::Yes)
+                tree.element(id).ancestors().any(|it| it.tag().is_unseen() && selection.mask.get(it.id) == Shown::Yes)
             };
-            corpus::words_in(document, (0..document.len()).filter(|&id| is_read(id) && !in_noscript(id)))
+            corpus::words_in(tree, (0..tree.len()).filter(|&id| is_read(id) && !in_noscript(id)))
         };
         let mut attempts = Effort::ALL.into_iter().filter_map(|effort| extraction.select(effort)).map(words);
         let (precision, recall) =

@@ -136,11 +136,11 @@ impl Lines {
     fn children<'a>(&mut self, walk: &mut Walk<'a>, parent: Element<'a>) {
         let holds_lines = matches!(parent.tag(), Tag::Table | Tag::Tbody | Tag::Tr | Tag::Ol | Tag::Ul);
         for id in parent.child_ids() {
-            let element = walk.job.document.element(id);
+            let element = walk.job.tree.element(id);
             match element.tag() {
                 _ if !walk.is_shown(id) => {}
                 Tag::Text if holds_lines => {}
-                Tag::Text => self.push(walk.job.document.text(id)),
+                Tag::Text => self.push(walk.job.tree.text(id)),
                 tag => match walk.overruled(element) {
                     Some(Verdict::Remove) => {}
                     Some(Verdict::Markdown(text)) => self.push(&text),

@@ -51,10 +51,10 @@ impl<'a> Grid<'a> {
     fn gather(&mut self, walk: &mut Walk<'a>, parent: Element<'a>, section: (Tag, NodeId)) {
         let mut in_row = false;
         for id in parent.child_ids() {
-            let element = walk.job.document.element(id);
+            let element = walk.job.tree.element(id);
             let has_role = |tag: &Tag| matches!(tag, Tag::Div | Tag::Span | Tag::Other);
             match walk.written_as(id).map(|tag| table_part(element).filter(|_| has_role(&tag)).unwrap_or(tag)) {
-                Some(Tag::Text) if is_blank(walk.job.document.text(id)) => {}
+                Some(Tag::Text) if is_blank(walk.job.tree.text(id)) => {}
                 Some(Tag::Colgroup | Tag::Col) => {}
                 Some(tag) if tag == Tag::Tr || tag.is_table_section() => {
                     let rows = self.rows.len();

@@ -31,9 +31,8 @@ pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         }
         return true;
     }
-    let document = walk.job.document;
-    let heading =
-        walk.shown_inside(element).find(|&id| document.tag(id).is_heading() && document.element(id).has_text());
+    let tree = walk.job.tree;
+    let heading = walk.shown_inside(element).find(|&id| tree.tag(id).is_heading() && tree.element(id).has_text());
     if let Some(heading) = heading {
         // A card's link goes on its heading; on every block it would repeat the URL.
         walk.state.card = (!href.starts_with('#')).then_some((element.id, heading));
@@ -120,10 +119,8 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
 
 /// An icon there is a tool, such as "edit" or "source", and its label would read as part of the heading.
 fn is_beside_heading_text(icon: Element<'_>) -> bool {
-    let document = icon.document;
-    let is_text = |id| {
-        document.tag(id) == Tag::Text && document.tag(document.parent(id)) != Tag::Title && !is_blank(document.text(id))
-    };
+    let tree = icon.tree;
+    let is_text = |id| tree.tag(id) == Tag::Text && tree.tag(tree.parent(id)) != Tag::Title && !is_blank(tree.text(id));
     let heading = icon.ancestors().take(4).find(|it| it.tag().is_heading());
     heading.is_some_and(|heading| (heading.id..heading.end()).take(MAX_HEADING_NODES).any(is_text))
 }

@@ -44,9 +44,9 @@ pub(in crate::markdown) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, t
     let step = if is_reversed { -1 } else { 1 };
     let outer = walk.state.list.replace(List { number, step, mark, has_items: false, is_nested, open_item: None });
     for id in element.child_ids() {
-        let document = walk.job.document;
+        let tree = walk.job.tree;
         let continues_item = match walk.written_as(id) {
-            Some(Tag::Text) => is_blank(document.text(id)),
+            Some(Tag::Text) => is_blank(tree.text(id)),
             Some(tag) => tag.is_list() || tag.is_unseen(),
             None => continue,
         };

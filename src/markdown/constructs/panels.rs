@@ -61,7 +61,7 @@ pub(super) fn tabs<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         role if role == "tabpanel" || walk.state.tabs.labels.contains_key(&element.id) => {
             if let Some(&tab) = walk.state.tabs.labels.get(&element.id) {
                 walk.out.boundary();
-                let name = walk.job.document.element(tab).line();
+                let name = walk.job.tree.element(tab).line();
                 walk.marked(STRONG, |walk| walk.out.inline.text(&name));
             }
             walk.block(element);
@@ -89,9 +89,9 @@ fn pair_labels<'a>(walk: &mut Walk<'a>, row: Element<'a>) -> bool {
 }
 
 fn pair_with_panels<'a>(walk: &mut Walk<'a>, list: Element<'a>) -> bool {
-    let document = walk.job.document;
+    let tree = walk.job.tree;
     let all = walk.state.tabs.panels.get_or_insert_with(|| {
-        document.root().descendants().filter(|it| it.role() == "tabpanel").map(|it| it.id).collect()
+        tree.root().descendants().filter(|it| it.role() == "tabpanel").map(|it| it.id).collect()
     });
     let end = list.ancestors().take(3).last().map_or(0, Element::end);
     let mut from = list.end();
@@ -99,7 +99,7 @@ fn pair_with_panels<'a>(walk: &mut Walk<'a>, list: Element<'a>) -> bool {
     for tab in list.descendants().filter(|it| it.role() == "tab") {
         let Some(&panel) = all.get(all.partition_point(|&id| id < from)).filter(|&&id| id < end) else { return false };
         pairs.push((panel, tab.id));
-        from = document.end(panel);
+        from = tree.end(panel);
     }
     walk.state.tabs.labels.extend(pairs.iter().copied());
     !pairs.is_empty()

@@ -16,13 +16,11 @@ pub(super) fn slot<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
         return false;
     }
     let Some(root) = element.ancestors().find(|it| it.name() == "shadow-root") else { return false };
-    let (document, name) = (element.document, element.attr("name").unwrap_or_default());
+    let (tree, name) = (element.tree, element.attr("name").unwrap_or_default());
     let end = root.parent().map_or(0, Element::end);
     let inside = |id| (id < end).then_some(id);
-    iter::successors(inside(root.end()), |&id| inside(document.end(id))).take(MAX_CHILDREN).any(|id| {
-        match document.tag(id) {
-            Tag::Text => name.is_empty() && !is_blank(document.text(id)),
-            _ => document.element(id).attr("slot").unwrap_or_default() == name,
-        }
+    iter::successors(inside(root.end()), |&id| inside(tree.end(id))).take(MAX_CHILDREN).any(|id| match tree.tag(id) {
+        Tag::Text => name.is_empty() && !is_blank(tree.text(id)),
+        _ => tree.element(id).attr("slot").unwrap_or_default() == name,
     })
 }

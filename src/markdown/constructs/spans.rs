@@ -52,10 +52,10 @@ fn labels_what_follows(element: Element<'_>) -> bool {
         return false;
     }
     let is_name = |name: &str| name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase);
-    let document = element.document;
-    let value = || (element.end()..document.len()).take(4).find(|&id| document.tag(id) == Tag::Text);
+    let tree = element.tree;
+    let value = || (element.end()..tree.len()).take(4).find(|&id| tree.tag(id) == Tag::Text);
     element.texts().any(|text| text.strip_suffix(':').is_some_and(is_name))
-        && value().is_some_and(|id| document.text(id).starts_with(char::is_uppercase))
+        && value().is_some_and(|id| tree.text(id).starts_with(char::is_uppercase))
 }
 
 /// Word processors and rich-text editors write marks as styles.
@@ -76,9 +76,9 @@ fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) -> bool {
     if matches!(tag, Tag::Label | Tag::Time) || (element.has(Key::Title) && previous.has(Key::Title)) {
         return before.ends_with(|it: char| it.is_alphanumeric() || it == ':');
     }
-    let document = element.document;
-    let first = (element.id + 1..element.end()).take(8).find(|&id| document.tag(id) == Tag::Text);
-    let (mut end, mut start) = (before.chars().rev(), first.map_or("", |id| document.text(id)).chars());
+    let tree = element.tree;
+    let first = (element.id + 1..element.end()).take(8).find(|&id| tree.tag(id) == Tag::Text);
+    let (mut end, mut start) = (before.chars().rev(), first.map_or("", |id| tree.text(id)).chars());
     let (Some(last), Some(next)) = (end.next(), start.next()) else { return false };
     let ends_word = (last.is_lowercase() || last == ':') && end.next().is_some_and(char::is_alphabetic);
     let starts_word = next.is_uppercase() && start.next().is_some_and(char::is_lowercase);

@@ -11,7 +11,7 @@ pub(super) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -
     walk.out.heading = tag.heading_level();
     let marks = if walk.out.in_cell() { STRONG } else { 0 };
     walk.marked(marks, |walk| match walk.state.card.take_if(|(_, heading)| *heading == element.id) {
-        Some((card, _)) => link::around(walk, walk.job.document.element(card), element),
+        Some((card, _)) => link::around(walk, walk.job.tree.element(card), element),
         None => walk.children(element),
     });
     walk.out.flush();

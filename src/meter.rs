@@ -1,0 +1,93 @@
+//! The bounds on one conversion: a meter for its work, and a cap on its output.
+//!
+//! A conversion runs on the thread that also serves browsers, and anyone can post a comment. Limits inside each
+//! construct would have to be remembered by every new one, so these two are enforced where all constructs pass: the
+//! tree charges for whatever it hands out, and the writer for whatever it is given. Work is counted in units, never in
+//! time, so that a page is cut at the same place on every machine.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64};
+
+/// A unit is the reading or writing of one byte. A conversion may spend this many for each byte of its input.
+const UNITS_PER_INPUT_BYTE: i64 = 48;
+/// A smaller page has the allowance of one of this size.
+const MIN_INPUT_BYTES: usize = 200_000;
+/// The units for going from one node, or one class name, to the next.
+const STEP_UNITS: usize = 4;
+
+/// Markdown is nearly always far smaller than its HTML. Long base URLs and deep nesting can make it
+/// larger, so it is cut at this much more than its input.
+const OUTPUT_ALLOWANCE_BYTES: usize = 1 << 20;
+
+/// Why a conversion stopped before the end of its page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Work,
+    Output,
+}
+
+/// One thread uses it. Its fields are atomic only so that the public `Element` stays `Send` and `Sync`; a relaxed
+/// load or store costs what a plain one does.
+pub(crate) struct Meter {
+    /// Below zero, the conversion has stopped.
+    left: AtomicI64,
+    cap: usize,
+    met_cap: AtomicBool,
+}
+
+impl Default for Meter {
+    /// A meter with no limits.
+    fn default() -> Self {
+        Self { left: AtomicI64::new(i64::MAX), cap: usize::MAX, met_cap: AtomicBool::new(false) }
+    }
+}
+
+impl Meter {
+    pub(crate) fn for_input(bytes: usize) -> Self {
+        let units = (bytes.max(MIN_INPUT_BYTES) as i64).saturating_mul(UNITS_PER_INPUT_BYTE);
+        Self { left: units.into(), cap: bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES), ..Self::default() }
+    }
+
+    /// Returns whether the work may go on.
+    #[inline(always)]
+    pub(crate) fn charge(&self, units: usize) -> bool {
+        let left = self.left.load(Relaxed) - units as i64;
+        self.left.store(left, Relaxed);
+        left >= 0
+    }
+
+    /// Charges for reading this many bytes.
+    #[inline(always)]
+    pub(crate) fn read(&self, bytes: usize) -> bool {
+        self.charge(bytes)
+    }
+
+    /// Charges for going to another node.
+    #[inline(always)]
+    pub(crate) fn step(&self) -> bool {
+        self.charge(STEP_UNITS)
+    }
+
+    /// The most bytes that any text written for this page may have.
+    pub(crate) fn cap(&self) -> usize {
+        self.cap
+    }
+
+    /// Records that a text would have passed the cap, which also ends the work.
+    #[cold]
+    pub(crate) fn meet_cap(&self) {
+        if self.is_running() {
+            self.met_cap.store(true, Relaxed);
+            self.left.store(-1, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_running(&self) -> bool {
+        self.left.load(Relaxed) >= 0
+    }
+
+    pub(crate) fn stop(&self) -> Option<Stop> {
+        (!self.is_running()).then(|| if self.met_cap.load(Relaxed) { Stop::Output } else { Stop::Work })
+    }
+}
