@@ -1,6 +1,6 @@
 //! Storing a start tag's attributes in the tree.
 
-use super::markup::{Span, StartTag};
+use super::token::{Span, StartTag};
 use super::tree::Attribute;
 use super::{Key, Tag, Tree, references};
 

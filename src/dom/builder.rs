@@ -1,8 +1,8 @@
 //! Tokens to the arena.
 
-use super::markup::StartTag;
+use super::adapter::Reader;
 use super::nesting::{Open, Stack};
-use super::tokenizer::{RAW_TEXT_SAMPLE, Sink, Tokenizer};
+use super::token::{RAW_TEXT_SAMPLE, Sink, StartTag};
 use super::tree::Record;
 use super::{Key, Tag, Tree, references};
 use crate::scan::{contains, find};
@@ -173,15 +173,15 @@ impl Builder {
         }
     }
 
-    /// The tokenizer gives `noscript` content as text; the tree holds it as elements.
+    /// `lol_html` gives `noscript` content as text; the tree holds it as elements.
     fn noscript_text(&mut self, text: &str) {
         if self.stack.open.iter().filter(|open| open.tag == Tag::Noscript).count() == 1 {
             let depth = self.stack.open.len();
             // The wrapper tells the markup inside from the `noscript`'s own text.
             self.open(StartTag::implied(Tag::Div));
-            let mut tokenizer = Tokenizer::default();
-            tokenizer.input.push_str(text);
-            tokenizer.finish(self);
+            let mut reader = Reader::default();
+            reader.input.push_str(text);
+            reader.finish(self);
             self.close_to(depth);
         }
     }
@@ -294,13 +294,17 @@ impl Sink for Builder {
             None => text,
         };
         match parent.tag {
-            Tag::Xmp => self.append_text(text),
+            Tag::Xmp | Tag::Plaintext => self.append_text(text),
             _ => self.write_text(|strings| references::decode(text, false, strings)),
         }
     }
 
     fn is_in_foreign_content(&self) -> bool {
         self.drawings > 0 || self.stack.has(Tag::Math)
+    }
+
+    fn cut_short(&mut self) {
+        self.tree.too_many_nodes = true;
     }
 
     fn needs_raw_text(&self) -> bool {

@@ -3,8 +3,8 @@
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
 use super::Tag;
-use super::markup::{Spans, StartTag};
-use super::tokenizer::{Sink, Tokenizer};
+use super::adapter::Reader;
+use super::token::{Sink, StartTag};
 
 /// How far a `<meta>` charset is looked for. The standard says 1,024 bytes, but browsers go on
 /// through the head, and real pages put scripts and styles first.
@@ -26,45 +26,58 @@ pub(super) fn from_content_type(content_type: &str) -> Option<&'static Encoding>
 
 /// The first encoding that a `<meta>` element or an XML declaration in `head` names.
 pub(super) fn from_markup(head: &[u8]) -> Option<&'static Encoding> {
-    let (mut tokenizer, mut search) = (Tokenizer::default(), MetaSearch(None));
-    for slice in head.chunks(1024) {
-        tokenizer.input.push_str(&String::from_utf8_lossy(slice));
-        tokenizer.advance(&mut search);
-        if search.0.is_some() {
-            break;
-        }
-    }
-    tokenizer.finish(&mut search);
     // Markup that was readable as ASCII is not UTF-16, whatever it says.
-    search.0.or_else(|| from_xml_declaration(head)).map(|found| match found {
+    search(head, from_meta).or_else(|| from_xml_declaration(head)).map(|found| match found {
         _ if found == X_USER_DEFINED => WINDOWS_1252,
         _ if found.is_single_byte() || !found.name().starts_with("UTF") => found,
         _ => UTF_8,
     })
 }
 
-fn from_xml_declaration(head: &[u8]) -> Option<&'static Encoding> {
-    let declaration = head.strip_prefix(b"<?xml")?.split_inclusive(|&byte| byte == b'>').next()?;
-    let (input, mut spans) = (str::from_utf8(declaration).ok()?, Spans::default());
-    spans.read(input, 0)?;
-    let label = StartTag { input, spans: &spans, ..StartTag::implied(Tag::Other) }.get("encoding")?;
-    Encoding::for_label_no_replacement(label.as_bytes())
+fn from_meta(element: StartTag<'_>) -> Option<&'static Encoding> {
+    if element.tag != Tag::Meta {
+        return None;
+    }
+    match (element.get("charset"), element.get("http-equiv")) {
+        (Some(label), _) => Encoding::for_label_no_replacement(label.as_bytes()),
+        (_, Some(header)) if header.eq_ignore_ascii_case("content-type") => {
+            element.get("content").and_then(from_content_type)
+        }
+        _ => None,
+    }
 }
 
-struct MetaSearch(Option<&'static Encoding>);
+fn from_xml_declaration(head: &[u8]) -> Option<&'static Encoding> {
+    let declaration = head.strip_prefix(b"<?xml")?.split_inclusive(|&byte| byte == b'>').next()?;
+    // To HTML it is a comment, but without its question mark it reads as a tag.
+    let tag = [b"<xml ", declaration].concat();
+    search(&tag, |element| Encoding::for_label_no_replacement(element.get("encoding")?.as_bytes()))
+}
 
-impl Sink for MetaSearch {
-    fn start_tag(&mut self, element: StartTag<'_>) {
-        if element.tag != Tag::Meta || self.0.is_some() {
-            return;
+type Declared = fn(StartTag<'_>) -> Option<&'static Encoding>;
+
+/// The first encoding that `declared` finds in a start tag.
+fn search(markup: &[u8], declared: Declared) -> Option<&'static Encoding> {
+    let (mut reader, mut search) = (Reader::default(), Search { declared, found: None });
+    for slice in markup.chunks(1024) {
+        reader.input.push_str(&String::from_utf8_lossy(slice));
+        reader.advance(&mut search);
+        if search.found.is_some() {
+            return search.found;
         }
-        self.0 = match (element.get("charset"), element.get("http-equiv")) {
-            (Some(label), _) => Encoding::for_label_no_replacement(label.as_bytes()),
-            (_, Some(header)) if header.eq_ignore_ascii_case("content-type") => {
-                element.get("content").and_then(from_content_type)
-            }
-            _ => None,
-        };
+    }
+    reader.finish(&mut search);
+    search.found
+}
+
+struct Search {
+    declared: Declared,
+    found: Option<&'static Encoding>,
+}
+
+impl Sink for Search {
+    fn start_tag(&mut self, element: StartTag<'_>) {
+        self.found = self.found.or_else(|| (self.declared)(element));
     }
 
     fn end_tag(&mut self, _: Tag, _: &str) {}

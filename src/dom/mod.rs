@@ -1,20 +1,19 @@
 //! HTML in, a compact read-only tree out.
 
+mod adapter;
 mod attributes;
 mod builder;
 mod charset;
 mod element;
 mod key;
-mod markup;
 mod mask;
 mod nesting;
 mod parser;
-mod raw_text;
 mod references;
 mod selector;
 mod serialize;
 mod tag;
-mod tokenizer;
+mod token;
 mod tree;
 
 pub(crate) use builder::MAX_DEPTH;

@@ -1,9 +1,9 @@
-//! Bytes to a tree: settles the charset, decodes, and drives the tokenizer.
+//! Bytes to a tree: settles the charset, decodes, and feeds the adapter.
 
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
+use super::adapter::Reader;
 use super::builder::Builder;
-use super::tokenizer::Tokenizer;
 use super::{Tree, charset};
 
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
@@ -21,7 +21,7 @@ enum Charset {
 /// Builds a [`Tree`] from bytes as they arrive. How they are cut changes nothing.
 pub(crate) struct Parser {
     charset: Charset,
-    tokenizer: Tokenizer,
+    reader: Reader,
     builder: Builder,
     /// The start of the text has been found to be text.
     is_checked: bool,
@@ -33,7 +33,7 @@ impl Parser {
             Some(encoding) => Charset::Known(encoding.new_decoder()),
             None => Charset::Unknown(Vec::new()),
         };
-        Self { charset, tokenizer: Tokenizer::default(), builder: Builder::new(), is_checked: false }
+        Self { charset, reader: Reader::default(), builder: Builder::new(), is_checked: false }
     }
 
     /// Says how long the page will be, which spares the tree most of its growing.
@@ -59,7 +59,7 @@ impl Parser {
     pub(crate) fn finish(mut self) -> Tree {
         self.settle_charset();
         self.decode(&[], true);
-        self.tokenizer.finish(&mut self.builder);
+        self.reader.finish(&mut self.builder);
         let tree = self.builder.finish();
         if tree.string_bytes() >= charset::BINARY_RECHECK_BYTES && charset::is_binary(tree.strings.as_bytes()) {
             return Tree { is_binary: true, ..Builder::new().finish() };
@@ -71,7 +71,7 @@ impl Parser {
     #[cfg(feature = "filter")]
     pub(crate) fn memory(&self) -> usize {
         let head = if let Charset::Unknown(head) = &self.charset { head.capacity() } else { 0 };
-        head + self.tokenizer.input.capacity() + self.builder.tree.memory()
+        head + self.reader.memory() + self.builder.tree.memory()
     }
 
     fn settle_charset(&mut self) {
@@ -88,7 +88,7 @@ impl Parser {
         if self.builder.tree.too_many_nodes || self.builder.tree.is_binary {
             return;
         }
-        let input = &mut self.tokenizer.input;
+        let input = &mut self.reader.input;
         input.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         // The room reserved is the worst case, so the decoder always takes every byte.
         let _ = decoder.decode_to_string(bytes, input, last);
@@ -100,6 +100,6 @@ impl Parser {
                 return input.clear();
             }
         }
-        self.tokenizer.advance(&mut self.builder);
+        self.reader.advance(&mut self.builder);
     }
 }

@@ -113,6 +113,7 @@ tags! {
     P b"p" BLOCK | CLOSES_P,
     Param b"param" UNSEEN | VOID,
     Picture b"picture" 0,
+    Plaintext b"plaintext" BLOCK | CLOSES_P | RAW,
     Pre b"pre" BLOCK | CLOSES_P,
     Q b"q" 0,
     Rp b"rp" UNSEEN,

@@ -1,0 +1,118 @@
+//! What the adapter hands on: tags and text, as places in the input.
+
+use std::ops::Range;
+
+use super::{Key, Tag};
+use crate::scan::find;
+
+/// How much of a raw text a sink gets, at least, if it does not need all of it.
+pub(super) const RAW_TEXT_SAMPLE: usize = 1024;
+
+/// Receives a page's tokens in order.
+pub(super) trait Sink {
+    fn start_tag(&mut self, start: StartTag<'_>);
+    fn end_tag(&mut self, tag: Tag, name: &str);
+    /// All the text between two other tokens, as written. If it is plain, it has no `&`, CR or NUL.
+    fn text(&mut self, text: &str, is_plain: bool);
+    /// Whether the next tag would be SVG or MathML, where no element holds raw text.
+    fn is_in_foreign_content(&self) -> bool;
+    /// Whether the open element's raw text matters beyond its start. Half of the web's HTML is text that does not.
+    fn needs_raw_text(&self) -> bool;
+    /// A tag was too large to read, so no more tokens will come.
+    fn cut_short(&mut self) {}
+}
+
+/// An attribute's place in the input.
+pub(super) struct Span {
+    pub(super) key: Key,
+    pub(super) name: Range<usize>,
+    pub(super) value: Range<usize>,
+}
+
+/// The attributes of the tag that was read last.
+#[derive(Default)]
+pub(super) struct Spans {
+    pub(super) list: Vec<Span>,
+    /// Every name is in lower case and touches its value, and no value has a character reference.
+    pub(super) are_plain: bool,
+    pub(super) self_closing: bool,
+}
+
+impl Spans {
+    /// Takes the places of each attribute's name and value.
+    #[inline]
+    pub(super) fn fill(&mut self, input: &str, places: impl Iterator<Item = [Range<usize>; 2]>) {
+        let bytes = input.as_bytes();
+        self.list.clear();
+        self.are_plain = true;
+        for [name, value] in places {
+            let mut key = Key::starting(&bytes[name.start..], name.len());
+            if key == Key::Other && bytes[name.clone()].iter().any(u8::is_ascii_uppercase) {
+                key = Key::from_lowercase(&input[name.clone()].to_ascii_lowercase());
+                self.are_plain = false;
+            }
+            self.are_plain &= value.start - name.end <= "=\"".len();
+            self.list.push(Span { key, name, value });
+        }
+        if let Some((first, last)) = self.list.first().zip(self.list.last()) {
+            self.are_plain &= find(&bytes[..last.value.end], first.name.end, |block| block.any_of(b"&")).is_none();
+        }
+    }
+}
+
+/// A start tag, as written.
+#[derive(Clone, Copy)]
+pub(super) struct StartTag<'a> {
+    pub(super) tag: Tag,
+    pub(super) name: &'a str,
+    pub(super) input: &'a str,
+    pub(super) spans: &'a Spans,
+}
+
+impl<'a> StartTag<'a> {
+    /// A tag that the page only implies.
+    pub(super) fn implied(tag: Tag) -> Self {
+        static NONE: Spans = Spans { list: Vec::new(), are_plain: true, self_closing: false };
+        Self { tag, name: "", input: "", spans: &NONE }
+    }
+
+    /// An attribute's undecoded value.
+    pub(super) fn get(self, name: &str) -> Option<&'a str> {
+        let span = self.spans.list.iter().find(|span| self.input[span.name.clone()].eq_ignore_ascii_case(name))?;
+        Some(&self.input[span.value.clone()])
+    }
+}
+
+/// Interns the name that a whole tag has at `start`, just after its `<` or `</`.
+#[inline(always)]
+pub(super) fn tag_named_at(input: &str, start: usize) -> (Tag, &str) {
+    let rest = &input.as_bytes()[start..];
+    let length = find(rest, 0, |block| block.white_space() | block.any_of(b"/>")).unwrap_or(rest.len());
+    let name = &input[start..start + length];
+    match Tag::starting(rest, length) {
+        Tag::Other if name.bytes().any(|byte| byte.is_ascii_uppercase()) => (Tag::from_name(name), name),
+        tag => (tag, name),
+    }
+}
+
+/// What lies between two tokens, less the marks for which `lol_html` gives no token: `</>`, the brackets of a CDATA
+/// section, and a tag that the end of the page cuts off.
+pub(super) fn without_marks(mut rest: &str) -> String {
+    let mut text = String::with_capacity(rest.len());
+    while let Some((before, after)) = rest.split_once('<') {
+        text.push_str(before);
+        rest = if let Some(section) = after.strip_prefix("![CDATA[") {
+            let (data, after) = section.split_once("]]>").unwrap_or((section, ""));
+            text.push_str(&data.replace('&', "&amp;"));
+            after
+        } else if let Some(after) = after.strip_prefix("/>") {
+            after
+        } else if after.strip_prefix('/').unwrap_or(after).starts_with(|next: char| next.is_ascii_alphabetic()) {
+            ""
+        } else {
+            text.push('<');
+            after
+        };
+    }
+    text + rest
+}
