@@ -21,6 +21,7 @@ pub mod cli;
 #[cfg(any(feature = "cli", feature = "filter"))]
 mod config;
 mod convert;
+mod document;
 mod dom;
 mod extract;
 #[cfg(feature = "filter")]
@@ -33,11 +34,14 @@ mod http;
 mod markdown;
 mod meter;
 mod options;
+#[cfg(any(feature = "cli", feature = "filter"))]
+mod pipeline;
 mod rules;
 mod scan;
 #[cfg(feature = "cli")]
 mod serve;
 mod tokens;
+mod view;
 
 #[cfg(feature = "stages")]
 #[doc(hidden)]

@@ -7,11 +7,11 @@ use std::time::Duration;
 use serde::Serialize;
 use url::Url;
 
-use super::{Error, converter, print, print_json, read_config, read_input, site};
-use crate::Page;
+use super::{Error, converter, format_of, print, print_json, read_config, read_input, site};
 use crate::config::Site;
 use crate::http::Format;
-use crate::serve::{Fetched, Fetcher, Limits, is_markdown};
+use crate::pipeline::Input;
+use crate::serve::{Fetched, Fetcher, Limits};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -58,18 +58,18 @@ struct Report<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let config = read_config(arguments.config.as_deref())?;
-    let (url, page, native, input) = match url(&arguments.target)? {
+    let (url, content_type, format, input) = match url(&arguments.target)? {
         Some(url) => {
             let Fetched { url, content_type, format, body } =
                 fetch(&url, site(&config, Some(&url)), arguments.timeout)?;
-            (Some(url.clone()), Page::new().url(url).content_type(&content_type), format == Format::Markdown, body)
+            (Some(url), content_type, format, body)
         }
-        None => (None, Page::new(), is_markdown(&arguments.target), read_input(&arguments.target)?),
+        None => (None, String::new(), format_of(&arguments.target), read_input(&arguments.target)?),
     };
     let site = site(&config, url.as_ref());
     let converter = converter(site, arguments.no_extract, false)?;
-    let markdown = if native { converter.native(&input) } else { converter.convert(&input, &page) };
-    let output = if native { &input } else { markdown.as_str().as_bytes() };
+    let converted = Input { format, content_type: &content_type, url: url.as_ref() }.read(&converter, &input);
+    let (markdown, output, native) = (&converted.markdown, converted.bytes(), format == Format::Markdown);
     if let Some(path) = &arguments.output {
         std::fs::write(path, output).map_err(|cause| Error::Output { path: path.clone(), cause })?;
     }

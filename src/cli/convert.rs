@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 use url::Url;
 
-use super::{Error, converter, print, print_json, read_config, read_input, site};
+use super::{Error, converter, format_of, print, print_json, read_config, read_input, site};
 use crate::convert::DroppedPart;
-use crate::serve::is_markdown;
-use crate::{Markdown, Metadata, Page};
+use crate::http::Format;
+use crate::pipeline::Input;
+use crate::{Markdown, Metadata};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -52,20 +53,18 @@ struct Report<'a> {
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let config = read_config(arguments.config.as_deref())?;
     let site = site(&config, arguments.url.as_ref());
-    let page = arguments.url.clone().map_or_else(Page::new, |url| Page::new().url(url));
     let converter = converter(site, arguments.no_extract, arguments.no_frontmatter)?;
 
-    let input = read_input(&arguments.file)?;
-    let native = is_markdown(&arguments.file);
-    if native && !arguments.json && !arguments.explain {
-        return print(|out| out.write_all(&input));
-    }
-    let markdown = if native { converter.native(&input) } else { converter.convert(&input, &page) };
-    let dropped = arguments.explain.then(|| if native { Vec::new() } else { converter.explain(&input, &page) });
+    let body = read_input(&arguments.file)?;
+    let input = Input { format: format_of(&arguments.file), content_type: "", url: arguments.url.as_ref() };
+    let converted = input.read(&converter, &body);
+    let markdown = &converted.markdown;
+    let explain = || if input.format == Format::Html { converter.explain(&body, &input.page()) } else { Vec::new() };
+    let dropped = arguments.explain.then(explain);
     if !arguments.json {
         return print(|out| match &dropped {
-            Some(dropped) => write_explanation(out, &markdown, dropped),
-            None => out.write_all(markdown.as_str().as_bytes()),
+            Some(dropped) => write_explanation(out, markdown, dropped),
+            None => out.write_all(converted.bytes()),
         });
     }
 

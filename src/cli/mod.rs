@@ -13,7 +13,8 @@ use clap::{Parser, Subcommand};
 use url::Url;
 
 use crate::config::{Config, ConfigError, Site};
-use crate::serve::{FetchError, ServeError, Settings};
+use crate::http::Format;
+use crate::serve::{FetchError, ServeError, Settings, is_markdown};
 use crate::{Converter, OptionError};
 
 /// HTML to Markdown, by the same converter as the markgate proxy filter.
@@ -96,6 +97,10 @@ fn read_input(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(Error::Stdin)?;
     Ok(bytes)
+}
+
+fn format_of(file: &Path) -> Format {
+    if is_markdown(file) { Format::Markdown } else { Format::Html }
 }
 
 /// With no file, the defaults.

@@ -34,7 +34,7 @@ impl Converter {
             part.root = dropped.node.id;
             let body = writing.write(&part);
             let text = if dropped.node.tag() == Tag::Text || !dropped.node.has_text() {
-                body.text
+                body.document.into_text()
             } else {
                 dropped.node.texts().collect::<Vec<_>>().join(" ")
             };

@@ -19,13 +19,13 @@ impl Limit {
 
     pub(super) fn notice(self) -> &'static str {
         match self {
-            Self::Input => "*Truncated: the page is larger than the size limit.*\n",
-            Self::Nodes => "*Truncated: the page has more elements than the limit.*\n",
-            Self::Output => "*Truncated: the Markdown is larger than the size limit.*\n",
-            Self::Work => "*Truncated: the page takes more work to convert than the limit.*\n",
-            Self::Binary => "*Truncated: the page is binary data, not HTML.*\n",
-            Self::Depth => "*Simplified: elements nested beyond the depth limit were flattened.*\n",
-            Self::TableCells => "*Simplified: a table beyond the cell limit is written as lines.*\n",
+            Self::Input => "*Truncated: the page is larger than the size limit.*",
+            Self::Nodes => "*Truncated: the page has more elements than the limit.*",
+            Self::Output => "*Truncated: the Markdown is larger than the size limit.*",
+            Self::Work => "*Truncated: the page takes more work to convert than the limit.*",
+            Self::Binary => "*Truncated: the page is binary data, not HTML.*",
+            Self::Depth => "*Simplified: elements nested beyond the depth limit were flattened.*",
+            Self::TableCells => "*Simplified: a table beyond the cell limit is written as lines.*",
         }
     }
 }

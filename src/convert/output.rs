@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::Converter;
 use super::limits::Limit;
+use crate::document::{Document, Kind};
 use crate::extract::Metadata;
 use crate::markdown::front_matter;
 
@@ -65,7 +66,7 @@ impl Quality {
 
 /// Markdown before its front matter and notices.
 pub(super) struct Body {
-    pub(super) text: String,
+    pub(super) document: Document,
     pub(super) tokens: usize,
     pub(super) limits: Vec<Limit>,
 }
@@ -74,8 +75,7 @@ pub(super) struct Body {
 #[derive(Clone, Debug)]
 pub struct Markdown {
     pub(super) converter: Converter,
-    text: String,
-    body_start: usize,
+    document: Document,
     tokens: usize,
     body_tokens: usize,
     source: Source,
@@ -86,15 +86,15 @@ pub struct Markdown {
 
 impl Markdown {
     pub(super) fn new(converter: Converter, body: Body, source: Source, metadata: Metadata) -> Self {
-        let Body { mut text, mut tokens, limits } = body;
+        let Body { mut document, mut tokens, limits } = body;
         let quality = if source == Source::Fallback { Quality::Low } else { grade(&converter, tokens) };
         for limit in &limits {
-            let length = text.len();
-            text.extend([if text.is_empty() { "" } else { "\n" }, limit.notice()]);
-            tokens = converter.0.counter.count_with_head(&text, length, tokens);
+            let length = document.body().len();
+            document.push(Kind::Paragraph, limit.notice());
+            tokens = converter.0.counter.count_with_head(document.body(), length, tokens);
         }
         let is_truncated = limits.iter().any(|limit| limit.truncates());
-        Self { converter, text, body_start: 0, tokens, body_tokens: tokens, source, quality, metadata, is_truncated }
+        Self { converter, document, tokens, body_tokens: tokens, source, quality, metadata, is_truncated }
             .with_front_matter(Map::new())
     }
 
@@ -103,7 +103,8 @@ impl Markdown {
         let body_tokens = converter.count_tokens(&text[body_start..]);
         let tokens = converter.0.counter.count_with_tail(&text, body_start, body_tokens);
         let (source, quality, metadata) = (Source::Native, grade(&converter, body_tokens), Metadata(fields));
-        Self { converter, text, body_start, tokens, body_tokens, source, quality, metadata, is_truncated: false }
+        let document = Document::unparsed(text, body_start);
+        Self { converter, document, tokens, body_tokens, source, quality, metadata, is_truncated: false }
     }
 
     /// Adds to the front matter what a streamed response cannot say in its headers.
@@ -134,25 +135,35 @@ impl Markdown {
         if self.body().is_empty() {
             yaml.pop();
         }
-        self.text.replace_range(..self.body_start, &yaml);
-        self.body_start = yaml.len();
-        self.tokens = self.converter.0.counter.count_with_tail(&self.text, self.body_start, self.body_tokens);
+        self.document.set_front_matter(&yaml);
+        self.tokens = self.converter.0.counter.count_with_tail(self.document.text(), yaml.len(), self.body_tokens);
         self
+    }
+
+    pub(crate) fn document(&self) -> &Document {
+        &self.document
+    }
+
+    /// A page that was stored with its count and its grade. It has no metadata.
+    #[cfg(feature = "cli")]
+    pub(crate) fn stored(converter: Converter, document: Document, tokens: usize, grade: (Source, Quality)) -> Self {
+        let ((source, quality), metadata) = (grade, Metadata::default());
+        Self { converter, document, tokens, body_tokens: tokens, source, quality, metadata, is_truncated: false }
     }
 
     /// The whole text, front matter included.
     pub fn as_str(&self) -> &str {
-        &self.text
+        self.document.text()
     }
 
     /// The whole text, without a copy.
     pub fn into_string(self) -> String {
-        self.text
+        self.document.into_text()
     }
 
     /// The text after the front matter.
     pub fn body(&self) -> &str {
-        &self.text[self.body_start..]
+        self.document.body()
     }
 
     /// The token count of the whole text.
@@ -162,12 +173,12 @@ impl Markdown {
 
     /// The words in the whole text, as white space parts them.
     pub fn words(&self) -> usize {
-        self.text.split_whitespace().count()
+        self.as_str().split_whitespace().count()
     }
 
     /// The characters in the whole text.
     pub fn characters(&self) -> usize {
-        self.text.chars().count()
+        self.as_str().chars().count()
     }
 
     /// Which step gave the Markdown.
@@ -201,6 +212,6 @@ fn grade(converter: &Converter, tokens: usize) -> Quality {
 
 impl fmt::Display for Markdown {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.text)
+        formatter.write_str(self.as_str())
     }
 }

@@ -1,11 +1,11 @@
 //! A page in parts, for readers with a token budget.
 
 use super::Markdown;
-use crate::markdown::parts::{Cut, Splitter};
+use crate::view::parts::{self, Cut};
 
 /// No page that needs cutting fits a smaller budget, whatever its address.
 #[cfg(any(feature = "cli", feature = "filter"))]
-pub(crate) const MIN_BUDGET: usize = crate::markdown::parts::MIN_ROOM;
+pub(crate) const MIN_BUDGET: usize = parts::MIN_ROOM;
 
 /// One part of a page, from [`Markdown::part`].
 #[derive(Clone, Debug)]
@@ -64,8 +64,7 @@ impl Markdown {
             return (number == 1).then(whole).ok_or(PartError::NoSuchPart { number, parts: 1 });
         }
         let count = |text: &str| self.converter.count_tokens(text);
-        let front_matter = &self.as_str()[..self.as_str().len() - self.body().len()];
-        match Splitter::new(budget, number, &count, &next_url).cut(front_matter, self.body()) {
+        match parts::cut(self.document(), budget, number, &count, &next_url) {
             Cut::Part { text, has_next } => Ok(Part { tokens: count(&text), text, has_next }),
             Cut::NoSuchPart(parts) => Err(PartError::NoSuchPart { number, parts }),
             Cut::TooSmall(needed) => Err(PartError::BudgetTooSmall { budget, needed: needed.min(self.tokens()) }),

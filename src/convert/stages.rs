@@ -28,14 +28,14 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let Selection { root, mask, .. } = &selection.unwrap_or_else(|| Selection::whole(tree));
     let extract = lap("extract");
 
-    let (options, rules, max_bytes) = (&compiled.options, &compiled.rules, tree.meter.cap());
-    let written = Job { tree, mask, base, options, rules, max_bytes }.write(*root);
+    let (options, rules) = (&compiled.options, &compiled.rules);
+    let written = Job { tree, mask, base, options, rules }.write(*root);
     let write = lap("write");
 
-    let tokens = converter.count_tokens(&written.text);
+    let tokens = converter.count_tokens(written.document.body());
     let count = lap("count");
 
-    let body = Body { text: written.text, tokens, limits: Vec::new() };
+    let body = Body { document: written.document, tokens, limits: Vec::new() };
     black_box(Markdown::new(converter.clone(), body, Source::Extracted, fields));
     [parse, metadata, extract, write, count, lap("front matter")]
 }

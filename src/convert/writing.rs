@@ -7,22 +7,24 @@ use super::output::Body;
 use crate::dom::Tree;
 use crate::extract::{Effort, Selection};
 use crate::markdown::{Base, Job};
+use crate::meter::Stop;
 
 pub(super) struct Writing<'a> {
     compiled: &'a Compiled,
     tree: &'a Tree,
     base: &'a Base,
-    max_bytes: usize,
 }
 
 impl<'a> Writing<'a> {
     pub(super) fn new(compiled: &'a Compiled, tree: &'a Tree, base: &'a Base) -> Self {
-        Self { compiled, tree, base, max_bytes: tree.meter.cap() }
+        Self { compiled, tree, base }
     }
 
     /// Tries ever harder to find enough content, and settles for the whole page.
     pub(super) fn best(&self) -> (Body, Source, Selection) {
         let is_enough = |body: &Body| body.tokens >= self.compiled.min_content_tokens;
+        // Once a bound is met, another try would find nothing at all.
+        let has_stopped = || !self.tree.meter.is_running();
         let Some(extractor) = &self.compiled.extractor else {
             let whole = Selection::whole(self.tree);
             let body = self.write(&whole);
@@ -34,6 +36,8 @@ impl<'a> Writing<'a> {
             let body = self.write(&selection);
             if is_enough(&body) || (selection.is_operators && body.tokens > 0) {
                 return (body, Source::Extracted, selection);
+            } else if has_stopped() {
+                return (body, Source::Fallback, selection);
             }
         }
         let whole = extraction.whole();
@@ -41,17 +45,11 @@ impl<'a> Writing<'a> {
     }
 
     pub(super) fn write(&self, selection: &Selection) -> Body {
-        let Self { compiled: Compiled { options, rules, counter, .. }, tree, base, max_bytes } = *self;
-        let written = Job { tree, mask: &selection.mask, base, options, rules, max_bytes }.write(selection.root);
-        let reached = [
-            (tree.meter.stop() == Some(crate::meter::Stop::Work)).then_some(Limit::Work),
-            written.is_cut.then_some(Limit::Output),
-            written.lost_table.then_some(Limit::TableCells),
-        ];
-        Body {
-            tokens: counter.count(&written.text),
-            text: written.text,
-            limits: reached.into_iter().flatten().collect(),
-        }
+        let Self { compiled: Compiled { options, rules, counter, .. }, tree, base } = *self;
+        let written = Job { tree, mask: &selection.mask, base, options, rules }.write(selection.root);
+        let tokens = counter.count(written.document.body());
+        let stop = tree.meter.stop().map(|stop| if stop == Stop::Work { Limit::Work } else { Limit::Output });
+        let limits = stop.into_iter().chain(written.lost_table.then_some(Limit::TableCells)).collect();
+        Body { document: written.document, tokens, limits }
     }
 }

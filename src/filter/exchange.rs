@@ -13,12 +13,13 @@ use url::Url;
 
 use super::decision::{Action, Answer, Decision, Fault, Outcome, Report};
 use super::memory::{Pool, Slots};
-use super::transfer::{Clock, Converted, Product, Transfer};
+use super::transfer::{Clock, Transfer};
 use crate::config::{Config, Mode};
 use crate::http::{
     self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip, Verdict,
     Whole,
 };
+use crate::pipeline::{self, Converted};
 use crate::{Quality, Source};
 
 /// What all the exchanges under one configuration share.
@@ -259,10 +260,10 @@ impl Exchange {
         headers: &mut impl Headers,
         clock: Clock,
     ) -> Decision {
-        let product = transfer.produce(converted, clock);
+        let answer = transfer.answer(converted, clock);
         let Transfer { request, body, mode, .. } = transfer;
-        let (bytes, outcome) = match product {
-            Product::Markdown(bytes, figures) => {
+        let (bytes, outcome) = match answer {
+            Ok(pipeline::Answer { body: bytes, figures }) => {
                 if mode.holds_headers() {
                     request.label_markdown(&body, headers);
                     request.label_figures(&figures, clock().saturating_sub(started), headers);
@@ -270,7 +271,7 @@ impl Exchange {
                 (bytes, Outcome::Converted(figures))
             }
             // In stream mode the origin's status has gone out, and only the body can tell.
-            Product::Refusal(refusal) => {
+            Err(refusal) => {
                 if mode.holds_headers() {
                     request.label_refusal(&refusal, refusal.body.len(), headers);
                 }

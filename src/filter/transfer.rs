@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::memory::{Lease, Pool, Stage};
+use crate::Markdown;
 use crate::config::Mode;
-use crate::http::{Body, Budget, Coding, DecodeError, Figures, Format, MarkdownRequest, Refusal, Skip, Whole};
-use crate::{Conversion, Markdown, Page};
+use crate::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
+use crate::pipeline::{Answer, Converted, Input, Reading};
 
 /// What a body of unknown size is expected to need. Nearly all real pages are smaller.
 const ASSUMED_BODY_BYTES: usize = 512 << 10;
@@ -24,27 +25,12 @@ const SMALL_CHUNK: usize = 4096;
 /// Gives the time. It is a function because asking the proxy has a cost, which browsers must not pay.
 pub(super) type Clock<'a> = &'a dyn Fn() -> Duration;
 
-/// What the client gets.
-pub(super) enum Product {
-    Markdown(Vec<u8>, Figures),
-    /// The page has no such part.
-    Refusal(Refusal),
-}
-
-/// The whole page, before any budget.
-pub(super) struct Converted {
-    pub(super) markdown: Markdown,
-    /// The origin's own bytes for it.
-    native: Option<Vec<u8>>,
-    bytes_in: usize,
-}
-
 pub(super) struct Transfer {
     pub(super) request: Box<MarkdownRequest>,
     pub(super) body: Body,
     pub(super) mode: Mode,
     /// Plain HTML is parsed as it arrives. Other bodies are read from `kept` at the end.
-    conversion: Option<Conversion>,
+    reading: Option<Reading>,
     /// The origin's chunks, in the buffers that they arrived in. Held headers may have to be sent with them.
     kept: Vec<Vec<u8>>,
     received: usize,
@@ -68,8 +54,8 @@ impl Transfer {
 
     pub(super) fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
         let is_plain_html = body.format == Format::Html && body.coding == Coding::Identity;
-        let conversion = is_plain_html.then(|| start(&request, &body.content_type, body.length.unwrap_or(0) as usize));
-        Self { request, body, mode, conversion, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
+        let reading = is_plain_html.then(|| start(&request, &body, body.length.unwrap_or(0) as usize));
+        Self { request, body, mode, reading, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
     }
 
     /// Takes a chunk in. An error names the limit that it crossed, after which no more may be pushed.
@@ -77,13 +63,13 @@ impl Transfer {
         let limit = self.request.site.max_html_bytes;
         let within_limit = &chunk[..chunk.len().min(limit.saturating_sub(self.received))];
         self.received += chunk.len();
-        if let Some(conversion) = &mut self.conversion {
+        if let Some(reading) = &mut self.reading {
             let start = clock();
-            conversion.push(within_limit);
+            reading.push(within_limit);
             self.busy += clock().saturating_sub(start);
         }
-        let mut memory = self.conversion.as_ref().map_or(0, Conversion::memory);
-        if self.mode.holds_headers() || self.conversion.is_none() {
+        let mut memory = self.reading.as_ref().map_or(0, Reading::tree_memory);
+        if self.mode.holds_headers() || self.reading.is_none() {
             match self.kept.last_mut() {
                 Some(last) if last.len() < SMALL_CHUNK && chunk.len() < SMALL_CHUNK => last.extend(chunk),
                 _ => self.kept.push(chunk),
@@ -122,29 +108,21 @@ impl Transfer {
     /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
     pub(super) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
         self.timed(clock, |transfer| {
-            let mut conversion = start(&transfer.request, "text/html; charset=utf-8", html.len());
-            conversion.push(html);
-            transfer.reserve_to_finish(conversion.memory(), html.len()).ok()?;
-            conversion.finish().into_rendered()
+            let MarkdownRequest { site, url, .. } = &*transfer.request;
+            let mut reading = Input::rendered(url.as_ref()).start(&site.converter, html.len());
+            reading.push(html);
+            transfer.reserve_to_finish(&reading).ok()?;
+            reading.finish().markdown.into_rendered()
         })
     }
 
     /// The whole Markdown, or the part that was asked for.
-    pub(super) fn produce(&mut self, converted: Converted, clock: Clock) -> Product {
-        let Converted { markdown, native, bytes_in } = converted;
-        let (source, quality, total) = (markdown.source(), markdown.quality(), markdown.tokens());
-        let budget = self.request.budget;
-        let cut = |budget: Budget| self.timed(clock, |transfer| budget.cut(&markdown, transfer.request.url.as_ref()));
-        let (tokens, whole, bytes) = match budget.map(cut) {
-            None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
-            Some(Ok(part)) => {
-                let whole = Whole { tokens: total, has_next: part.has_next() };
-                (part.tokens(), Some(whole), part.into_string().into_bytes())
-            }
-            Some(Err(refusal)) => return Product::Refusal(refusal),
-        };
-        let (bytes_out, busy) = (bytes.len(), self.busy);
-        Product::Markdown(bytes, Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole })
+    pub(super) fn answer(&mut self, converted: Converted, clock: Clock) -> Result<Answer, Refusal> {
+        let answer = |transfer: &mut Self| converted.answer(transfer.request.budget, transfer.request.url.as_ref());
+        // Asking the proxy for the time costs more than handing over a whole page.
+        let mut answer = if self.request.budget.is_some() { self.timed(clock, answer) } else { answer(self) }?;
+        answer.figures.busy = self.busy;
+        Ok(answer)
     }
 
     fn timed<T>(&mut self, clock: Clock, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -162,45 +140,42 @@ impl Transfer {
         };
         allowed(cut)?;
         let limit = self.request.site.max_html_bytes;
-        let (mut conversion, bytes_in) = match self.conversion.take() {
-            Some(conversion) => (conversion, self.received.min(limit)),
+        let mut reading = match self.reading.take() {
+            Some(reading) => reading,
             None => {
                 let decoding = if self.body.coding == Coding::Identity { 0 } else { DECODER_BYTES + 2 * limit };
                 self.reserve(self.received.saturating_mul(2).saturating_add(decoding), Stage::Finishing)?;
                 let decoded = self.decode(&mut cut)?;
                 allowed(cut)?;
-                if self.body.format == Format::Markdown {
-                    self.reserve_to_finish(0, decoded.len())?;
-                    let text = self.body.charset().decode(&decoded).0;
-                    let markdown = self.request.site.converter.native(text.as_bytes());
-                    return Ok(Converted { markdown, bytes_in: decoded.len(), native: Some(decoded) });
-                }
-                let mut conversion = start(&self.request, &self.body.content_type, decoded.len());
-                conversion.push(&decoded);
-                (conversion, decoded.len())
+                let mut reading = start(&self.request, &self.body, decoded.len());
+                reading.push(&decoded);
+                reading
             }
         };
-        self.reserve_to_finish(conversion.memory(), bytes_in)?;
+        self.reserve_to_finish(&reading)?;
         // The original is not needed from here on, so the Markdown may have its memory.
         self.kept = Vec::new();
         if cut.is_some() {
-            conversion.truncate();
+            reading.truncate();
         }
-        let mut markdown = conversion.finish();
-        if self.mode == Mode::Stream {
-            let source = self.request.site.source_name(markdown.source());
-            markdown = markdown.with_stream_fields(source);
+        let mut converted = reading.finish();
+        if self.mode == Mode::Stream && self.body.format == Format::Html {
+            let source = self.request.site.source_name(converted.markdown.source());
+            converted.markdown = converted.markdown.with_stream_fields(source);
         }
-        Ok(Converted { markdown, native: None, bytes_in })
+        Ok(converted)
     }
 
     fn reserve(&mut self, bytes: usize, stage: Stage) -> Result<(), Skip> {
         if self.lease.grow_to(bytes, stage) { Ok(()) } else { Err(Skip::Overloaded) }
     }
 
-    fn reserve_to_finish(&mut self, tree: usize, body: usize) -> Result<(), Skip> {
-        let for_tree = tree.saturating_mul(1 + FINISHING_PER_TREE_BYTE);
-        self.reserve(for_tree.saturating_add(body.saturating_mul(FINISHING_PER_BODY_BYTE)), Stage::Finishing)
+    fn reserve_to_finish(&mut self, reading: &Reading) -> Result<(), Skip> {
+        let for_tree = reading.tree_memory().saturating_mul(1 + FINISHING_PER_TREE_BYTE);
+        self.reserve(
+            for_tree.saturating_add(reading.bytes_in().saturating_mul(FINISHING_PER_BODY_BYTE)),
+            Stage::Finishing,
+        )
     }
 
     fn decode(&self, cut: &mut Option<Skip>) -> Result<Vec<u8>, Skip> {
@@ -221,10 +196,7 @@ impl Transfer {
     }
 }
 
-fn start(request: &MarkdownRequest, content_type: &str, expected_bytes: usize) -> Conversion {
-    let mut page = Page::new().content_type(content_type);
-    if let Some(url) = &request.url {
-        page = page.url(url.clone());
-    }
-    request.site.converter.start(&page).expecting(expected_bytes)
+fn start(request: &MarkdownRequest, body: &Body, expected_bytes: usize) -> Reading {
+    let input = Input { format: body.format, content_type: &body.content_type, url: request.url.as_ref() };
+    input.start(&request.site.converter, expected_bytes)
 }

@@ -23,9 +23,7 @@ pub(crate) use headers::{HeaderList, Headers};
 pub(crate) use headers::{has_member, members};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
 pub(crate) use request::{HtmlRequest, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, negotiate};
-#[cfg(feature = "cli")]
-pub(crate) use response::charset;
-pub(crate) use response::{Body, Format, Skip, Verdict};
+pub(crate) use response::{Body, Format, Skip, Verdict, charset};
 
 /// With this request header, `markgate serve` answers with a page's HTML as its browser built it.
 pub(crate) const RENDER_HEADER: &str = "x-markdown-render";

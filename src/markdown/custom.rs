@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::blocks;
 use super::constructs;
 use super::inline::escape_anywhere;
+use super::tidy;
 use super::walk::Walk;
 use super::writer::Writer;
 use crate::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
 use crate::options::Options;
 use crate::rules::{Escape, Render, Verdict};
 
-/// The most Markdown converted for rules in one page. Nested rules each get their own copy of the same text.
-const MAX_RULE_BYTES: usize = 64 << 20;
+/// Nested rules each keep their own copy of the same text. All the copies together may be this many times the cap.
+const MAX_KEPT_CAPS: usize = 8;
 
 /// What custom rules have said so far. Without it, each rule that converts its children and then
 /// passes would double the work at every level of the tree.
@@ -28,7 +28,8 @@ pub(super) struct Memo {
     taken: Vec<NodeId>,
     /// Conversions under way. A rule may convert any element, so the tree's depth does not bound this.
     nesting: usize,
-    converted_bytes: usize,
+    /// The size of the Markdown in `verdicts` and `children`.
+    kept_bytes: usize,
 }
 
 impl Memo {
@@ -47,16 +48,22 @@ impl<'a> Walk<'a> {
         }
         // Marked first, so that a rule which converts its own parent does not meet itself again.
         self.memo.asked[element.id] = index as u32 + 1;
-        let mut verdict = self.job.rules.custom()[index].apply(element, self)?;
-        // A rule that repeats its content doubles it at every level.
+        let verdict = self.job.rules.custom()[index].apply(element, self)?;
         if let Verdict::Markdown(markdown) = &verdict {
-            self.memo.converted_bytes += markdown.len();
-            if markdown.len() > 2 * self.job.max_bytes || self.memo.converted_bytes > MAX_RULE_BYTES {
-                (verdict, self.is_cut) = (Verdict::Unwrap, true);
-            }
+            self.keep(markdown);
         }
         self.memo.verdicts.insert(element.id, (index, verdict.clone()));
         Some(verdict)
+    }
+
+    /// Accounts for Markdown that the memo is to hold. A rule that repeats its content doubles it at every level.
+    fn keep(&mut self, markdown: &str) {
+        let meter = &self.job.tree.meter;
+        meter.charge(markdown.len());
+        self.memo.kept_bytes += markdown.len();
+        if markdown.len() > meter.cap() || self.memo.kept_bytes > meter.cap().saturating_mul(MAX_KEPT_CAPS) {
+            meter.meet_cap();
+        }
     }
 
     /// What the rules that outrank the built-in ones say, for constructs that lay out their own descendants.
@@ -88,13 +95,12 @@ impl<'a> Walk<'a> {
 
     /// Places a rule's Markdown.
     pub(super) fn insert(&mut self, element: Element<'a>, markdown: &str) {
-        let tidy = blocks::tidy(markdown);
-        let tidy = self.fitting_lines(&tidy);
+        let tidy = &*tidy::tidy(markdown);
         // An unknown element is a block if it holds one.
         let is_block = |element: Element<'_>| element.tag().is_block();
         let stands_alone = is_block(element)
             || tidy.contains("\n\n")
-            || blocks::fence(tidy).is_some()
+            || tidy::fence(tidy).is_some()
             || (element.tag() == Tag::Other && (tidy.starts_with(['>', '#']) || element.children().any(is_block)));
         if !stands_alone {
             let spaced = |text: Option<&str>, edge: fn(&str) -> &str| text.is_some_and(|text| edge(text) != text);
@@ -108,27 +114,26 @@ impl<'a> Walk<'a> {
         } else if tidy.is_empty() {
             self.out.boundary();
         } else {
-            self.out.raw_block(tidy);
+            self.out.raw_blocks(tidy);
         }
     }
 
     /// Runs `write` into a string of its own.
     fn capture(&mut self, write: impl FnOnce(&mut Self)) -> String {
-        if self.memo.converted_bytes > MAX_RULE_BYTES || self.memo.nesting > MAX_DEPTH {
-            self.is_cut = true;
+        let meter = &self.job.tree.meter;
+        if self.memo.nesting > MAX_DEPTH {
+            meter.meet_cap();
             return String::new();
         }
-        let fresh = Writer::new(self.job.options, self.out.in_cell());
-        let outer = std::mem::replace(&mut self.out, fresh);
-        let (list, room) = (self.state.list.take(), self.room);
-        self.room = room.saturating_sub(outer.len());
+        let fresh = Writer::for_rule(self.job.options, meter, self.out.in_cell());
+        let mut outer = std::mem::replace(&mut self.out, fresh);
+        let (list, definitions) = (self.state.list.take(), self.references.definitions().len());
         self.memo.nesting += 1;
         write(self);
         self.memo.nesting -= 1;
-        (self.state.list, self.room) = (list, room);
-        let markdown = std::mem::replace(&mut self.out, outer).finish();
-        self.memo.converted_bytes += markdown.len();
-        markdown
+        self.state.list = list;
+        outer.out.hold_back(self.references.definitions().len() - definitions);
+        std::mem::replace(&mut self.out, outer).finish()
     }
 }
 
@@ -143,7 +148,7 @@ impl Render for Walk<'_> {
 
     fn children(&mut self, id: NodeId, without: &[NodeId]) -> String {
         if let Some(known) = self.memo.children.get(&id).filter(|_| without.is_empty()) {
-            return known.clone();
+            return if self.job.tree.meter.read(known.len()) { known.clone() } else { String::new() };
         }
         let element = self.job.tree.element(id);
         let before = self.memo.taken.len();
@@ -159,6 +164,7 @@ impl Render for Walk<'_> {
         };
         self.memo.taken.truncate(before);
         if without.is_empty() {
+            self.keep(&markdown);
             self.memo.children.insert(id, markdown.clone());
         }
         markdown
@@ -179,7 +185,7 @@ impl Render for Walk<'_> {
     fn text(&mut self, id: NodeId) -> String {
         let (tree, mut text) = (self.job.tree, String::new());
         let mut next = id + 1;
-        while next < tree.end(id) {
+        while next < tree.end(id) && tree.meter.step() {
             let (element, tag) = (tree.element(next), tree.tag(next));
             let is_left_out = !self.is_shown(next) || tag.is_unseen() || (tag != Tag::Text && self.is_removed(element));
             text.push_str(match tag {
@@ -194,7 +200,7 @@ impl Render for Walk<'_> {
 
     fn language(&self, id: NodeId) -> Option<String> {
         let element = self.job.tree.element(id);
-        constructs::language(element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
+        self.state.languages.of(element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
     }
 
     fn escape(&self, text: &str, how: Escape) -> String {

@@ -1,16 +1,18 @@
-//! A tree and a mask in, Markdown out.
+//! A tree and a mask in, a document out.
 
-mod blocks;
 mod constructs;
 mod custom;
-mod dedup;
 pub(crate) mod front_matter;
 mod inline;
-pub(crate) mod parts;
+mod output;
+mod recorder;
+mod references;
+mod tidy;
 mod urls;
 mod walk;
 mod writer;
 
 pub(crate) use constructs::{BUILT_IN, Rules, rules};
-pub(crate) use urls::Base;
+pub(crate) use inline::longest_run;
+pub(crate) use urls::{Base, write_destination};
 pub(crate) use walk::Job;

@@ -77,7 +77,7 @@ fn is_plain(url: &str) -> bool {
     find(url.as_bytes(), 0, |block| block.below_or_foreign(b'!') | block.any_of(b"\"<>`\\();{}\x7f")).is_none()
 }
 
-pub(super) fn write_destination(url: &str, out: &mut String) {
+pub(crate) fn write_destination(url: &str, out: &mut String) {
     if is_plain(url) {
         return out.push_str(url);
     }

@@ -1,13 +1,12 @@
 //! The walk over the tree, which offers each element to the rules.
 
-use std::collections::HashMap;
-use std::fmt::Write;
-
+use super::Base;
 use super::constructs::{self, Rules, State};
 use super::custom::Memo;
 use super::inline::{Marks, is_blank};
+use super::references::References;
 use super::writer::Writer;
-use super::{Base, dedup};
+use crate::document::{Document, Kind};
 use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::Options;
 use crate::rules::{Entry, Verdict};
@@ -20,15 +19,10 @@ pub(crate) struct Job<'a> {
     pub(crate) base: &'a Base,
     pub(crate) options: &'a Options,
     pub(crate) rules: &'a Rules,
-    /// Writing stops once the output passes this many bytes.
-    pub(crate) max_bytes: usize,
 }
 
 pub(crate) struct Written {
-    /// Ends with one newline, unless it is empty.
-    pub(crate) text: String,
-    /// It reached `max_bytes`.
-    pub(crate) is_cut: bool,
+    pub(crate) document: Document,
     /// A table was too large for a grid, and was written as plain lines.
     pub(crate) lost_table: bool,
 }
@@ -37,41 +31,30 @@ impl Job<'_> {
     pub(crate) fn write(self, root: NodeId) -> Written {
         let mut walk = Walk {
             job: self,
-            out: Writer::new(self.options, false),
+            out: Writer::for_page(self.options, &self.tree.meter),
             state: State::default(),
             memo: Memo::default(),
-            references: HashMap::new(),
-            room: self.max_bytes,
-            is_cut: false,
+            references: References::default(),
         };
         walk.out.out.reserve(self.tree.string_bytes() / 4);
         walk.node(root);
-        let mut text = walk.out.finish();
+        let mut document = walk.out.finish_page();
         if let Some(options) = &self.options.deduplicate {
-            text = dedup::deduplicate(&text, options.min_length);
+            document = document.deduplicated(options.min_length);
         }
-        let mut references: Vec<_> = walk.references.into_iter().map(|(target, number)| (number, target)).collect();
-        references.sort_unstable();
-        for (number, target) in references {
-            let _ = write!(text, "{}[{number}]: {target}", if number == 1 { "\n\n" } else { "\n" });
+        if let Some(definitions) = walk.references.definitions().strip_suffix('\n') {
+            document.push(Kind::Definitions, definitions);
         }
-        if !text.is_empty() {
-            text.push('\n');
-        }
-        Written { text, is_cut: walk.is_cut, lost_table: walk.state.lost_table }
+        Written { document, lost_table: walk.state.lost_table }
     }
 }
 
 pub(crate) struct Walk<'a> {
     pub(super) job: Job<'a>,
     pub(super) out: Writer<'a>,
-    pub(super) state: State,
+    pub(super) state: State<'a>,
     pub(super) memo: Memo,
-    /// The number of each link target, in the `referenced` style.
-    pub(super) references: HashMap<String, usize>,
-    /// How long `out` may grow.
-    pub(super) room: usize,
-    pub(super) is_cut: bool,
+    pub(super) references: References,
 }
 
 impl<'a> Walk<'a> {
@@ -79,37 +62,17 @@ impl<'a> Walk<'a> {
         let tree = self.job.tree;
         match (self.job.mask.get(id), tree.tag(id)) {
             (Shown::No, _) => {}
-            _ if self.is_full() => {}
+            _ if !tree.meter.is_running() => {}
             (_, Tag::Text) => self.text(tree.text(id)),
             (Shown::Yes, tag) => self.apply_rules(tree.element(id), tag),
             (Shown::ContentOnly, _) => self.block(tree.element(id)),
         }
     }
 
-    pub(super) fn is_full(&mut self) -> bool {
-        self.is_cut |= self.out.len() > self.room;
-        self.is_cut
-    }
-
-    /// The lines of `text` that there is room for. Every line repeats the prefix, so a block of
-    /// short lines can be far larger than its source.
-    pub(super) fn fitting_lines<'t>(&mut self, text: &'t str) -> &'t str {
-        let (mut size, prefix) = (self.out.len(), self.out.prefix_width());
-        let fits = |line: &&str| {
-            size += prefix + line.len();
-            size <= self.room
-        };
-        let length = text.split_inclusive('\n').take_while(fits).map(str::len).sum();
-        self.is_cut |= length < text.len();
-        &text[..length]
-    }
-
     fn text(&mut self, text: &str) {
         if self.state.keeps_lines {
             for (index, line) in text.split('\n').enumerate() {
-                if self.is_full() {
-                    break;
-                } else if index > 0 {
+                if index > 0 {
                     constructs::line_break(self);
                 }
                 self.out.inline.text(line);
@@ -205,7 +168,7 @@ impl<'a> Walk<'a> {
     pub(super) fn shown_inside(&self, element: Element<'a>) -> impl Iterator<Item = NodeId> {
         let (tree, mut next) = (self.job.tree, element.id + 1);
         std::iter::from_fn(move || {
-            while next < element.end() {
+            while next < element.end() && tree.meter.step() {
                 let (id, tag) = (next, tree.tag(next));
                 let is_shown = self.is_shown(id) && !tag.is_unseen();
                 next = if is_shown { id + 1 } else { tree.end(id) };

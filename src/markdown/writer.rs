@@ -3,6 +3,10 @@
 use std::iter;
 
 use super::inline::{Inline, Layout};
+use super::output::Output;
+use super::recorder::Recorder;
+use crate::document::{Document, Kind};
+use crate::meter::Meter;
 use crate::options::{HeadingStyle, Options};
 
 /// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.
@@ -20,8 +24,10 @@ pub(super) enum Last {
 
 pub(super) struct Writer<'a> {
     options: &'a Options,
-    pub(super) out: String,
-    pub(super) inline: Inline,
+    pub(super) out: Output<'a>,
+    pub(super) inline: Inline<'a>,
+    /// Only the page's own writer has one. A rule gets its children as plain Markdown.
+    recorder: Option<Recorder>,
     pub(super) last: Last,
     /// Starts every line in the open containers.
     prefix: String,
@@ -41,14 +47,20 @@ pub(super) struct Writer<'a> {
 pub(super) struct Container {
     width: usize,
     was_tight: bool,
+    is_recorded: bool,
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(options: &'a Options, in_cell: bool) -> Self {
+    pub(super) fn for_page(options: &'a Options, meter: &'a Meter) -> Self {
+        Self { recorder: Some(Recorder::default()), ..Self::for_rule(options, meter, false) }
+    }
+
+    pub(super) fn for_rule(options: &'a Options, meter: &'a Meter, in_cell: bool) -> Self {
         Self {
             options,
-            out: String::new(),
-            inline: Inline::default(),
+            out: Output::new(meter),
+            inline: Inline::new(meter),
+            recorder: None,
             last: Last::Other,
             prefix: String::new(),
             lead: String::new(),
@@ -60,7 +72,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.out.len() + self.inline.len(self.prefix.len())
+        self.out.len() + self.inline.len()
     }
 
     pub(super) fn in_cell(&self) -> bool {
@@ -89,7 +101,7 @@ impl<'a> Writer<'a> {
         // A link around several blocks is written once, on the first that has words.
         let link_is_done = self.inline.style.is_link() && self.inline.link_has_text();
         let heading = self.heading.take();
-        self.start_block();
+        self.start_block(heading.map_or(Kind::Paragraph, |level| Kind::Heading(level as u8)));
         match heading {
             _ if self.in_cell() => self.inline.write(Layout::Cell, self.options, &mut self.out),
             Some(level) => self.write_heading(level),
@@ -109,76 +121,104 @@ impl<'a> Writer<'a> {
             self.inline.write(Layout::Lines(&self.prefix), self.options, &mut self.out);
             let width = self.out[start..].chars().take(80).count().max(3);
             self.next_line();
-            return self.out.extend(iter::repeat_n(if level == 1 { '=' } else { '-' }, width));
+            self.out.append(|out| out.extend(iter::repeat_n(if level == 1 { '=' } else { '-' }, width)));
+            return;
         }
-        self.out.push_str(&"###### "[6 - level..]);
+        self.out.push(&"###### "[6 - level..]);
         self.inline.write(Layout::Heading, self.options, &mut self.out);
         // A closing run of `#` is not part of a heading's text.
         let text = self.out.trim_end_matches('#');
         if text.ends_with(' ') {
-            self.out.insert(text.len(), '\\');
+            self.out.escape_at(text.len());
         }
     }
 
     /// Ends any paragraph or heading, then starts the first line of a block that the caller writes.
-    pub(super) fn block(&mut self) {
+    pub(super) fn block(&mut self, kind: Kind) {
         self.flush();
-        self.start_block();
+        self.start_block(kind);
     }
 
-    fn start_block(&mut self) {
+    fn start_block(&mut self, kind: Kind) {
+        if let Some((start, recorder)) = self.start_line().zip(self.recorder.as_mut()) {
+            recorder.blocks.add(kind, start);
+        }
+    }
+
+    /// Writes what comes before a block's text. Gives the start of its line, if it is a block of the document: one
+    /// in a table cell is not, nor one past the cap.
+    fn start_line(&mut self) -> Option<usize> {
+        let (gap, is_tight) = (self.prefix[..self.started].trim_end(), self.tight);
         match self.cell {
-            Some(start) if self.out.len() > start => self.out.push_str("<br>"),
-            None if !self.out.is_empty() => {
-                self.out.push('\n');
-                if !self.tight {
-                    self.out.extend([self.prefix[..self.started].trim_end(), "\n"]);
-                }
-            }
+            Some(start) if self.out.len() > start => _ = self.out.push("<br>"),
+            None if !self.out.is_empty() && is_tight => _ = self.out.push("\n"),
+            None if !self.out.is_empty() => _ = self.out.push_all(["\n", gap, "\n"]),
             _ => {}
         }
-        self.out.push_str(if self.in_cell() { self.lead.trim_start() } else { &self.lead });
+        let start = self.out.len();
+        let is_written = self.out.push(if self.cell.is_some() { self.lead.trim_start() } else { &self.lead });
         self.lead.clone_from(&self.prefix);
         (self.started, self.tight, self.last) = (self.prefix.len(), false, Last::Other);
+        let recorder = self.recorder.as_mut().filter(|_| is_written && self.cell.is_none())?;
+        recorder.start(start, is_tight, self.out.meter());
+        Some(start)
     }
 
     pub(super) fn next_line(&mut self) {
-        self.out.extend(["\n", &self.prefix]);
+        self.out.push_all(["\n", &self.prefix]);
     }
 
     /// Continues the block with each line of `text`, after `indent`.
     pub(super) fn lines(&mut self, text: &str, indent: &str) {
         for line in text.split('\n') {
             if line.is_empty() {
-                self.out.extend(["\n", self.prefix.trim_end()]);
+                self.out.push_all(["\n", self.prefix.trim_end()]);
             } else {
-                self.out.extend(["\n", &self.prefix, indent, line]);
+                self.out.push_all(["\n", &self.prefix, indent, line]);
             }
         }
     }
 
-    /// Finished Markdown as a block.
-    pub(super) fn raw_block(&mut self, markdown: &str) {
-        self.block();
-        match markdown.split_once('\n') {
-            _ if self.in_cell() => {
-                self.out.push_str(&markdown.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("<br>"));
+    /// A block of `code` between two fences. If the cap cuts the code, the second is still written.
+    pub(super) fn fenced(&mut self, fence: &str, language: &str, code: &str) {
+        self.block(Kind::Fenced);
+        let closer = ["\n", &self.prefix, fence].concat();
+        if self.out.hold_back(closer.len()) && self.out.push_all([fence, language]) {
+            self.lines(code, "");
+            self.out.push_held(&closer);
+        }
+    }
+
+    /// A rule's finished Markdown, as one or more blocks.
+    pub(super) fn raw_blocks(&mut self, markdown: &str) {
+        self.flush();
+        let start = self.start_line();
+        if self.in_cell() {
+            for (index, line) in markdown.lines().filter(|line| !line.is_empty()).enumerate() {
+                self.out.push_all([if index > 0 { "<br>" } else { "" }, line]);
             }
-            Some((first, rest)) => {
-                self.out.push_str(first);
-                self.lines(rest, "");
-            }
-            None => self.out.push_str(markdown),
+            return;
+        }
+        let (first, rest) = markdown.split_once('\n').map_or((markdown, None), |(first, rest)| (first, Some(rest)));
+        self.out.push(first);
+        rest.into_iter().for_each(|rest| self.lines(rest, ""));
+        if let Some((start, recorder)) = start.zip(self.recorder.as_mut()) {
+            let later = memchr::memchr_iter(b'\n', &self.out.as_bytes()[start..]).map(|at| start + at + 1);
+            recorder.parse(markdown, [start].into_iter().chain(later), self.out.meter());
         }
     }
 
     /// Opens a quote or a list item. Nothing is written unless it gets content.
     pub(super) fn open(&mut self, marker: &str, tight: bool) -> Container {
         self.flush();
-        let container = Container { width: self.prefix.len(), was_tight: self.tight };
+        let mut container = Container { width: self.prefix.len(), was_tight: self.tight, is_recorded: false };
         if container.width < MAX_PREFIX_BYTES && !(self.in_cell() && marker == "> ") {
             if !self.at_container_start() {
                 self.tight = tight;
+            }
+            if let Some(recorder) = self.recorder.as_mut().filter(|_| self.cell.is_none()) {
+                recorder.open(if marker == "> " { Kind::Quote } else { Kind::Item });
+                container.is_recorded = true;
             }
             self.lead.push_str(marker);
             self.prefix.extend(marker.chars().map(|mark| if mark == '>' { '>' } else { ' ' }));
@@ -189,6 +229,9 @@ impl<'a> Writer<'a> {
     /// Returns whether the container got any content.
     pub(super) fn close(&mut self, container: Container) -> bool {
         self.flush();
+        if let Some(recorder) = self.recorder.as_mut().filter(|_| container.is_recorded) {
+            recorder.close();
+        }
         let has_content = self.started > container.width;
         self.prefix.truncate(container.width);
         self.lead.truncate(container.width);
@@ -215,7 +258,7 @@ impl<'a> Writer<'a> {
         // GFM splits a row before it reads anything else, so even code and link targets need this.
         if self.out[start..].contains('|') {
             let escaped = self.out[start..].replace('|', "\\|");
-            self.out.replace_range(start.., &escaped);
+            self.out.rewrite(start, &escaped);
         }
         self.lead.clone_from(&prefix);
         (self.started, self.prefix, self.last) = (prefix.len(), prefix, Last::Other);
@@ -224,6 +267,16 @@ impl<'a> Writer<'a> {
 
     pub(super) fn finish(mut self) -> String {
         self.flush();
-        self.out
+        self.out.into_string()
+    }
+
+    /// The body ends with one newline, unless it is empty.
+    pub(super) fn finish_page(mut self) -> Document {
+        self.flush();
+        let mut text = self.out.into_string();
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        Document::new(text, self.recorder.unwrap_or_default().blocks)
     }
 }

@@ -1,65 +1,16 @@
-//! Converted pages, their stored form, and the sharing of one fetch among concurrent misses.
+//! The cache of converted pages, and the sharing of one fetch among concurrent misses.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use axum::body::Bytes;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 
+use super::entry::Entry;
 use super::failure::Failure;
 use super::store::Store;
-use crate::http::{HeaderList, Headers, has_member};
-
-/// Starts every stored value, which goes on with a line of JSON and then the body.
-const FORMAT: &[u8] = b"markgate 1\n";
-
-/// A converted page, with all that its response is made from.
-#[derive(Deserialize, Serialize)]
-pub(super) struct Entry {
-    /// After redirects.
-    pub(super) url: String,
-    /// The origin's, with `:status`.
-    pub(super) headers: HeaderList,
-    pub(super) source: String,
-    pub(super) quality: String,
-    pub(super) tokens: usize,
-    pub(super) bytes_in: usize,
-    pub(super) busy: Duration,
-    pub(super) elapsed: Duration,
-    /// Lets a value that was cut short be told from a whole one.
-    pub(super) bytes_out: usize,
-    #[serde(skip)]
-    pub(super) body: Bytes,
-    /// A render failed, so a later request may do better.
-    #[serde(skip)]
-    pub(super) is_provisional: bool,
-}
-
-impl Entry {
-    /// Whether it may go to anyone but the client that it was fetched for.
-    pub(super) fn is_shareable(&self) -> bool {
-        let directives = self.headers.list("cache-control").to_ascii_lowercase();
-        let is_private =
-            ["private", "no-store"].iter().any(|word| memchr::memmem::find(&directives, word.as_bytes()).is_some());
-        !is_private && self.headers.get("set-cookie").is_none() && !has_member(&self.headers.list("vary"), "*")
-    }
-
-    fn encode(&self) -> Option<Vec<u8>> {
-        Some([FORMAT, &serde_json::to_vec(self).ok()?, b"\n", &self.body].concat())
-    }
-
-    fn decode(value: Arc<[u8]>) -> Option<Self> {
-        let head = value.strip_prefix(FORMAT)?.split(|&byte| byte == b'\n').next()?;
-        let (entry, start): (Self, _) = (serde_json::from_slice(head).ok()?, FORMAT.len() + head.len() + 1);
-        let is_whole =
-            value.len().checked_sub(start) == Some(entry.bytes_out) && super::reply::figures(&entry).is_some();
-        is_whole.then(|| Self { body: Bytes::from_owner(value).slice(start..), ..entry })
-    }
-}
 
 /// `mdproxy:` and the SHA-256 of the URL and of whatever else decides the page.
 pub(super) fn key(parts: &[&[u8]]) -> String {

@@ -3,6 +3,7 @@
 mod address;
 mod browser;
 mod cache;
+mod entry;
 mod failure;
 mod fetch;
 mod headers;

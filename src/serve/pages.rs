@@ -8,7 +8,8 @@ use tokio::time::Instant;
 use url::{Position, Url};
 
 use super::browser::WaitFor;
-use super::cache::{self, Entry};
+use super::cache;
+use super::entry::Entry;
 use super::failure::Failure;
 use super::fetch::{self, FetchError};
 use super::pipeline::Rendering;

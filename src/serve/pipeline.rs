@@ -10,11 +10,12 @@ use url::Url;
 
 use super::Fetched;
 use super::browser::{Browser, WaitFor};
-use super::cache::Entry;
+use super::entry::Entry;
 use super::failure::Failure;
 use crate::config::Site;
-use crate::http::{Format, HeaderList, Headers, charset};
-use crate::{Markdown, Page, Source};
+use crate::http::{HeaderList, Headers};
+use crate::pipeline::Input;
+use crate::{Markdown, Source};
 
 /// How one page is to be rendered.
 #[derive(Clone, Copy)]
@@ -64,40 +65,22 @@ impl Pipeline {
         started: Instant,
     ) -> Result<Entry, Failure> {
         let Fetched { url, content_type, format, body } = fetched;
-        let (converter, page, bytes_in) =
-            (site.converter.clone(), Page::new().url(url.clone()).content_type(&content_type), body.len());
-        let work = move || match format {
-            Format::Html => (converter.convert(body, &page), None),
-            Format::Markdown => (converter.native(charset(&content_type).decode(&body).0.as_bytes()), Some(body)),
-        };
-        let ((mut markdown, native), busy) = self.compute(work).await?;
+        let (converter, public) = (site.converter.clone(), url.clone());
+        let work = move || Input { format, content_type: &content_type, url: Some(&public) }.read(&converter, &body);
+        let (mut converted, busy) = self.compute(work).await?;
+        let is_thin = converted.markdown.source() == Source::Fallback;
         let mut is_provisional = false;
-        if let Some(rendering) = rendering.filter(|_| markdown.source() == Source::Fallback && self.browser.is_some()) {
+        if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
             let rendered = self.render(site, rendering, &url).await;
             is_provisional = rendered.is_none();
             if let Some(rendered) = rendered.and_then(|rendered| rendered.markdown.into_rendered()) {
-                markdown = rendered;
+                converted.markdown = rendered;
                 // The shell's validator says nothing of what its scripts fetched.
                 headers.remove("etag");
             }
         }
-        let (source, quality, tokens) = (markdown.source(), markdown.quality(), markdown.tokens());
-        let body = native.unwrap_or_else(|| markdown.into_string().into_bytes());
-        let (source, quality, elapsed) = (source.as_str().into(), quality.as_str().into(), started.elapsed());
-        let (url, bytes_out) = (url.into(), body.len());
-        Ok(Entry {
-            url,
-            headers,
-            source,
-            quality,
-            tokens,
-            bytes_in,
-            busy,
-            elapsed,
-            bytes_out,
-            body: body.into(),
-            is_provisional,
-        })
+        let store = move || Entry::new(url, headers, converted, busy, started.elapsed());
+        Ok(Entry { is_provisional, ..self.compute(store).await?.0 })
     }
 
     /// The page once it has enough content, or as it was last seen. Links are resolved against `public`.
@@ -108,11 +91,12 @@ impl Pipeline {
             // The last third of the time is kept for reading a page that never settles.
             let mut tab = browser.open(url, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
             while let Some((now_at, html)) = tab.look().await? {
-                let page = Page::new()
-                    .url(if url == public { now_at } else { public.clone() })
-                    .content_type("text/html; charset=utf-8");
+                let base = if url == public { now_at } else { public.clone() };
                 let (converter, html) = (site.converter.clone(), Arc::<str>::from(html));
-                let work = move || Rendered { markdown: converter.convert(&*html, &page), html };
+                let work = move || {
+                    let markdown = Input::rendered(Some(&base)).read(&converter, html.as_bytes()).markdown;
+                    Rendered { markdown, html }
+                };
                 let (rendered, _) = self.compute(work).await.map_err(std::io::Error::other)?;
                 if last.insert(rendered).markdown.source() != Source::Fallback {
                     break;

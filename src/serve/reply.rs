@@ -1,13 +1,15 @@
 //! A converted page's response, by the same header policy and budgets as the filter's.
 
+use std::sync::Arc;
+
 use axum::body::Bytes;
 use url::Url;
 
 use super::Server;
-use super::cache::Entry;
+use super::entry::Entry;
 use super::failure::Failure;
-use crate::http::{Body, Coding, Figures, Format, HeaderList, Headers, MarkdownRequest, Whole, members};
-use crate::{Quality, Source};
+use crate::Source;
+use crate::http::{Body, Coding, Figures, Format, HeaderList, Headers, MarkdownRequest, members};
 
 pub(super) struct Reply {
     pub(super) headers: HeaderList,
@@ -15,26 +17,16 @@ pub(super) struct Reply {
     pub(super) figures: Figures,
 }
 
-/// `None` for an entry that names a source or a grade that this version does not know.
-pub(super) fn figures(entry: &Entry) -> Option<Figures> {
-    let sources = [Source::Native, Source::Extracted, Source::Converted, Source::Rendered, Source::Fallback];
-    let source = sources.into_iter().find(|source| source.as_str() == entry.source)?;
-    let quality =
-        [Quality::Low, Quality::Medium, Quality::High].into_iter().find(|quality| quality.as_str() == entry.quality)?;
-    let Entry { tokens, bytes_in, bytes_out, busy, .. } = *entry;
-    Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None })
-}
-
 impl Server {
     /// `own_url` is where the client asked, which is where the next part is too.
     pub(super) async fn reply(
         &self,
         mut request: Box<MarkdownRequest>,
-        entry: &Entry,
+        entry: &Arc<Entry>,
         own_url: Option<Url>,
     ) -> Result<Reply, Failure> {
         let (mut figures, mut headers, mut bytes) =
-            (figures(entry).ok_or(Failure::Conversion)?, entry.headers.clone(), entry.body.clone());
+            (entry.figures().ok_or(Failure::Conversion)?, entry.headers.clone(), entry.body.clone());
         let format = if figures.source == Source::Native { Format::Markdown } else { Format::Html };
         let body = Body {
             format,
@@ -42,14 +34,12 @@ impl Server {
             coding: Coding::Identity,
             length: None,
         };
-        if let Some(budget) = request.budget {
-            let charset = if format == Format::Markdown { body.charset() } else { encoding_rs::UTF_8 };
-            let (converter, url) = (request.site.converter.clone(), own_url.clone());
-            let cut = move || budget.cut(&converter.native(charset.decode(&bytes).0.as_bytes()), url.as_ref());
-            let part = self.pipeline.compute(cut).await?.0?;
-            let whole = Some(Whole { tokens: figures.tokens, has_next: part.has_next() });
-            figures = Figures { tokens: part.tokens(), bytes_out: part.as_str().len(), whole, ..figures };
-            bytes = part.into_string().into();
+        if let budget @ Some(_) = request.budget {
+            let (converter, url, entry) = (request.site.converter.clone(), own_url.clone(), Arc::clone(entry));
+            let cut = move || entry.page(&converter, &figures).answer(budget, url.as_ref());
+            let answer = self.pipeline.compute(cut).await?.0?;
+            let Figures { tokens, bytes_out, whole, .. } = answer.figures;
+            (figures, bytes) = (Figures { tokens, bytes_out, whole, ..figures }, answer.body.into());
         }
         request.url = Url::parse(&entry.url).ok();
         request.label_markdown(&body, &mut headers);

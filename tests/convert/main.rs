@@ -3,6 +3,7 @@
 // Helpers outside `#[test]` functions should stop the test too.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod bounds;
 mod documents;
 mod extraction;
 mod golden;

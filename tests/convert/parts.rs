@@ -1,7 +1,11 @@
 //! Parts fit their budget, are valid Markdown, and together hold the page.
 //! `MARKGATE_CORPUS` names a folder of UTF-8 `.html` files to check as well.
 
-use markgate::{Markdown, PartError};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use markgate::{Converter, Markdown, PartError};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -112,6 +116,30 @@ fn bad_requests_say_what_would_work() {
 }
 
 #[test]
+fn a_part_costs_a_few_passes_whatever_its_url_number_and_budget() {
+    let counted = Arc::new(AtomicUsize::new(0));
+    let tally = Arc::clone(&counted);
+    let count = move |text: &str| {
+        tally.fetch_add(text.len(), Relaxed);
+        text.len().div_ceil(4)
+    };
+    let options = serde_json::from_str(r#"{"extract": false}"#).unwrap();
+    let converter = Converter::builder(options).token_counter(count).build().unwrap();
+    let long_url = |number| format!("?x={}&md_part={number}", "a".repeat(4000));
+    let header = format!("<table><tr><th>{}<th>b", "wide ".repeat(300));
+    let nested = format!("{}{}{}", "<ul><li>".repeat(4), "deep ".repeat(30), "</ul>".repeat(4));
+    for (open, piece) in [("", "<p>Water the beds."), ("<p>", "word "), (&header, "<tr><td>a<td>b"), ("", &nested)] {
+        for budget in [1040, 1400, 20_000] {
+            let markdown = converter.convert(format!("{open}{}", piece.repeat(200_000 / piece.len())), &page());
+            counted.store(0, Relaxed);
+            assert!(matches!(markdown.part(budget, 999_999, long_url), Err(PartError::NoSuchPart { .. })));
+            let passes = counted.load(Relaxed) as f64 / markdown.as_str().len() as f64;
+            assert!(passes < 5.0, "{passes} passes over {piece} at {budget}");
+        }
+    }
+}
+
+#[test]
 fn real_pages_are_cut_whole() {
     let folder =
         std::env::var("MARKGATE_CORPUS").unwrap_or_else(|_| concat!(env!("CARGO_MANIFEST_DIR"), "/envoy/demo").into());
@@ -132,6 +160,15 @@ proptest! {
     #[test]
     fn any_document_is_cut_whole(blocks in document(), budget in 64..110_usize) {
         let markdown = convert(r#"{"extract": false}"#, &Reading::of_document(&blocks).html);
+        assert_whole(&markdown, &parts(&markdown, budget));
+    }
+
+    #[test]
+    fn any_native_markdown_is_cut_whole(
+        text in "(\n|\r\n|\n\n|\r|> |- |12\\. |\t|    | |# |===|\\*|\\| a |é|水|some words |more words\n){1,200}",
+        budget in 64..110_usize,
+    ) {
+        let markdown = converter("{}").native(text.as_bytes());
         assert_whole(&markdown, &parts(&markdown, budget));
     }
 }

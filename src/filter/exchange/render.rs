@@ -7,8 +7,9 @@ use url::Position;
 
 use super::Exchange;
 use crate::filter::decision::{Action, Answer, Call, Decision};
-use crate::filter::transfer::{Clock, Converted, Transfer};
+use crate::filter::transfer::{Clock, Transfer};
 use crate::http::{HeaderList, Headers, RENDER_HEADER};
+use crate::pipeline::Converted;
 
 pub(in crate::filter) struct Render {
     transfer: Box<Transfer>,

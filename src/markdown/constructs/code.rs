@@ -2,9 +2,11 @@
 
 use std::iter;
 
-use super::highlighters::{self, language};
+use super::highlighters::{self, Languages};
+use crate::document::Kind;
 use crate::dom::{Element, Key, Tag};
 use crate::markdown::inline::longest_run;
+use crate::markdown::output::Output;
 use crate::markdown::walk::Walk;
 use crate::markdown::writer::Last;
 use crate::options::{CodeBlockStyle, FenceChar};
@@ -25,7 +27,7 @@ pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
             code.extend(["\n", &code_text(walk, line)]);
         }
     }
-    write(walk, &code, language(element));
+    write(walk, &code, walk.state.languages.of(element));
     true
 }
 
@@ -37,7 +39,7 @@ pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
         return false;
     }
     let is_one_row = gutter.parent().is_some_and(|row| row.next_sibling().is_none());
-    let mut code = Lines::default();
+    let mut code = Lines::new(walk);
     if is_one_row {
         code.children(walk, source);
     } else {
@@ -47,12 +49,13 @@ pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
             }
         }
     }
-    write(walk, &code.finish(), source.first(Tag::Pre).and_then(language).or_else(|| language(element)));
+    let language = source.first(Tag::Pre).into_iter().chain([element]).find_map(|it| walk.state.languages.of(it));
+    write(walk, &code.finish(), language);
     true
 }
 
 /// Line numbers, copy buttons and language badges that stand beside a block.
-pub(super) fn furniture<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(super) fn furniture<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let is_code = |other: Element<'_>| {
         other.tag() == Tag::Pre || other.children().next().is_some_and(|child| child.tag() == Tag::Pre)
     };
@@ -67,19 +70,19 @@ pub(super) fn furniture<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> b
     }
     element.has(Key::Class)
         && is_beside_code(element)
-        && (names_language(element)
+        && (names_language(element, &walk.state.languages)
             || highlighters::is_gutter(element)
             || highlighters::is_copy_button(element)
             || element.has_class("lang"))
 }
 
 /// A bar above a block that says only what the fence will say.
-fn names_language(bar: Element<'_>) -> bool {
+fn names_language<'a>(bar: Element<'a>, languages: &Languages<'a>) -> bool {
     let Some(block) = bar.next_sibling().filter(|_| bar.end() - bar.id < 12 && bar.tag() != Tag::Pre) else {
         return false;
     };
     let mut words = bar.texts().map(str::trim).filter(|text| !text.is_empty());
-    words.next().is_some_and(|word| Some(word) == language(block))
+    words.next().is_some_and(|word| Some(word) == languages.of(block))
         && words.all(|word| matches!(word, "Copy" | "Copy code"))
         && bar.first(Tag::Pre).is_none()
 }
@@ -89,8 +92,6 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
         return walk.out.boundary();
     }
     walk.out.flush();
-    let code = walk.fitting_lines(code);
-
     let out = &mut walk.out;
     if out.in_cell() {
         code.lines().for_each(|line| out.inline.code_line(line));
@@ -99,10 +100,10 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
     let options = walk.job.options;
     // Indentation would join a list or code just before it, and is unsafe right after a marker.
     let can_indent = matches!(out.last, Last::Other | Last::Paragraph) && !out.at_container_start();
-    out.block();
     if options.code_block_style == CodeBlockStyle::Indented && can_indent && !code.starts_with('\n') {
         let (first, rest) = code.split_once('\n').map_or((code, None), |(first, rest)| (first, Some(rest)));
-        out.out.extend(["    ", first]);
+        out.block(Kind::Indented);
+        out.out.push_all(["    ", first]);
         if let Some(rest) = rest {
             out.lines(rest, "    ");
         }
@@ -110,30 +111,29 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
         return;
     }
     let character = if options.fence_char == FenceChar::Tilde { b'~' } else { b'`' };
-    let fence = iter::repeat_n(char::from(character), longest_run(code, character).max(2) + 1);
-    out.out.extend(fence.clone());
-    out.out.extend(language);
-    out.lines(code, "");
-    out.next_line();
-    out.out.extend(fence);
+    let fence: String = iter::repeat_n(char::from(character), longest_run(code, character).max(2) + 1).collect();
+    out.fenced(&fence, language.unwrap_or_default(), code);
 }
 
 /// An element's text as it is shown in a code block.
 pub(in crate::markdown) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
-    let mut code = Lines::default();
+    let mut code = Lines::new(walk);
     code.children(walk, element);
     code.finish()
 }
 
-#[derive(Default)]
-struct Lines {
-    text: String,
+struct Lines<'a> {
+    text: Output<'a>,
     /// The last newline came from the end of a line element, and stands for a real one that may follow.
     newline_implied: bool,
 }
 
-impl Lines {
-    fn children<'a>(&mut self, walk: &mut Walk<'a>, parent: Element<'a>) {
+impl<'a> Lines<'a> {
+    fn new(walk: &Walk<'a>) -> Self {
+        Self { text: Output::new(&walk.job.tree.meter), newline_implied: false }
+    }
+
+    fn children(&mut self, walk: &mut Walk<'a>, parent: Element<'a>) {
         let holds_lines = matches!(parent.tag(), Tag::Table | Tag::Tbody | Tag::Tr | Tag::Ol | Tag::Ul);
         for id in parent.child_ids() {
             let element = walk.job.tree.element(id);
@@ -152,7 +152,7 @@ impl Lines {
         }
     }
 
-    fn element<'a>(&mut self, walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) {
+    fn element(&mut self, walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) {
         match tag {
             Tag::Br => self.push("\n"),
             _ if tag.is_unseen() || tag == Tag::Svg || highlighters::is_furniture(element) => {}
@@ -162,19 +162,19 @@ impl Lines {
         }
     }
 
-    fn line<'a>(&mut self, walk: &mut Walk<'a>, element: Element<'a>) {
+    fn line(&mut self, walk: &mut Walk<'a>, element: Element<'a>) {
         if !self.text.is_empty() && !self.text.ends_with('\n') {
-            self.text.push('\n');
+            self.text.push("\n");
         }
         let start = self.text.len();
         self.newline_implied = false;
         self.children(walk, element);
         // An empty line is often held open by a lone no-break space.
         if &self.text[start..] == " " {
-            self.text.pop();
+            self.text.truncate(start);
         }
         if start + self.text.len() > 0 && (self.text.len() == start || !self.text.ends_with('\n')) {
-            self.text.push('\n');
+            self.text.push("\n");
             self.newline_implied = true;
         }
     }
@@ -184,9 +184,9 @@ impl Lines {
         self.newline_implied = false;
         // Highlighters indent with no-break spaces, which no compiler takes.
         if text.is_ascii() && !text.contains('\r') {
-            self.text.push_str(text);
+            self.text.push(text);
         } else {
-            self.text.push_str(&text.replace('\u{a0}', " ").replace('\r', "\n"));
+            self.text.push(&text.replace('\u{a0}', " ").replace('\r', "\n"));
         }
     }
 
@@ -194,6 +194,6 @@ impl Lines {
         while let Some((code, _)) = self.text.rsplit_once('\n').filter(|(_, last)| last.trim_ascii().is_empty()) {
             self.text.truncate(code.len());
         }
-        self.text
+        self.text.into_string()
     }
 }

@@ -1,6 +1,9 @@
 //! The markup of syntax highlighters and site generators: what is a line, a gutter or a button, and where the language is.
 
-use crate::dom::{Element, Key, Tag};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use crate::dom::{Element, Key, NodeId, Tag};
 use crate::scan::contains;
 
 /// Class prefixes before a language's name, most specific first.
@@ -32,8 +35,18 @@ const LANGUAGES: &str = "bash bat c c++ clojure cmake console cpp cs csharp css 
 /// How many wrappers may name a block's language.
 const MAX_WRAPPERS: usize = 4;
 
-/// The language named on a block, on its `code` or on a close wrapper.
-pub(in crate::markdown) fn language(block: Element<'_>) -> Option<&str> {
+/// What each wrapper met so far says of the language of the blocks in it.
+#[derive(Default)]
+pub(in crate::markdown) struct Languages<'a>(RefCell<BTreeMap<NodeId, Option<&'a str>>>);
+
+impl<'a> Languages<'a> {
+    /// The language named on a block, on its `code` or on a close wrapper.
+    pub(in crate::markdown) fn of(&self, block: Element<'a>) -> Option<&'a str> {
+        language(block, |wrapper| *self.0.borrow_mut().entry(wrapper.id).or_insert_with(|| named_on(wrapper, false)))
+    }
+}
+
+fn language<'a>(block: Element<'a>, named_on_wrapper: impl Fn(Element<'a>) -> Option<&'a str>) -> Option<&'a str> {
     let code = block.descendants().take(8).find(|element| element.tag() == Tag::Code);
     let is_close = |wrapper: &Element<'_>| {
         !matches!(wrapper.tag(), Tag::Body | Tag::Html | Tag::Main | Tag::Article)
@@ -42,7 +55,7 @@ pub(in crate::markdown) fn language(block: Element<'_>) -> Option<&str> {
     let own = || code.into_iter().chain([block]).find_map(|element| named_on(element, true));
     let found = own()
         .or_else(|| block.attr("lang").filter(|name| is_language(name)))
-        .or_else(|| block.ancestors().take(MAX_WRAPPERS).take_while(is_close).find_map(|it| named_on(it, false)))?;
+        .or_else(|| block.ancestors().take(MAX_WRAPPERS).take_while(is_close).find_map(named_on_wrapper))?;
     let is_name = found.len() <= 32 && found.chars().all(|it| it.is_alphanumeric() || "+#-_./".contains(it));
     (is_name && !["none", "default", "undefined", "null", "auto", "generic"].contains(&found)).then_some(found)
 }

@@ -26,7 +26,7 @@ pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         walk.out.inline.space();
     }
     if !walk.has_content(element) {
-        if let Some(label) = label(element).filter(|_| !is_beside_heading_text(element)) {
+        if let Some(label) = label(element).filter(|_| !is_beside_heading_text(walk, element)) {
             with_target(walk, href, |walk| walk.out.inline.text(&label));
         }
         return true;
@@ -53,7 +53,7 @@ pub(super) fn around<'a>(walk: &mut Walk<'a>, link: Element<'a>, content: Elemen
 /// Makes a link of what `write` writes, unless `href` is a script.
 pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnce(&mut Walk<'a>)) {
     let job = walk.job;
-    let (references, room) = (&mut walk.references, &mut walk.room);
+    let (references, page) = (&mut walk.references, &mut walk.out.out);
     walk.out.inline.link(|closer| {
         if job.options.link_style == LinkStyle::Inlined {
             closer.push_str("](");
@@ -61,12 +61,12 @@ pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnc
             closer.push(')');
             return is_link;
         }
-        let (mut target, next) = (String::new(), references.len() + 1);
+        let mut target = String::new();
         if !job.base.write(href, &mut target) || target.is_empty() {
             return false;
         }
-        *room = room.saturating_sub(target.len());
-        write!(closer, "][{}]", references.entry(target).or_insert(next)).is_ok()
+        job.tree.meter.charge(target.len());
+        references.number(&target, page).is_some_and(|number| write!(closer, "][{number}]").is_ok())
     });
     write(walk);
     walk.out.inline.style.link = (0, 0);
@@ -118,11 +118,13 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
 }
 
 /// An icon there is a tool, such as "edit" or "source", and its label would read as part of the heading.
-fn is_beside_heading_text(icon: Element<'_>) -> bool {
+fn is_beside_heading_text(walk: &mut Walk<'_>, icon: Element<'_>) -> bool {
     let tree = icon.tree;
     let is_text = |id| tree.tag(id) == Tag::Text && tree.tag(tree.parent(id)) != Tag::Title && !is_blank(tree.text(id));
-    let heading = icon.ancestors().take(4).find(|it| it.tag().is_heading());
-    heading.is_some_and(|heading| (heading.id..heading.end()).take(MAX_HEADING_NODES).any(is_text))
+    let Some(heading) = icon.ancestors().take(4).find(|it| it.tag().is_heading()) else { return false };
+    let known = &mut walk.state.heading_has_text;
+    known.take_if(|(id, _)| *id != heading.id);
+    known.get_or_insert_with(|| (heading.id, heading.inner_ids().any(is_text))).1
 }
 
 fn is_short(heading: &Element<'_>) -> bool {

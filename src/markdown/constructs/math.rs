@@ -86,6 +86,9 @@ fn write_mathml<'a>(walk: &mut Walk<'a>, math: Element<'a>, is_display: bool) {
 }
 
 fn write(walk: &mut Walk<'_>, tex: &str, is_display: bool) {
+    if !walk.job.tree.meter.is_running() {
+        return;
+    }
     let tex = harmless(tex);
     if !tex.is_empty() {
         let dollars = if is_display { "$$" } else { "$" };
@@ -105,13 +108,10 @@ fn harmless(tex: &str) -> String {
     fn without_comment(line: &str) -> &str {
         line.match_indices('%').find(|&(at, _)| !line[..at].ends_with('\\')).map_or(line, |(at, _)| &line[..at])
     }
-    let words: Vec<_> = tex
-        .lines()
-        .map(|line| if line == tex { line } else { without_comment(line) })
-        .flat_map(str::split_whitespace)
-        .collect();
+    let lines = tex.lines().map(|line| if line == tex { line } else { without_comment(line) });
+    let characters = lines.flat_map(str::split_whitespace).flat_map(|word| [' '].into_iter().chain(word.chars()));
     let (mut line, mut previous) = (String::new(), ' ');
-    for character in words.join(" ").chars() {
+    for character in characters.skip(1) {
         let opens_tag = previous == '<' && (character.is_ascii_alphabetic() || "/!?".contains(character));
         if opens_tag || (previous == ']' && character == '(') {
             line.push(' ');

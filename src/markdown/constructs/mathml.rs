@@ -1,16 +1,17 @@
 //! Presentation MathML to TeX.
 
 use crate::dom::{Element, Node};
+use crate::markdown::output::Output;
 
 const FUNCTIONS: [&str; 12] = ["sin", "cos", "tan", "log", "ln", "exp", "lim", "min", "max", "det", "sup", "inf"];
 
 pub(super) fn to_tex(math: Element<'_>) -> String {
-    let mut tex = String::new();
+    let mut tex = Output::new(&math.tree.meter);
     write(math, &mut tex);
-    tex
+    tex.into_string()
 }
 
-fn write(element: Element<'_>, tex: &mut String) {
+fn write(element: Element<'_>, tex: &mut Output<'_>) {
     // In a pattern, a digit stands for that child.
     let pattern = match element.name() {
         "annotation" | "annotation-xml" | "mphantom" => "",
@@ -49,15 +50,15 @@ fn write(element: Element<'_>, tex: &mut String) {
     };
     for (at, character) in pattern.char_indices() {
         let Some(index) = character.to_digit(10) else {
-            tex.push(character);
+            tex.push(&pattern[at..=at]);
             continue;
         };
         // A script applies to the whole of its base.
         match element.children().nth(index as usize) {
             Some(base) if at == 0 && base.children().nth(1).is_some() => {
-                tex.push('{');
+                tex.push("{");
                 write(base, tex);
-                tex.push('}');
+                tex.push("}");
             }
             Some(child) => write(child, tex),
             None => {}
@@ -65,25 +66,33 @@ fn write(element: Element<'_>, tex: &mut String) {
     }
 }
 
-fn joined(element: Element<'_>, [open, between, close]: [&str; 3], tex: &mut String) {
-    tex.push_str(open);
+fn joined(element: Element<'_>, [open, between, close]: [&str; 3], tex: &mut Output<'_>) {
+    tex.push(open);
     for node in element.nodes() {
         match node {
             Node::Element(child) => {
-                tex.push_str(if child.index() > 0 { between } else { "" });
+                tex.push(if child.index() > 0 { between } else { "" });
                 write(child, tex);
             }
             Node::Text(text) => {
-                for character in if element.name() == "mtext" { text } else { text.trim() }.chars() {
-                    match character {
-                        '\u{2061}'..='\u{2064}' => {}
-                        '\\' => tex.push_str("\\backslash "),
-                        '{' | '}' | '%' | '#' | '&' | '$' | '_' => tex.extend(['\\', character]),
-                        _ => tex.push(character),
-                    }
+                let mut rest = if element.name() == "mtext" { text } else { text.trim() };
+                while let Some((at, sign)) = rest.match_indices(is_special).next().filter(|_| !tex.is_full()) {
+                    let escaped = match sign {
+                        "\\" => ["\\backslash ", ""],
+                        _ if sign.is_ascii() => ["\\", sign],
+                        _ => ["", ""],
+                    };
+                    tex.push_all([&rest[..at], escaped[0], escaped[1]]);
+                    rest = &rest[at + sign.len()..];
                 }
+                tex.push(rest);
             }
         }
     }
-    tex.push_str(close);
+    tex.push(close);
+}
+
+/// TeX's own signs, and the invisible operators, which are left out.
+fn is_special(character: char) -> bool {
+    matches!(character, '\\' | '{' | '}' | '%' | '#' | '&' | '$' | '_' | '\u{2061}'..='\u{2064}')
 }

@@ -18,7 +18,6 @@ mod table;
 mod text;
 
 pub(super) use code::code_text;
-pub(super) use highlighters::language;
 pub(super) use list::list;
 pub(super) use math::text_with_tex;
 pub(super) use table::table;
@@ -77,7 +76,7 @@ pub(crate) fn rules(custom: Vec<Rule>) -> Rules {
 
 /// What constructs need to know of those around them.
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct State<'a> {
     pub(super) list: Option<list::List>,
     /// A style shows this text's line breaks.
     pub(super) keeps_lines: bool,
@@ -85,4 +84,9 @@ pub(super) struct State {
     /// A link around a card, and the heading in it that gets the link.
     card: Option<(NodeId, NodeId)>,
     tabs: panels::Tabs,
+    // What many elements would each ask of the same one, which is examined once.
+    pub(super) languages: highlighters::Languages<'a>,
+    slots: slot::Filled<'a>,
+    /// The last heading that had an icon in it, and whether it has words too.
+    heading_has_text: Option<(NodeId, bool)>,
 }

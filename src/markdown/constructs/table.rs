@@ -2,6 +2,7 @@
 
 use super::grid::{Cell, Grid};
 use super::link;
+use crate::document::Kind;
 use crate::dom::{Element, Key, Tag};
 use crate::markdown::walk::Walk;
 
@@ -99,21 +100,21 @@ fn write_grid<'a>(walk: &mut Walk<'a>, grid: &Grid<'a>, columns: usize) {
             && cells.iter().all(|cell| cell.is_header || (rows.len() > 1 && is_bold(cell))));
     let header = if has_header { cells } else { &[] };
 
-    walk.out.block();
+    walk.out.block(Kind::Table);
     write_row(walk, header, columns);
     walk.out.next_line();
     let mut aligned = header.iter().peekable();
     for column in 0..columns {
         let cell = aligned.next_if(|cell| cell.column == column).map(|cell| cell.element);
-        walk.out.out.push_str(match cell.and_then(|cell| cell.attr("align").or(cell.style("text-align"))) {
+        walk.out.out.push(match cell.and_then(|cell| cell.attr("align").or(cell.style("text-align"))) {
             Some(side) if side.eq_ignore_ascii_case("right") => "| ---: ",
             Some(side) if side.eq_ignore_ascii_case("center") => "| :---: ",
             _ => "| --- ",
         });
     }
-    walk.out.out.push('|');
+    walk.out.out.push("|");
     for row in &rows[usize::from(has_header)..] {
-        if walk.is_full() {
+        if !walk.job.tree.meter.is_running() {
             break;
         }
         walk.out.next_line();
@@ -124,18 +125,18 @@ fn write_grid<'a>(walk: &mut Walk<'a>, grid: &Grid<'a>, columns: usize) {
 fn write_row<'a>(walk: &mut Walk<'a>, cells: &[Cell<'a>], columns: usize) {
     let mut cells = cells.iter().peekable();
     for column in 0..columns {
-        walk.out.out.push_str("| ");
+        walk.out.out.push("| ");
         if let Some(cell) = cells.next_if(|cell| cell.column == column) {
             let prefix = walk.out.start_cell();
             if walk.is_shown(cell.element.id) {
                 walk.node(cell.element.id);
             }
             if walk.out.end_cell(prefix) {
-                walk.out.out.push(' ');
+                walk.out.out.push(" ");
             }
         }
     }
-    walk.out.out.push('|');
+    walk.out.out.push("|");
 }
 
 /// For a table inside a cell, or one too large for a grid.

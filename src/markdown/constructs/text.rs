@@ -1,6 +1,7 @@
 //! Headings, quotes and breaks.
 
 use super::link;
+use crate::document::Kind;
 use crate::dom::{Element, Tag};
 use crate::markdown::inline::STRONG;
 use crate::markdown::walk::Walk;
@@ -36,7 +37,8 @@ pub(super) fn thematic_break<'a>(walk: &mut Walk<'a>, _: Element<'a>, _: Tag) ->
             true => walk.job.options.bullet_char == BulletChar::Dash,
             false => walk.out.out.is_empty(),
         };
-        walk.out.raw_block(if dashes_mislead { "***" } else { "---" });
+        walk.out.block(Kind::Other);
+        walk.out.out.push(if dashes_mislead { "***" } else { "---" });
     }
     true
 }

@@ -72,7 +72,7 @@ impl Cluster {
     }
 }
 
-impl Inline {
+impl Inline<'_> {
     /// Fills `self.delimiters`.
     pub(super) fn place_delimiters(&mut self, options: &Options) {
         self.delimiters.clear();

@@ -9,9 +9,12 @@ mod render;
 mod white_space;
 
 pub(super) use escape::{escape_anywhere, escape_description, is_reference};
-pub(super) use render::{Layout, longest_run};
+pub(super) use render::Layout;
+pub(crate) use render::longest_run;
 pub(super) use white_space::is_blank;
 
+use super::output::Output;
+use crate::meter::Meter;
 use delimiters::Delimiter;
 
 /// A set of inline marks.
@@ -65,16 +68,14 @@ enum Gap {
     Break,
 }
 
-#[derive(Default)]
-pub(super) struct Inline {
+pub(super) struct Inline<'a> {
     /// Applies to whatever comes next.
     pub(super) style: Style,
     /// Text goes into a code span.
     pub(super) in_code: bool,
-    text: String,
+    text: Output<'a>,
     runs: Vec<Run>,
-    targets: String,
-    breaks: usize,
+    targets: Output<'a>,
     gap: Gap,
     gap_style: Style,
     gap_in_code: bool,
@@ -83,20 +84,35 @@ pub(super) struct Inline {
     delimiters: Vec<Delimiter>,
 }
 
-impl Inline {
+impl<'a> Inline<'a> {
+    pub(super) fn new(meter: &'a Meter) -> Self {
+        Self {
+            style: Style::default(),
+            in_code: false,
+            text: Output::new(meter),
+            runs: Vec::new(),
+            targets: Output::new(meter),
+            gap: Gap::None,
+            gap_style: Style::default(),
+            gap_in_code: false,
+            spare_runs: Vec::new(),
+            delimiters: Vec::new(),
+        }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
 
-    /// Bytes that will be written, near enough, if each line has a prefix of this width.
-    pub(super) fn len(&self, prefix_width: usize) -> usize {
-        self.text.len() + self.targets.len() + self.breaks * prefix_width
+    /// The bytes gathered so far.
+    pub(super) fn len(&self) -> usize {
+        self.text.len() + self.targets.len()
     }
 
     /// Starts a link. `write` appends what closes it, or returns false if there is no link after all.
     pub(super) fn link(&mut self, write: impl FnOnce(&mut String) -> bool) {
-        let start = self.targets.len();
-        if write(&mut self.targets) {
+        let (start, mut is_link) = (self.targets.len(), false);
+        if self.targets.append(|targets| is_link = write(targets)) && is_link {
             self.style.link = (start as u32, self.targets.len() as u32);
         } else {
             self.targets.truncate(start);
@@ -111,7 +127,7 @@ impl Inline {
 
     /// The text so far, if the next word would join its last.
     pub(super) fn touching_text(&self) -> Option<&str> {
-        (self.gap == Gap::None && !self.is_empty()).then_some(&self.text)
+        (self.gap == Gap::None && !self.is_empty()).then_some(&*self.text)
     }
 
     /// Whether the open link has any words yet.
@@ -177,12 +193,15 @@ impl Inline {
         }
     }
 
+    /// Once the conversion has stopped, what was gathered is still written, but nothing more is taken.
     fn push(&mut self, kind: Kind, text: &str) {
+        if !self.text.meter().is_running() {
+            return;
+        }
         if let (gap @ (Gap::Space | Gap::Break), Some(&last)) = (std::mem::take(&mut self.gap), self.runs.last()) {
             // A gap has only the marks that reach across it, so no mark starts or ends with white space.
             let style = self.gap_style.shared_with(last.style).shared_with(self.style);
             let within_code = self.gap_in_code && kind == Kind::Code && last.kind == kind && last.style == self.style;
-            self.breaks += usize::from(gap == Gap::Break);
             match gap {
                 Gap::Break => self.append(Kind::Break, style, "\n"),
                 _ => self.append(if within_code { Kind::Code } else { Kind::Text }, style, " "),
@@ -193,7 +212,9 @@ impl Inline {
 
     fn append(&mut self, kind: Kind, style: Style, text: &str) {
         let start = self.text.len();
-        self.text.push_str(text);
+        if !self.text.push(text) {
+            return;
+        }
         match self.runs.last_mut() {
             Some(last) if last.kind == kind && last.style == style => last.end = self.text.len(),
             _ => self.runs.push(Run { start, end: self.text.len(), kind, style }),
@@ -201,12 +222,11 @@ impl Inline {
     }
 
     fn clear(&mut self) {
-        self.text.clear();
+        self.text.truncate(0);
         self.runs.clear();
         self.gap = Gap::None;
-        self.breaks = 0;
         if !self.style.is_link() {
-            self.targets.clear();
+            self.targets.truncate(0);
         }
     }
 }

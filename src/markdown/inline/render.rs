@@ -5,6 +5,7 @@ use std::iter;
 use super::delimiters::LINK;
 use super::escape::{Hazards, PAIRED, Segment, has_special};
 use super::{Inline, Kind, Run};
+use crate::markdown::output::Output;
 use crate::options::{LinkStyle, Options};
 use crate::scan::contains;
 
@@ -18,9 +19,9 @@ pub(in crate::markdown) enum Layout<'a> {
     Cell,
 }
 
-impl Inline {
+impl Inline<'_> {
     /// Appends the paragraph to `out` and starts a new one.
-    pub(in crate::markdown) fn write(&mut self, layout: Layout<'_>, options: &Options, out: &mut String) {
+    pub(in crate::markdown) fn write(&mut self, layout: Layout<'_>, options: &Options, out: &mut Output<'_>) {
         // In a link that starts a paragraph, `]:` would make a link definition, and code takes no backslash.
         let first_link = self.runs.first().map(|run| run.style).filter(|style| style.is_link()).map(|style| style.link);
         for run in self.runs.iter_mut().take_while(|run| Some(run.style.link) == first_link) {
@@ -41,7 +42,7 @@ impl Inline {
             while let Some(delimiter) = delimiters.next_if(|delimiter| delimiter.at == at) {
                 if delimiter.mark == LINK && !delimiter.opens {
                     let (start, end) = self.runs[at - 1].style.link;
-                    out.push_str(&self.targets[start as usize..end as usize]);
+                    out.push(&self.targets[start as usize..end as usize]);
                 } else {
                     push_markup(delimiter.text, ends_in_text, out);
                 }
@@ -57,17 +58,20 @@ impl Inline {
                     let ends_line = !marked && self.runs.get(at + 1).is_some_and(|next| next.kind == Kind::Break);
                     let in_link = run.style.is_link();
                     let markup_after = markup_after && (!ends_line || text.ends_with(['\\', '*', '_', '~']));
-                    Segment { text, markup_before, markup_after, starts_line, in_link }.write(&hazards, out);
+                    let segment = Segment { text, markup_before, markup_after, starts_line, in_link };
+                    out.append_words(|out| segment.write(&hazards, out));
                 }
-                (Kind::Code, _) => write_code(text, out),
+                (Kind::Code, _) => _ = out.append(|out| write_code(text, out)),
                 (Kind::Raw, _) if !contains(text, "\n") => push_markup(text, ends_in_text, out),
                 (Kind::Raw, Layout::Lines(prefix)) => {
-                    push_markup(&text.replace('\n', &format!("\n{prefix}")), ends_in_text, out)
+                    let mut lines = text.split('\n');
+                    push_markup(lines.next().unwrap_or_default(), ends_in_text, out);
+                    lines.for_each(|line| _ = out.push_all(["\n", prefix, line]));
                 }
                 (Kind::Raw, _) => push_markup(&text.replace('\n', " "), ends_in_text, out),
-                (Kind::Break, Layout::Lines(prefix)) => out.extend(["\\\n", prefix]),
-                (Kind::Break, Layout::Heading) => out.push(' '),
-                (Kind::Break, Layout::Cell) => out.push_str("<br>"),
+                (Kind::Break, Layout::Lines(prefix)) => _ = out.push_all(["\\\n", prefix]),
+                (Kind::Break, Layout::Heading) => _ = out.push(" "),
+                (Kind::Break, Layout::Cell) => _ = out.push("<br>"),
             }
             starts_line = run.kind == Kind::Break && matches!(layout, Layout::Lines(_));
             ends_in_text = run.kind == Kind::Text;
@@ -129,11 +133,11 @@ impl Inline {
 }
 
 /// An exclamation mark in the text would make an image of the link after it.
-fn push_markup(markup: &str, after_text: bool, out: &mut String) {
+fn push_markup(markup: &str, after_text: bool, out: &mut Output<'_>) {
     if after_text && markup.starts_with('[') && out.ends_with('!') {
-        out.insert(out.len() - 1, '\\');
+        out.escape_at(out.len() - 1);
     }
-    out.push_str(markup);
+    out.push(markup);
 }
 
 fn write_code(code: &str, out: &mut String) {
@@ -145,7 +149,7 @@ fn write_code(code: &str, out: &mut String) {
 }
 
 /// The length of the longest run of `byte`.
-pub(in crate::markdown) fn longest_run(text: &str, byte: u8) -> usize {
+pub(crate) fn longest_run(text: &str, byte: u8) -> usize {
     let (mut longest, mut rest) = (0, text.as_bytes());
     while let Some(start) = memchr::memchr(byte, rest) {
         let length = rest[start..].iter().take_while(|&&other| other == byte).count();

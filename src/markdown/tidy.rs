@@ -1,4 +1,4 @@
-//! Reading finished Markdown line by line, without ever mistaking code for structure.
+//! Tidying a rule's Markdown line by line, without ever touching its code.
 
 /// The run of backticks or tildes with which `line` opens or closes a fence.
 pub(super) fn fence(line: &str) -> Option<&str> {
@@ -10,7 +10,7 @@ pub(super) fn fence(line: &str) -> Option<&str> {
 }
 
 /// Each line, and whether it lies between two fences, in or out of lists and quotes.
-pub(super) fn lines(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
+fn lines(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
     // The open fence and its column.
     let mut open: Option<(&str, usize)> = None;
     markdown.split('\n').map(move |line| {
@@ -30,28 +30,6 @@ pub(super) fn lines(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
         }
         (line, false)
     })
-}
-
-/// The top-level blocks. A whole list, quote, table or fence is one.
-pub(super) fn split(markdown: &str) -> Vec<&str> {
-    let (mut blocks, mut start, mut at, mut after_blank) = (Vec::new(), 0, 0, false);
-    for (line, in_code) in lines(markdown) {
-        if after_blank && !line.is_empty() && !line.starts_with(' ') {
-            blocks.push(markdown[start..at].trim_end_matches('\n'));
-            start = at;
-        }
-        after_blank = line.is_empty() && !in_code;
-        at += line.len() + 1;
-    }
-    blocks.push(markdown[start..].trim_end_matches('\n'));
-    blocks.retain(|block| !block.is_empty());
-    blocks
-}
-
-pub(super) fn is_heading(block: &str) -> bool {
-    let is_underline = |line: &str| line.len() >= 3 && line.bytes().all(|byte| byte == b'=' || byte == b'-');
-    (block.starts_with('#') && block.trim_start_matches('#').starts_with(' '))
-        || block.rsplit_once('\n').is_some_and(|(_, last)| is_underline(last))
 }
 
 /// A rule's Markdown without trailing spaces or spare blank lines. Code is not touched.

@@ -1,0 +1,60 @@
+//! Recording the document's blocks as the writer lays them out.
+
+use crate::document::{Blocks, Kind};
+use crate::meter::Meter;
+
+/// What a block costs on the meter, which so bounds the memory of their records too.
+const BLOCK_UNITS: usize = 96;
+
+/// What a parser's reading of a rule's Markdown costs: for starting it, and for each byte.
+const PARSER_UNITS: usize = 128;
+const PARSED_BYTE_UNITS: usize = 4;
+
+/// A quote or an item is written only once it has content, and is recorded at that time too.
+#[derive(Default)]
+pub(super) struct Recorder {
+    pub(super) blocks: Blocks,
+    /// The open containers that have no line yet, the outermost first.
+    pending: Vec<Kind>,
+}
+
+impl Recorder {
+    pub(super) fn open(&mut self, kind: Kind) {
+        self.pending.push(kind);
+    }
+
+    pub(super) fn close(&mut self) {
+        if self.pending.pop().is_none() {
+            self.end_list();
+            self.blocks.close();
+        }
+    }
+
+    /// Records the pending containers, for a block whose first line is at `start`. With no blank line before it, an
+    /// item belongs to the list of the one before.
+    pub(super) fn start(&mut self, start: usize, is_tight: bool, meter: &Meter) {
+        if !(is_tight && self.pending.first() == Some(&Kind::Item)) {
+            self.end_list();
+        }
+        meter.charge(BLOCK_UNITS * (1 + self.pending.len()));
+        for kind in self.pending.drain(..) {
+            if kind == Kind::Item && self.blocks.open_kind() != Some(Kind::List) {
+                self.blocks.open(Kind::List, start);
+            }
+            self.blocks.open(kind, start);
+        }
+    }
+
+    /// Records the blocks of a rule's Markdown, whose lines start at `lines`.
+    pub(super) fn parse(&mut self, markdown: &str, lines: impl Iterator<Item = usize>, meter: &Meter) {
+        meter.charge(PARSER_UNITS + PARSED_BYTE_UNITS.saturating_mul(markdown.len()));
+        self.blocks.add_parsed(markdown, lines);
+    }
+
+    /// A list stays open after an item, until something else is written.
+    fn end_list(&mut self) {
+        if self.blocks.open_kind() == Some(Kind::List) {
+            self.blocks.close();
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Reference links as inline ones, since their definitions would be in another part.
+
+use pulldown_cmark::{Event, LinkType, Tag};
+
+use crate::document::{Document, Kind, events, is_parsable};
+use crate::markdown::write_destination;
+
+/// The body with inline links, if it has any definitions. The parser stops resolving references once their targets
+/// are as long as the text, so this at most doubles it.
+pub(super) fn inlined(document: &Document) -> Option<Document> {
+    let markdown = document.body();
+    if !document.blocks().iter().any(|block| block.kind == Kind::Definitions) || !is_parsable(markdown) {
+        return None;
+    }
+    let mut labels = Vec::new();
+    for (event, source, _) in events(markdown) {
+        if let Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) = event {
+            match link_type {
+                LinkType::Reference => {
+                    labels.extend(markdown[..source.end].rfind('[').map(|start| (start..source.end, dest_url)))
+                }
+                LinkType::Shortcut => labels.push((source.end..source.end, dest_url)),
+                LinkType::Collapsed => {
+                    let end = source.end + if markdown[..source.end].ends_with("[]") { 0 } else { 2 };
+                    labels.push((end - 2..end, dest_url));
+                }
+                _ => {}
+            }
+        }
+    }
+    labels.sort_by_key(|(label, _)| label.start);
+    let (mut inlined, mut done) = (String::new(), 0);
+    for (label, target) in labels {
+        inlined.extend([markdown.get(done..label.start).unwrap_or_default(), "("]);
+        write_destination(&target, &mut inlined);
+        inlined.push(')');
+        done = label.end;
+    }
+    Some(Document::unparsed(inlined + markdown.get(done..).unwrap_or_default(), 0))
+}
