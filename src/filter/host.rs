@@ -1,143 +1,93 @@
-//! The only code that speaks proxy-wasm. This file takes the proxy's events, and [`abi`] calls back.
+//! The only code that speaks proxy-wasm. The SDK routes the proxy's events to a [`Root`] for each configuration and a
+//! [`Stream`] for each request.
 //!
-//! The Rust SDK is not used. Its wrappers panic on a status that they do not expect and on header bytes that are not
-//! UTF-8, it can only send UTF-8 headers on a call, and it never forgets a call whose client has left.
+//! The SDK's dispatcher stays borrowed throughout an event. That is safe because both proxies put off a reply, a
+//! resumption or a reset until the event has returned.
 
-mod abi;
+mod abandoned;
 mod headers;
 mod nginx;
+mod refusable;
 mod stream;
 mod telemetry;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::{Duration, UNIX_EPOCH};
+
+use log::{error, info, warn};
+use proxy_wasm::hostcalls;
+use proxy_wasm::traits::{Context, HttpContext, RootContext};
+use proxy_wasm::types::{BufferType, ContextType, LogLevel};
 
 use super::exchange::Worker;
 use super::memory::{MAX_IN_FLIGHT_BYTES, Pool};
 use crate::config::{Config, Mode};
-use abi::{Buffer, LogLevel};
-use stream::{Flow, Plugin, Stream};
-
-/// One instance of the module. Several configurations can share it, and so its memory.
-struct Instance {
-    pool: Pool,
-    plugins: BTreeMap<u32, Rc<Plugin>>,
-    streams: BTreeMap<u32, Stream>,
-}
+use stream::{Plugin, Stream};
 
 thread_local! {
-    static INSTANCE: RefCell<Instance> = RefCell::new(Instance {
-        pool: Pool::new(MAX_IN_FLIGHT_BYTES),
-        plugins: BTreeMap::new(),
-        streams: BTreeMap::new(),
-    });
+    /// Several configurations can share one instance of the module, and so its memory.
+    static POOL: Pool = Pool::new(MAX_IN_FLIGHT_BYTES);
 }
 
-/// A proxy that raised an event from inside one of the module's calls would find the instance busy.
-fn with_instance<T>(event: impl FnOnce(&mut Instance) -> Option<T>) -> Option<T> {
-    INSTANCE.with(|instance| event(&mut *instance.try_borrow_mut().ok()?))
+proxy_wasm::main! {{
+    // Below this level, the selector engine would send the proxy a line for each element that it tests.
+    proxy_wasm::set_log_level(LogLevel::Info);
+    proxy_wasm::set_root_context(|id| Box::new(Root { id, plugin: None }));
+}}
+
+struct Root {
+    id: u32,
+    /// `None` until a configuration is accepted.
+    plugin: Option<Rc<Plugin>>,
 }
 
-/// Traffic with no stream passes, as it must on a host that carries on after the configuration was refused.
-fn with_stream(id: u32, event: impl FnOnce(&mut Stream) -> Flow) -> Flow {
-    with_instance(|instance| instance.streams.get_mut(&id).map(event)).unwrap_or(Flow::Continue)
-}
+impl Context for Root {}
 
-#[unsafe(no_mangle)]
-extern "C" fn proxy_abi_version_0_2_1() {}
-
-#[unsafe(no_mangle)]
-extern "C" fn _initialize() {
-    std::panic::set_hook(Box::new(|panic| abi::log(LogLevel::Critical, format_args!("{panic}"))));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_vm_start(_: u32, _: usize) -> bool {
-    true
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_configure(id: u32, size: usize) -> bool {
-    let started = abi::now();
-    let json = abi::read_buffer(Buffer::PluginConfiguration, size).ok_or("the proxy did not hand it over".into());
-    let config = match json.and_then(|json| Config::parse(&json).map_err(|error| error.to_string())) {
-        Ok(config) => config,
-        Err(error) => {
-            abi::log(LogLevel::Error, format_args!("invalid configuration: {error}"));
-            return false;
+impl RootContext for Root {
+    fn on_configure(&mut self, size: usize) -> bool {
+        let started = now();
+        let json = refusable::read_buffer(BufferType::PluginConfiguration, size);
+        let json = json.ok_or("the proxy did not hand it over".into());
+        let config = match json.and_then(|json| Config::parse(&json).map_err(|error| error.to_string())) {
+            Ok(config) => config,
+            Err(error) => {
+                error!("markgate: invalid configuration: {error}");
+                return false;
+            }
+        };
+        if config.mode != Mode::Hold && config.sites().any(|site| site.render.is_some()) {
+            warn!("markgate: `render` has no effect outside hold mode");
         }
-    };
-    if config.mode != Mode::Hold && config.sites().any(|site| site.render.is_some()) {
-        abi::log(LogLevel::Warn, format_args!("`render` has no effect outside hold mode"));
-    }
-    // The first count loads the vocabulary, which no request should wait for.
-    for site in config.sites() {
-        site.converter.count_tokens("ready");
-    }
-    abi::log(LogLevel::Info, format_args!("ready in {} ms", abi::now().saturating_sub(started).as_millis()));
-    with_instance(|instance| {
-        let plugin = Plugin::new(Worker::new(config, instance.pool.clone()));
-        instance.plugins.insert(id, Rc::new(plugin));
-        Some(())
-    })
-    .is_some()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_context_create(id: u32, plugin: u32) {
-    with_instance(|instance| instance.streams.insert(id, Stream::new(instance.plugins.get(&plugin)?)));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_request_headers(id: u32, _: usize, _: bool) -> Flow {
-    with_stream(id, Stream::on_request_headers)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_response_headers(id: u32, _: usize, end: bool) -> Flow {
-    with_stream(id, |stream| stream.on_response_headers(end))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_response_body(id: u32, size: usize, end: bool) -> Flow {
-    with_stream(id, |stream| stream.on_response_body(size, end))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_response_trailers(id: u32, _: usize) -> Flow {
-    with_stream(id, Stream::on_response_trailers)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_http_call_response(_: u32, token: u32, headers: usize, size: usize, _: usize) {
-    with_instance(|instance| {
-        let (&id, stream) = instance.streams.iter_mut().find(|(_, stream)| stream.awaits(token))?;
-        abi::act_for(id).then(|| stream.on_call_response(headers > 0, size))
-    });
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_delete(id: u32) {
-    with_instance(|instance| {
-        if instance.streams.remove(&id).is_none() {
-            instance.plugins.remove(&id);
+        // The first count loads the vocabulary, which no request should wait for.
+        for site in config.sites() {
+            site.converter.count_tokens("ready");
         }
-        Some(())
-    });
+        info!("markgate: ready in {} ms", now().saturating_sub(started).as_millis());
+        self.plugin = Some(Rc::new(Plugin::new(Worker::new(config, POOL.with(Pool::clone)))));
+        true
+    }
+
+    fn get_type(&self) -> Option<ContextType> {
+        Some(ContextType::HttpContext)
+    }
+
+    fn create_http_context(&self, id: u32) -> Option<Box<dyn HttpContext>> {
+        abandoned::forget_calls(self.id);
+        Some(match &self.plugin {
+            Some(plugin) => Box::new(Stream::new(id, plugin)),
+            None => Box::new(Unconfigured),
+        })
+    }
 }
 
-// nginx calls these three without looking whether they exist.
+/// Lets traffic pass on a host that carries on after the configuration was refused. With no context, the SDK traps.
+struct Unconfigured;
 
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_request_body(_: u32, _: usize, _: bool) -> Flow {
-    Flow::Continue
+impl Context for Unconfigured {}
+
+impl HttpContext for Unconfigured {}
+
+/// Neither proxy can refuse to tell the time.
+fn now() -> Duration {
+    hostcalls::get_current_time().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
 }
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_done(_: u32) -> bool {
-    true
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn proxy_on_log(_: u32) {}

@@ -8,11 +8,13 @@ use wasmtime::{Caller, Config, Engine, Linker, Memory, Module, OptLevel, Val};
 pub const OK: i32 = 0;
 pub const NOT_FOUND: i32 = 1;
 pub const BAD_ARGUMENT: i32 = 2;
+const INTERNAL_FAILURE: i32 = 10;
 const UNIMPLEMENTED: i32 = 12;
 
 pub const REQUEST_HEADERS: usize = 0;
 const RESPONSE_HEADERS: usize = 2;
 pub const CALL_RESPONSE_HEADERS: usize = 6;
+pub const CALL_RESPONSE_BODY: usize = 4;
 const PLUGIN_CONFIGURATION: usize = 7;
 
 /// Compiled once for all the tests, and without optimisation, which takes longer than they do.
@@ -56,6 +58,11 @@ impl Stream {
         assert!(self.headers_sent, "the headers are still held");
         let value = self.response.iter().find(|(key, _)| key == name);
         value.map_or_else(String::new, |(_, value)| String::from_utf8_lossy(value).into_owned())
+    }
+
+    pub fn send_what_waits(&mut self) {
+        self.headers_sent = true;
+        self.body.extend(self.buffer.take().unwrap_or_default());
     }
 
     pub fn text(&self) -> String {
@@ -103,6 +110,16 @@ pub fn imports() -> Vec<String> {
     MODULE.imports().map(|import| import.name().to_owned()).collect()
 }
 
+/// The status with which a call is refused. Where the SDK's wrapper is used, it is one that the proxy really gives.
+fn refusal(call: &str, is_nginx: bool) -> i32 {
+    match call {
+        "proxy_http_call" if !is_nginx => BAD_ARGUMENT,
+        "proxy_http_call" | "proxy_get_property" => INTERNAL_FAILURE,
+        "proxy_increment_metric" | "proxy_record_metric" => NOT_FOUND,
+        _ => UNIMPLEMENTED,
+    }
+}
+
 pub fn linker() -> Linker<Host> {
     let mut linker = Linker::new(MODULE.engine());
     for import in MODULE.imports() {
@@ -114,7 +131,7 @@ pub fn linker() -> Linker<Host> {
             let is_refused = caller.data().refused.as_ref() == Some(&name);
             let mut call = Call(caller);
             let special = match is_refused {
-                true => Some(UNIMPLEMENTED),
+                true => Some(refusal(&name, call.host().is_nginx)),
                 false => call.host().is_nginx.then(|| call.answer_as_nginx(&name, &arguments)).flatten(),
             };
             results[0] = Val::I32(special.unwrap_or_else(|| call.answer(&name, &arguments)));
@@ -137,10 +154,10 @@ impl Call<'_> {
             ("proxy_get_current_time_nanoseconds", &[time]) => self.write(time, &1_000_000_u64.to_le_bytes()),
             ("proxy_get_buffer_bytes", &[kind, start, most, data, size]) => {
                 let host = self.host();
-                let buffer = if kind == PLUGIN_CONFIGURATION {
-                    Some(&host.configuration)
-                } else {
-                    host.stream().buffer.as_ref()
+                let buffer = match kind {
+                    PLUGIN_CONFIGURATION => Some(&host.configuration),
+                    CALL_RESPONSE_BODY => host.stream().answer_body.as_ref(),
+                    _ => host.stream().buffer.as_ref(),
                 };
                 let bytes = buffer.map(|buffer| buffer[start..buffer.len().min(start + most)].to_vec());
                 return self.give(bytes, data, size);
@@ -183,6 +200,7 @@ impl Call<'_> {
                 headers.push((":status".into(), status.to_string().into()));
                 self.host().stream().reply = Some((headers, self.read(body, length)));
             }
+            ("proxy_continue_stream", _) => self.host().stream().send_what_waits(),
             ("proxy_close_stream", _) => self.host().stream().was_reset = true,
             ("proxy_define_metric", &[_, name, length, id]) => {
                 let (name, next) = (self.text(name, length), self.host().metrics.len() as u32);
@@ -218,7 +236,7 @@ impl Call<'_> {
     /// Copies `bytes` into memory from the module's allocator, and stores their address and size.
     pub fn give(&mut self, bytes: Option<Vec<u8>>, data: usize, size: usize) -> i32 {
         let Some(bytes) = bytes else { return NOT_FOUND };
-        let export = self.0.get_export("proxy_on_memory_allocate").unwrap();
+        let export = self.0.get_export("malloc").unwrap();
         let malloc = export.into_func().unwrap().typed::<u32, u32>(&self.0).unwrap();
         let length = bytes.len() as u32;
         let address = if length == 0 && !self.host().is_nginx { 0 } else { malloc.call(&mut self.0, length).unwrap() };
@@ -232,7 +250,9 @@ impl Call<'_> {
 fn serialise(pairs: &Pairs) -> Vec<u8> {
     let fields = || pairs.iter().flat_map(|(name, value)| [name.as_bytes(), value]);
     let numbers = [pairs.len()].into_iter().chain(fields().map(<[u8]>::len));
-    let text = fields().flat_map(|field| field.iter().copied().chain([0]));
+    // Names are strings here, so DEL stands for a byte that is not UTF-8.
+    let byte = |&byte: &u8| if byte == 0x7f { 0xff } else { byte };
+    let text = fields().flat_map(|field| field.iter().map(byte).chain([0]));
     numbers.flat_map(|number| (number as u32).to_le_bytes()).chain(text).collect()
 }
 

@@ -10,6 +10,7 @@ mod memory;
 mod nginx;
 mod proxy;
 mod quirks;
+mod refusals;
 
 use proxy::Proxy;
 
@@ -40,10 +41,17 @@ fn the_token_header_is_the_reference_count() {
 fn chunking_changes_nothing() {
     for mode in MODES {
         let mut proxy = Proxy::start(mode);
-        let whole = proxy.exchange(AGENT, HTML, &page(20), usize::MAX).text();
-        assert!(whole.contains("[tabled](http://a.test/tables)"), "{whole}");
-        for size in [1, 2, 7, 1024] {
-            assert_eq!(proxy.exchange(AGENT, HTML, &page(20), size).text(), whole, "chunks of {size}");
+        for (paragraphs, sizes) in [(20, &[1, 2, 7, 1024][..]), (4000, &[61, 4096, 65_535, 65_536, 65_537, 200_000])] {
+            // Each paragraph differs, so that one lost or repeated at a boundary shows.
+            let html = String::from_utf8(page(paragraphs)).unwrap();
+            let html: String =
+                html.split_inclusive("<p>").zip(1..).map(|(piece, n)| format!("{piece}No {n} ")).collect();
+            assert!(paragraphs == 20 || html.len() > 5 << 16);
+            let whole = proxy.exchange(AGENT, HTML, html.as_bytes(), usize::MAX).text();
+            assert_eq!(whole.matches("[tabled](http://a.test/tables)").count(), paragraphs);
+            for &size in sizes {
+                assert!(proxy.exchange(AGENT, HTML, html.as_bytes(), size).text() == whole, "chunks of {size}");
+            }
         }
     }
 }
@@ -77,6 +85,7 @@ fn header_bytes_need_not_be_utf8() {
         ("etag", b"\"\xff\""),
         ("cache-control", b"\xff"),
         ("x-\u{e9}", b"\x80"),
+        ("x-\x7f", b"1"),
     ];
     assert!(proxy.exchange(request, response, &page(5), 64).text().contains("# Tides"));
 }
@@ -125,17 +134,12 @@ fn unannounced_trailers_end_a_held_page_and_reset_a_streamed_one() {
 }
 
 #[test]
-fn no_refusal_by_the_host_is_a_trap() {
-    for mode in MODES {
-        let mut proxy = Proxy::start(mode);
-        for call in host::imports() {
-            proxy.host().refused = Some(call.clone());
-            let response = proxy.exchange(AGENT, HTML, &page(5), 64);
-            assert_eq!(response.was_reset, call.ends_with("_buffer_bytes"), "{call}");
-        }
-        proxy.host().refused = None;
-        assert_converts(&mut proxy);
-    }
+fn a_page_costs_one_log_line_whatever_the_libraries_would_say() {
+    let mut proxy = Proxy::start(r#"{"convert": {"rules": [{"selector": "main > p + p", "action": "remove"}]}}"#);
+    proxy.host().log.clear();
+    assert_eq!(proxy.exchange(AGENT, HTML, &page(20), 512).text().matches("[tabled]").count(), 1);
+    let log = &proxy.host().log;
+    assert!(log.starts_with("markgate: http://a.test/ ") && log.lines().count() == 1, "{log}");
 }
 
 #[test]

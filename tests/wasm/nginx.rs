@@ -4,7 +4,7 @@ use crate::host::{Pairs, Stream};
 use crate::proxy::{CONTINUE, Headers, Proxy, with_defaults};
 use crate::{AGENT, HTML, page};
 
-const FETCH: &str =
+pub const FETCH: &str =
     r#"{"mode": "fetch", "fetch_from": "unix:/origin.sock", "md_suffix": true, "max_html_bytes": 9000}"#;
 
 impl Proxy {
@@ -17,6 +17,10 @@ impl Proxy {
     /// Gives the stream, and whether the request goes on to the origin.
     fn nginx_request(&mut self, target: &str, headers: Headers) -> (u32, bool) {
         let id = self.open();
+        (id, self.nginx_request_on(id, target, headers))
+    }
+
+    pub fn nginx_request_on(&mut self, id: u32, target: &str, headers: Headers) -> bool {
         let defaults: Headers = &[
             (":method", b"GET"),
             (":scheme", b"http"),
@@ -25,7 +29,7 @@ impl Proxy {
             ("host", b"a.test"),
         ];
         (self.stream(id).request, self.stream(id).target) = (with_defaults(headers, defaults), target.into());
-        (id, self.call("proxy_on_request_headers", id, &[headers.len(), 0]) == CONTINUE)
+        self.call("proxy_on_request_headers", id, &[headers.len(), 0]) == CONTINUE
     }
 
     /// Sends a response through the filter, and ends the stream.
@@ -81,17 +85,49 @@ fn fetch_mode_gives_what_hold_mode_does() {
 #[test]
 fn the_fetch_carries_the_clients_request_to_fetch_from() {
     let own: Headers =
-        &[(":method", b"HEAD"), ("cookie", b"name=Zo\xeb"), ("range", b"bytes=0-"), ("connection", b"close")];
+        &[(":method", b"HEAD"), ("cookie", b"name=Zo\xc3\xab"), ("range", b"bytes=0-"), ("connection", b"close")];
     let mut proxy = Proxy::nginx(FETCH);
     let (id, _) = proxy.nginx_request("/a%2Fb.md?md_budget=500&c", &[AGENT, own].concat());
     let (target, sent) = proxy.stream(id).call.take().unwrap();
     assert_eq!(target, "unix:/origin.sock");
     let expected: Headers =
-        &[(":method", b"GET"), (":path", b"/a%2Fb.md?c"), (":authority", b"a.test"), ("cookie", b"name=Zo\xeb")];
+        &[(":method", b"GET"), (":path", b"/a%2Fb.md?c"), (":authority", b"a.test"), ("cookie", b"name=Zo\xc3\xab")];
     for &(name, value) in expected {
         assert_eq!(values(&sent, name), [value], "{name}");
     }
     assert!(["range", "connection", "host"].iter().all(|name| values(&sent, name).is_empty()));
+}
+
+#[test]
+fn a_request_with_a_header_that_is_not_utf8_is_left_to_nginx() {
+    let mut proxy = Proxy::nginx(FETCH);
+    let (id, goes_on) = proxy.nginx_request("/tides", &[AGENT, &[("cookie", b"name=Zo\xeb")]].concat());
+    assert!(goes_on && proxy.stream(id).call.is_none());
+    let response = proxy.nginx_response(id, HTML, &page(5));
+    assert_eq!((response.header("x-markdown-skipped"), response.body), ("fetch-failed".into(), page(5)));
+    assert!(proxy.host().log.contains("cookie header is not UTF-8"));
+}
+
+#[test]
+fn fetches_that_are_never_answered_leave_nothing_behind() {
+    let mut proxy = Proxy::nginx(FETCH);
+    // This host's token is the stream's id, so both come round again.
+    for _ in 0..3 {
+        let id = proxy.open_as(u32::MAX);
+        assert!(!proxy.nginx_request_on(id, "/tides", AGENT));
+        proxy.close(id);
+    }
+    let mut abandon = |count| {
+        for _ in 0..count {
+            let (id, goes_on) = proxy.nginx_request("/tides", AGENT);
+            assert!(!goes_on);
+            proxy.close(id);
+            proxy.host().calls.clear();
+        }
+        proxy.memory_size()
+    };
+    assert_eq!(abandon(100), abandon(4000));
+    assert!(proxy.fetch(AGENT, HTML, &page(5)).text().contains("# Tides"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use wasmtime::{Instance, Store, Val};
 
 use crate::host::{self, Host, MODULE, Pairs, Stream};
 
-const ROOT: u32 = 1;
+pub const ROOT: u32 = 1;
 pub const CONTINUE: i32 = 0;
 /// A unit for each instruction. It is only counted, and never runs out.
 const FUEL: u64 = 1 << 60;
@@ -26,7 +26,11 @@ impl Proxy {
 
     /// A new instance of the module, and whether it accepted the configuration.
     pub fn configure(configuration: &str) -> (Self, bool) {
-        let mut store = Store::new(MODULE.engine(), Host::default());
+        Self::configure_on(Host::default(), configuration)
+    }
+
+    pub fn configure_on(host: Host, configuration: &str) -> (Self, bool) {
+        let mut store = Store::new(MODULE.engine(), host);
         store.set_fuel(FUEL).unwrap();
         store.data_mut().configuration = configuration.into();
         let instance = host::linker().instantiate(&mut store, &MODULE).unwrap();
@@ -74,7 +78,10 @@ impl Proxy {
 
     pub fn open(&mut self) -> u32 {
         self.last_id += 1;
-        let id = self.last_id;
+        self.open_as(self.last_id)
+    }
+
+    pub fn open_as(&mut self, id: u32) -> u32 {
         self.host().streams.insert(id, Stream::default());
         self.call("proxy_on_context_create", id, &[ROOT as usize]);
         id
@@ -108,9 +115,7 @@ impl Proxy {
     /// Raises a response event and, unless the module pauses, sends the client all that was waiting.
     fn deliver(&mut self, event: &str, id: u32, arguments: &[usize]) {
         if !self.stream(id).was_reset && self.call(event, id, arguments) == CONTINUE {
-            let stream = self.stream(id);
-            stream.headers_sent = true;
-            stream.body.extend(stream.buffer.take().unwrap_or_default());
+            self.stream(id).send_what_waits();
         }
     }
 

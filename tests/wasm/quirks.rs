@@ -1,8 +1,6 @@
 //! The calls that nginx's wasm module answers otherwise than Envoy, as measured on the real one.
 
-use crate::host::{BAD_ARGUMENT, CALL_RESPONSE_HEADERS, Call, NOT_FOUND, OK, REQUEST_HEADERS};
-
-const CALL_RESPONSE_BODY: usize = 4;
+use crate::host::{BAD_ARGUMENT, CALL_RESPONSE_BODY, CALL_RESPONSE_HEADERS, Call, NOT_FOUND, OK, REQUEST_HEADERS};
 
 impl Call<'_> {
     /// `None` for a call that nginx answers as Envoy does. A panic stands for a trap or a crashed worker.

@@ -3,43 +3,45 @@
 
 use std::cell::{Cell, OnceCell};
 
-use super::abi::Map;
+use proxy_wasm::types::MapType;
+
+use super::refusable;
 use crate::http::{HeaderList, Headers};
 
-impl Headers for Map {
+impl Headers for MapType {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
-        self.first(name)
+        refusable::header(*self, name)
     }
 
     fn list(&self, name: &str) -> Vec<u8> {
         // Asked by name, a host gives only the first of several lines. The others need the whole map.
-        let Some(first) = self.first(name) else { return Vec::new() };
-        let Some(map) = self.serialised() else { return first };
+        let Some(first) = refusable::header(*self, name) else { return Vec::new() };
+        let Some(map) = refusable::headers(*self) else { return first };
         let values = pairs(&map).filter(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes())).map(|(_, value)| value);
         values.collect::<Vec<_>>().join(&b", "[..])
     }
 
     fn set(&mut self, name: &str, value: &[u8]) {
-        self.replace(name, value);
+        refusable::set_header(*self, name, value);
     }
 
     fn add(&mut self, name: &str, value: &[u8]) {
-        self.append(name, value);
+        refusable::add_header(*self, name, value);
     }
 
     fn remove(&mut self, name: &str) {
-        self.delete(name);
+        refusable::remove_header(*self, name);
     }
 
     fn to_list(&self) -> HeaderList {
-        deserialise(&self.serialised().unwrap_or_default())
+        deserialise(&refusable::headers(*self).unwrap_or_default())
     }
 }
 
 /// A map for the length of one event. Every call into Envoy costs more than a microsecond, and a request for Markdown
 /// asks after some fifty headers that are not there, so after the first few the whole map is copied.
 pub(super) struct Cached {
-    map: Map,
+    map: MapType,
     uses: Cell<u8>,
     copy: OnceCell<Option<HeaderList>>,
 }
@@ -48,13 +50,13 @@ impl Cached {
     /// A browser's request needs no more than this.
     const DIRECT_USES: u8 = 5;
 
-    pub(super) fn new(map: Map) -> Self {
+    pub(super) fn new(map: MapType) -> Self {
         Self { map, uses: Cell::new(0), copy: OnceCell::new() }
     }
 
     fn copy(&self) -> Option<&HeaderList> {
         self.uses.set(self.uses.get().saturating_add(1));
-        let read = || self.map.serialised().map(|map| deserialise(&map));
+        let read = || refusable::headers(self.map).map(|map| deserialise(&map));
         (self.uses.get() > Self::DIRECT_USES).then(|| self.copy.get_or_init(read).as_ref())?
     }
 

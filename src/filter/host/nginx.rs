@@ -1,7 +1,10 @@
 //! Where nginx's wasm module departs from the ABI as Envoy has it, each with its workaround.
 
-use super::abi::{self, Map};
+use proxy_wasm::hostcalls;
+use proxy_wasm::types::MapType::{self, HttpCallResponseHeaders, HttpRequestHeaders, HttpResponseHeaders};
+
 use super::headers::serialise;
+use super::refusable;
 use crate::config::Mode;
 use crate::filter::decision::Reply;
 use crate::http::{HeaderList, Headers, ROUTED_SUFFIX};
@@ -12,21 +15,25 @@ const MAX_PAIRS: usize = 100;
 /// From the public server: the suffix that it took off the path before it applied its access rules.
 const SUFFIX_HEADER: &str = "x-markgate-suffix";
 
+fn property(path: [&str; 2]) -> Option<Vec<u8>> {
+    hostcalls::get_property(path.into()).ok()?
+}
+
 /// Ask only in a request's event: outside one, reading a property can crash the worker.
 pub(super) fn is_the_host() -> bool {
-    abi::property("ngx\0nginx_version").is_some()
+    property(["ngx", "nginx_version"]).is_some()
 }
 
 /// Whether this is the server that fetch mode fetches from.
 pub(super) fn is_guarded_server() -> bool {
-    abi::property("ngx\0markgate_role").is_some_and(|role| role == b"guard")
+    property(["ngx", "markgate_role"]).is_some_and(|role| role == b"guard")
 }
 
 /// With a declared length of zero, which every call has, a request for a static file gets no response at all.
 pub(super) fn drop_empty_body() {
-    let is = |name, wanted: &[&[u8]]| Map::Request.get(name).is_some_and(|value| wanted.contains(&&*value));
+    let is = |name, wanted: &[&[u8]]| HttpRequestHeaders.get(name).is_some_and(|value| wanted.contains(&&*value));
     if is("content-length", &[b"0"]) && is(":method", &[b"GET", b"HEAD"]) {
-        Map::Request.remove("content-length");
+        HttpRequestHeaders.remove("content-length");
     }
 }
 
@@ -40,11 +47,11 @@ pub(super) struct Request {
 
 impl Request {
     pub(super) fn new(mode: Mode) -> Self {
-        Self { path: abi::property("request\0path").unwrap_or_default(), is_relayed: mode == Mode::Fetch }
+        Self { path: property(["request", "path"]).unwrap_or_default(), is_relayed: mode == Mode::Fetch }
     }
 
     fn relayed(&self, name: &str) -> Option<Vec<u8>> {
-        self.is_relayed.then(|| Map::Request.get(name)).flatten()
+        self.is_relayed.then(|| HttpRequestHeaders.get(name)).flatten()
     }
 }
 
@@ -53,49 +60,49 @@ impl Headers for Request {
         match name {
             ":path" => Some(self.path.clone()),
             // nginx's is the server's name.
-            ":authority" => Map::Request.get("host"),
-            ":scheme" => self.relayed("x-forwarded-proto").or_else(|| Map::Request.get(name)),
+            ":authority" => HttpRequestHeaders.get("host"),
+            ":scheme" => self.relayed("x-forwarded-proto").or_else(|| HttpRequestHeaders.get(name)),
             // The location and its access rules are chosen before the filter runs.
             ROUTED_SUFFIX => {
                 let suffix = self.relayed(SUFFIX_HEADER).filter(|suffix| matches!(&suffix[..], b".md" | b"index.md"));
                 Some(suffix.unwrap_or_default())
             }
-            _ => Map::Request.get(name),
+            _ => HttpRequestHeaders.get(name),
         }
     }
 
     fn list(&self, name: &str) -> Vec<u8> {
-        Map::Request.list(name)
+        HttpRequestHeaders.list(name)
     }
 
     fn set(&mut self, name: &str, value: &[u8]) {
         if name != ":path" {
-            return replace(Map::Request, name, value);
+            return replace(HttpRequestHeaders, name, value);
         }
         // A new `:path` does not reach the origin. Only the query ever changes here, and that is a variable.
-        abi::set_property("ngx\0args", value.splitn(2, |&byte| byte == b'?').nth(1).unwrap_or_default());
+        refusable::set_property("ngx\0args", value.splitn(2, |&byte| byte == b'?').nth(1).unwrap_or_default());
         self.path = value.into();
     }
 
     fn add(&mut self, name: &str, value: &[u8]) {
-        Map::Request.add(name, value);
+        HttpRequestHeaders.add(name, value);
     }
 
     /// A removed header still reaches the origin, so it first gets a value that asks for nothing.
     fn remove(&mut self, name: &str) {
-        if Map::Request.get(name).is_some() {
+        if HttpRequestHeaders.get(name).is_some() {
             let harmless = match name {
                 "if-match" => "*",
                 "if-unmodified-since" => "Fri, 31 Dec 9999 23:59:59 GMT",
                 _ => "",
             };
-            Map::Request.set(name, harmless.as_bytes());
-            Map::Request.remove(name);
+            HttpRequestHeaders.set(name, harmless.as_bytes());
+            HttpRequestHeaders.remove(name);
         }
     }
 
     fn to_list(&self) -> HeaderList {
-        let mut all = Map::Request.to_list();
+        let mut all = HttpRequestHeaders.to_list();
         all.remove(SUFFIX_HEADER);
         for name in [":path", ":authority"] {
             all.set(name, &self.get(name).unwrap_or_default());
@@ -109,35 +116,35 @@ pub(super) struct Response;
 
 impl Headers for Response {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
-        Map::Response.get(name)
+        HttpResponseHeaders.get(name)
     }
 
     fn list(&self, name: &str) -> Vec<u8> {
-        Map::Response.list(name)
+        HttpResponseHeaders.list(name)
     }
 
     fn set(&mut self, name: &str, value: &[u8]) {
-        replace(Map::Response, name, value);
+        replace(HttpResponseHeaders, name, value);
     }
 
     fn add(&mut self, name: &str, value: &[u8]) {
-        Map::Response.add(name, value);
+        HttpResponseHeaders.add(name, value);
     }
 
     /// Removing a Link or Cache-Control that is not there follows a pointer that was never set.
     fn remove(&mut self, name: &str) {
         if !matches!(name, "link" | "cache-control") || !self.list(name).is_empty() {
-            Map::Response.remove(name);
+            HttpResponseHeaders.remove(name);
         }
     }
 
     fn to_list(&self) -> HeaderList {
-        Map::Response.to_list()
+        HttpResponseHeaders.to_list()
     }
 }
 
 /// Setting a header that has several lines removes them all, the new one too. The second try finds none.
-fn replace(mut map: Map, name: &str, value: &[u8]) {
+fn replace(mut map: MapType, name: &str, value: &[u8]) {
     map.set(name, value);
     map.set(name, value);
 }
@@ -145,8 +152,8 @@ fn replace(mut map: Map, name: &str, value: &[u8]) {
 /// The headers of a call's response, unless the call failed or some are missing.
 pub(super) fn call_headers() -> Option<HeaderList> {
     // After a failure, asking for the whole map can crash the worker.
-    Map::CallResponse.get(":dispatch_status").filter(|status| status == b"ok")?;
-    let mut headers = Map::CallResponse.to_list();
+    HttpCallResponseHeaders.get(":dispatch_status").filter(|status| status == b"ok")?;
+    let mut headers = HttpCallResponseHeaders.to_list();
     let is_whole = headers.iter().count() < MAX_PAIRS;
     headers.remove(":dispatch_status");
     is_whole.then_some(headers)
@@ -163,7 +170,7 @@ pub(super) fn send_reply(status: u16, Reply { mut headers, body }: Reply) -> Opt
     headers.remove(":status");
     let body = body.strip_suffix(b"\n").filter(|rest| !rest.is_empty()).unwrap_or(&body);
     // Details would become the status line's text.
-    abi::send_reply(status, "", &serialise(&HeaderList::default()), body).then_some(headers)
+    refusable::send_reply(status, "", &serialise(&HeaderList::default()), body).then_some(headers)
 }
 
 /// Repeated headers collapse if they are sent with the reply, but not if they are added in its headers event.
@@ -172,8 +179,8 @@ pub(super) fn label_reply(headers: &HeaderList) {
     for (name, value) in headers.iter() {
         match name {
             // nginx has already given these a line, and refuses a second.
-            "date" | "server" => Map::Response.set(name, value),
-            _ => Map::Response.add(name, value),
+            "date" | "server" => HttpResponseHeaders.set(name, value),
+            _ => HttpResponseHeaders.add(name, value),
         }
     }
 }
@@ -183,5 +190,5 @@ pub(super) fn replace_chunk(old_size: usize, bytes: &[u8], may_be_last: bool) ->
     // An emptied chunk is dropped together with its mark of the end, and the client would wait for ever.
     let bytes = if bytes.is_empty() && may_be_last { b"\n" } else { bytes };
     // The new bytes are cut to the size that is given for the old.
-    abi::replace_response_body(old_size.max(bytes.len()), bytes)
+    refusable::replace_response_body(old_size.max(bytes.len()), bytes)
 }

@@ -2,23 +2,22 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::time::Duration;
 
-use super::abi::{self, Buffer, LogLevel, Map};
+use log::{error, info, warn};
+use proxy_wasm::traits::{Context, HttpContext};
+use proxy_wasm::types::MapType::{
+    HttpCallResponseHeaders, HttpRequestHeaders, HttpResponseHeaders, HttpResponseTrailers,
+};
+use proxy_wasm::types::{Action as Flow, BufferType};
+
 use super::headers::{Cached, serialise};
-use super::nginx;
 use super::telemetry::Telemetry;
+use super::{abandoned, nginx, now, refusable};
 use crate::config::Mode;
 use crate::filter::decision::{Action, Answer, Call, Decision, Reply};
 use crate::filter::exchange::{Exchange, Worker};
 use crate::http::{HeaderList, Headers};
-
-/// What an event tells the proxy.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub(super) enum Flow {
-    Continue = 0,
-    Pause = 1,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Host {
@@ -49,7 +48,7 @@ impl Plugin {
             (true, _) => return Host::Nginx,
             (false, _) => return Host::Envoy,
         };
-        abi::log(LogLevel::Error, format_args!("all traffic passes unconverted: {problem}"));
+        error!("markgate: all traffic passes unconverted: {problem}");
         Host::Unfit
     }
 }
@@ -62,6 +61,7 @@ struct Chunk {
 }
 
 pub(super) struct Stream {
+    id: u32,
     plugin: Rc<Plugin>,
     exchange: Exchange,
     /// The token of the call that is under way.
@@ -70,12 +70,8 @@ pub(super) struct Stream {
     reply_headers: Option<HeaderList>,
 }
 
-impl Stream {
-    pub(super) fn new(plugin: &Rc<Plugin>) -> Self {
-        Self { plugin: Rc::clone(plugin), exchange: Exchange::default(), call: None, reply_headers: None }
-    }
-
-    pub(super) fn on_request_headers(&mut self) -> Flow {
+impl HttpContext for Stream {
+    fn on_http_request_headers(&mut self, _: usize, _: bool) -> Flow {
         let (plugin, worker) = (&self.plugin, &self.plugin.worker);
         let host = *plugin.host.get_or_init(|| plugin.identify_host());
         if host == Host::Nginx {
@@ -83,59 +79,72 @@ impl Stream {
         }
         let decision = match host {
             Host::Unfit => return Flow::Continue,
-            Host::Envoy => self.exchange.on_request_headers(worker, &mut Cached::new(Map::Request), &abi::now),
+            Host::Envoy => self.exchange.on_request_headers(worker, &mut Cached::new(HttpRequestHeaders), &now),
             Host::Nginx if worker.config.mode == Mode::Fetch && nginx::is_guarded_server() => {
-                self.exchange = Exchange::guard(&Map::Request);
+                self.exchange = Exchange::guard(&HttpRequestHeaders);
                 return Flow::Continue;
             }
-            Host::Nginx => {
-                self.exchange.on_request_headers(worker, &mut nginx::Request::new(worker.config.mode), &abi::now)
-            }
+            Host::Nginx => self.exchange.on_request_headers(worker, &mut nginx::Request::new(worker.config.mode), &now),
         };
         self.carry_out(decision, Chunk::default())
     }
 
-    pub(super) fn on_response_headers(&mut self, end: bool) -> Flow {
+    fn on_http_response_headers(&mut self, _: usize, end: bool) -> Flow {
         if let Some(headers) = self.reply_headers.take() {
             nginx::label_reply(&headers);
         }
         let decision = if self.is_on_nginx() {
-            self.exchange.on_response_headers(&self.plugin.worker, &mut nginx::Response, end, &abi::now)
+            self.exchange.on_response_headers(&self.plugin.worker, &mut nginx::Response, end, &now)
         } else {
-            self.exchange.on_response_headers(&self.plugin.worker, &mut Cached::new(Map::Response), end, &abi::now)
+            self.exchange.on_response_headers(&self.plugin.worker, &mut Cached::new(HttpResponseHeaders), end, &now)
         };
         self.carry_out(decision, Chunk::default())
     }
 
-    pub(super) fn on_response_body(&mut self, size: usize, is_last: bool) -> Flow {
-        let read = || abi::read_buffer(Buffer::ResponseBody, size);
-        let decision = self.exchange.on_response_body(size, read, &mut Cached::new(Map::Response), is_last, &abi::now);
+    fn on_http_response_body(&mut self, size: usize, is_last: bool) -> Flow {
+        let read = || refusable::read_buffer(BufferType::HttpResponseBody, size);
+        let decision = self.exchange.on_response_body(size, read, &mut Cached::new(HttpResponseHeaders), is_last, &now);
         self.carry_out(decision, Chunk { size, is_last })
     }
 
-    pub(super) fn on_response_trailers(&mut self) -> Flow {
+    fn on_http_response_trailers(&mut self, _: usize) -> Flow {
         let decision =
-            self.exchange.on_response_trailers(&mut Cached::new(Map::Response), &mut Map::Trailers, &abi::now);
+            self.exchange.on_response_trailers(&mut Cached::new(HttpResponseHeaders), &mut HttpResponseTrailers, &now);
         self.carry_out(decision, Chunk::default())
     }
+}
 
-    pub(super) fn awaits(&self, token: u32) -> bool {
-        self.call == Some(token)
-    }
-
-    pub(super) fn on_call_response(&mut self, has_headers: bool, size: usize) {
-        self.call = None;
-        let headers = match has_headers {
+impl Context for Stream {
+    fn on_http_call_response(&mut self, token: u32, header_count: usize, size: usize, _: usize) {
+        // The SDK routes by the stream's id, which may since have gone to another request.
+        if self.call.take_if(|awaited| *awaited == token).is_none() {
+            return;
+        }
+        let headers = match header_count > 0 {
             true if self.is_on_nginx() => nginx::call_headers(),
-            true => Some(Map::CallResponse.to_list()),
+            true => Some(HttpCallResponseHeaders.to_list()),
             false => None,
         };
-        let read = || abi::read_buffer(Buffer::CallResponseBody, size);
+        let read = || refusable::read_buffer(BufferType::HttpCallResponseBody, size);
         let flow = self.answer(headers.map(|headers| Answer { headers, size, read: &read }));
         // nginx resumes by itself. Envoy's calls are all made while it holds a response.
         if flow == Flow::Continue && !self.is_on_nginx() {
-            abi::resume_response();
+            refusable::resume_response();
         }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if let Some(token) = self.call.filter(|_| self.is_on_nginx()) {
+            abandoned::note_call(self.id, token);
+        }
+    }
+}
+
+impl Stream {
+    pub(super) fn new(id: u32, plugin: &Rc<Plugin>) -> Self {
+        Self { id, plugin: Rc::clone(plugin), exchange: Exchange::default(), call: None, reply_headers: None }
     }
 
     fn is_on_nginx(&self) -> bool {
@@ -143,7 +152,8 @@ impl Stream {
     }
 
     fn answer(&mut self, answer: Option<Answer<'_>>) -> Flow {
-        let decision = self.exchange.on_answer(&self.plugin.worker, answer, &mut Cached::new(Map::Response), &abi::now);
+        let decision =
+            self.exchange.on_answer(&self.plugin.worker, answer, &mut Cached::new(HttpResponseHeaders), &now);
         decision.map_or(Flow::Pause, |decision| self.carry_out(decision, Chunk::default()))
     }
 
@@ -162,7 +172,7 @@ impl Stream {
             Action::Reply(reply) => self.reply(*reply),
             Action::Reset => self.reset(chunk),
             Action::Replace(_) | Action::Hold | Action::Call(_) => {
-                abi::log(LogLevel::Warn, format_args!("reset a response: the proxy refused the new body"));
+                warn!("markgate: reset a response: the proxy refused the new body");
                 self.reset(chunk)
             }
         }
@@ -172,16 +182,26 @@ impl Stream {
         match (chunk.size, bytes) {
             (0, []) => true,
             _ if self.is_on_nginx() => nginx::replace_chunk(chunk.size, bytes, chunk.is_last),
-            _ => abi::replace_response_body(chunk.size, bytes),
+            _ => refusable::replace_response_body(chunk.size, bytes),
         }
     }
 
     fn call(&mut self, call: &Call) -> Flow {
-        self.call = abi::call(&call.target, &serialise(&call.headers), call.timeout_ms);
+        // The SDK carries only text, and a header that was changed or left out could change the page.
+        let headers = call.headers.iter().map(|(name, value)| Ok((name, str::from_utf8(value).map_err(|_| name)?)));
+        let headers = match headers.collect::<Result<_, &str>>() {
+            Ok(headers) => headers,
+            Err(name) => {
+                info!("markgate: made no call to {}: the request's {name} header is not UTF-8", call.target);
+                return self.answer(None);
+            }
+        };
+        let timeout = Duration::from_millis(call.timeout_ms.into());
+        self.call = self.dispatch_http_call(&call.target, headers, None, Vec::new(), timeout).ok();
         if self.call.is_some() {
             return Flow::Pause;
         }
-        abi::log(LogLevel::Warn, format_args!("the proxy refused a call to {}", call.target));
+        warn!("markgate: the proxy refused a call to {}", call.target);
         self.answer(None)
     }
 
@@ -194,7 +214,7 @@ impl Stream {
             self.reply_headers.is_some()
         } else {
             reply.headers.remove(":status");
-            abi::send_reply(status, DETAILS, &serialise(&reply.headers), &reply.body)
+            refusable::send_reply(status, DETAILS, &serialise(&reply.headers), &reply.body)
         };
         // Pausing with no reply would hang the request.
         if is_sent { Flow::Pause } else { Flow::Continue }
@@ -202,7 +222,7 @@ impl Stream {
 
     fn reset(&self, chunk: Chunk) -> Flow {
         if !self.is_on_nginx() {
-            abi::reset_response();
+            refusable::reset_response();
             return Flow::Pause;
         }
         // There, asking for a reset is a trap. The whole body is then an error, in the form that refusals have.

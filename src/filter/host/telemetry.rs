@@ -1,8 +1,11 @@
 //! Metrics and log lines, through the proxy.
 
+use log::{Level, LevelFilter, log};
+use proxy_wasm::hostcalls;
+use proxy_wasm::types::MetricType;
 use url::Position;
 
-use super::abi::{self, LogLevel, Metric, MetricType};
+use super::refusable;
 use crate::Source;
 use crate::filter::decision::{Outcome, Report};
 use crate::http::{Figures, Format, Skip};
@@ -39,33 +42,37 @@ impl Telemetry {
 
     pub(super) fn record(&self, report: &Report) {
         let (level, summary) = match &report.outcome {
-            Outcome::Converted(figures) => (LogLevel::Debug, self.converted(figures)),
+            Outcome::Converted(figures) => (Level::Debug, self.converted(figures)),
             Outcome::Relabelled(format) => {
                 if *format == Format::Markdown {
                     count(&self.responses, Source::Native);
                 }
-                (LogLevel::Debug, "relabelled".into())
+                (Level::Debug, "relabelled".into())
             }
             Outcome::NotModified => {
                 self.not_modified.add(1);
-                (LogLevel::Debug, "not modified".into())
+                (Level::Debug, "not modified".into())
             }
             Outcome::Skipped(reason) => {
                 count(&self.skips, *reason);
-                (LogLevel::Debug, format!("skipped: {}", reason.as_str()))
+                (Level::Debug, format!("skipped: {}", reason.as_str()))
             }
             Outcome::Refused(status) => {
                 self.refused.add(1);
-                (LogLevel::Debug, format!("refused the budget or part: {status}"))
+                (Level::Debug, format!("refused the budget or part: {status}"))
             }
             Outcome::Failed(fault) => {
                 self.resets.add(1);
-                (LogLevel::Warn, format!("reset: {fault}"))
+                (Level::Warn, format!("reset: {fault}"))
             }
         };
         // A query can hold credentials.
         let url = report.url.as_ref().map_or("-", |url| &url[..Position::AfterPath]);
-        abi::log(level, format_args!("{url} {summary}"));
+        // The debug level is open for this line alone, which keeps the libraries quiet. The proxy filters it.
+        let usual = log::max_level();
+        log::set_max_level(LevelFilter::Debug);
+        log!(level, "markgate: {url} {summary}");
+        log::set_max_level(usual);
     }
 
     fn converted(&self, figures: &Figures) -> String {
@@ -77,6 +84,28 @@ impl Telemetry {
         self.tokens_out.add(tokens);
         self.conversion_us.record(micros);
         format!("{}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {micros} us", source.as_str())
+    }
+}
+
+/// A counter or histogram. It does nothing on a host that has no metrics, and a refused figure is only lost.
+struct Metric(Option<u32>);
+
+impl Metric {
+    fn define(kind: MetricType, name: &str) -> Self {
+        Self(refusable::define_metric(kind, name))
+    }
+
+    fn add(&self, amount: usize) {
+        // Envoy refuses to add zero.
+        if let Some(id) = self.0.filter(|_| amount > 0) {
+            let _ = hostcalls::increment_metric(id, amount as i64);
+        }
+    }
+
+    fn record(&self, value: u64) {
+        if let Some(id) = self.0 {
+            let _ = hostcalls::record_metric(id, value);
+        }
     }
 }
 

@@ -1,0 +1,171 @@
+//! The calls whose wrappers in the SDK panic when a proxy refuses them. By default, one trap makes Envoy fail all
+//! later traffic, so here a refusal is a value. `clippy.toml` bans the wrappers.
+//!
+//! Each status is a plain number, since proxies return some that the SDK's enum does not have.
+
+// SAFETY, for every call below: each pointer and length is that of a live slice, which the host only reads, and the
+// host writes only through the references.
+
+use std::ptr;
+
+use proxy_wasm::types::{BufferType, MapType, MetricType, Status, StreamType};
+
+const OK: u32 = Status::Ok as u32;
+
+/// Takes over the bytes that a call returns, without copying them.
+fn receive(call: impl FnOnce(&mut *mut u8, &mut usize) -> u32) -> Option<Vec<u8>> {
+    let (mut data, mut size) = (ptr::null_mut(), 0);
+    if call(&mut data, &mut size) != OK || data.is_null() {
+        return None;
+    }
+    // SAFETY: the host got `data` from the SDK's allocator, as a boxed slice of `size` bytes, and filled it.
+    Some(unsafe { Vec::from_raw_parts(data, size, size) })
+}
+
+/// Exactly the first `size` bytes of a buffer. nginx refuses the body of a call that was cut off.
+pub(super) fn read_buffer(buffer: BufferType, size: usize) -> Option<Vec<u8>> {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_get_buffer_bytes(of: BufferType, at: usize, most: usize, data: &mut *mut u8, len: &mut usize) -> u32;
+    }
+    if size == 0 {
+        return Some(Vec::new());
+    }
+    receive(|data, len| unsafe { proxy_get_buffer_bytes(buffer, 0, size, data, len) }).filter(|all| all.len() == size)
+}
+
+/// Whether the host put `bytes` in place of the `old_size` bytes that it had. Envoy refuses once a chunk has left.
+pub(super) fn replace_response_body(old_size: usize, bytes: &[u8]) -> bool {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_set_buffer_bytes(of: BufferType, at: usize, old_size: usize, data: *const u8, len: usize) -> u32;
+    }
+    unsafe { proxy_set_buffer_bytes(BufferType::HttpResponseBody, 0, old_size, bytes.as_ptr(), bytes.len()) == OK }
+}
+
+/// The first value under `name`. Envoy refuses this, and every other use of a map, when it no longer has the map.
+pub(super) fn header(map: MapType, name: &str) -> Option<Vec<u8>> {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_get_header_map_value(
+            map: MapType,
+            key: *const u8,
+            len: usize,
+            data: &mut *mut u8,
+            size: &mut usize,
+        ) -> u32;
+    }
+    receive(|data, size| unsafe { proxy_get_header_map_value(map, name.as_ptr(), name.len(), data, size) })
+}
+
+/// A whole map, serialised. Even the SDK's getter of bytes panics on a name that is not UTF-8.
+pub(super) fn headers(map: MapType) -> Option<Vec<u8>> {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_get_header_map_pairs(map: MapType, data: &mut *mut u8, size: &mut usize) -> u32;
+    }
+    receive(|data, size| unsafe { proxy_get_header_map_pairs(map, data, size) })
+}
+
+/// A proxy can refuse the value as well as the map.
+pub(super) fn set_header(map: MapType, name: &str, value: &[u8]) {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_replace_header_map_value(
+            map: MapType,
+            key: *const u8,
+            len: usize,
+            data: *const u8,
+            size: usize,
+        ) -> u32;
+    }
+    unsafe { proxy_replace_header_map_value(map, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
+}
+
+/// This is refused as [`set_header`] is.
+pub(super) fn add_header(map: MapType, name: &str, value: &[u8]) {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_add_header_map_value(map: MapType, key: *const u8, len: usize, data: *const u8, size: usize) -> u32;
+    }
+    unsafe { proxy_add_header_map_value(map, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
+}
+
+/// This is refused as [`header`] is.
+pub(super) fn remove_header(map: MapType, name: &str) {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_remove_header_map_value(map: MapType, key: *const u8, len: usize) -> u32;
+    }
+    unsafe { proxy_remove_header_map_value(map, name.as_ptr(), name.len()) };
+}
+
+/// `path` has a NUL between its segments. nginx refuses a variable that it does not know or cannot change.
+pub(super) fn set_property(path: &str, value: &[u8]) {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_set_property(path: *const u8, len: usize, data: *const u8, size: usize) -> u32;
+    }
+    unsafe { proxy_set_property(path.as_ptr(), path.len(), value.as_ptr(), value.len()) };
+}
+
+/// Whether the host will answer the request with this. `headers` is a serialised map. nginx refuses a status that
+/// it does not allow, and the SDK's wrapper also has no `details`.
+pub(super) fn send_reply(status: u16, details: &str, headers: &[u8], body: &[u8]) -> bool {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_send_local_response(
+            status: u32,
+            details: *const u8,
+            details_size: usize,
+            body: *const u8,
+            body_size: usize,
+            headers: *const u8,
+            headers_size: usize,
+            grpc_status: i32,
+        ) -> u32;
+    }
+    const NOT_GRPC: i32 = -1;
+    let answer = unsafe {
+        proxy_send_local_response(
+            status.into(),
+            details.as_ptr(),
+            details.len(),
+            body.as_ptr(),
+            body.len(),
+            headers.as_ptr(),
+            headers.len(),
+            NOT_GRPC,
+        )
+    };
+    answer == OK
+}
+
+/// A host need not be able to resume a response: nginx is not.
+pub(super) fn resume_response() {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        safe fn proxy_continue_stream(stream: StreamType) -> u32;
+    }
+    proxy_continue_stream(StreamType::HttpResponse);
+}
+
+/// A host need not be able to reset a response: nginx is not.
+pub(super) fn reset_response() {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        safe fn proxy_close_stream(stream: StreamType) -> u32;
+    }
+    proxy_close_stream(StreamType::HttpResponse);
+}
+
+/// A host refuses this if it has no metrics, or no room for another.
+pub(super) fn define_metric(kind: MetricType, name: &str) -> Option<u32> {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_define_metric(kind: MetricType, name: *const u8, len: usize, id: &mut u32) -> u32;
+    }
+    let mut id = 0;
+    let status = unsafe { proxy_define_metric(kind, name.as_ptr(), name.len(), &mut id) };
+    (status == OK).then_some(id)
+}
