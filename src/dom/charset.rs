@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
 use super::Tag;
-use super::adapter::Reader;
+use super::reader::Reader;
 use super::token::{Sink, StartTag};
 
 /// How far a `<meta>` charset is looked for. The standard says 1,024 bytes, but browsers go on

@@ -1,9 +1,9 @@
-//! Bytes to a tree: settles the charset, decodes, and feeds the adapter.
+//! Bytes to a tree: settles the charset, decodes, and feeds the reader.
 
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
-use super::adapter::Reader;
 use super::builder::Builder;
+use super::reader::Reader;
 use super::{Tree, charset};
 
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.

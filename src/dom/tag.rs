@@ -14,6 +14,8 @@ const RAW: u8 = 8;
 const SCOPE: u8 = 16;
 /// A browser shows none of its content.
 const UNSEEN: u8 = 32;
+/// Its effect lasts until its own end tag, even if an element around it ends first.
+const FORMATTING: u8 = 64;
 
 macro_rules! tags {
     ($($variant:ident $name:literal $traits:expr,)*) => {
@@ -36,15 +38,16 @@ macro_rules! tags {
 }
 
 tags! {
-    A b"a" 0,
+    A b"a" FORMATTING,
     Abbr b"abbr" 0,
     Address b"address" BLOCK | CLOSES_P,
     Area b"area" VOID,
     Article b"article" BLOCK | CLOSES_P,
     Aside b"aside" BLOCK | CLOSES_P,
     Audio b"audio" 0,
-    B b"b" 0,
+    B b"b" FORMATTING,
     Base b"base" UNSEEN | VOID,
+    Big b"big" FORMATTING,
     Blockquote b"blockquote" BLOCK | CLOSES_P,
     Body b"body" BLOCK,
     Br b"br" VOID,
@@ -53,7 +56,7 @@ tags! {
     Caption b"caption" BLOCK | SCOPE,
     Center b"center" BLOCK | CLOSES_P,
     Cite b"cite" 0,
-    Code b"code" 0,
+    Code b"code" FORMATTING,
     Col b"col" VOID,
     Colgroup b"colgroup" BLOCK,
     Datalist b"datalist" UNSEEN,
@@ -66,12 +69,12 @@ tags! {
     Div b"div" BLOCK | CLOSES_P,
     Dl b"dl" BLOCK | CLOSES_P,
     Dt b"dt" BLOCK | CLOSES_P,
-    Em b"em" 0,
+    Em b"em" FORMATTING,
     Embed b"embed" VOID,
     Fieldset b"fieldset" BLOCK | CLOSES_P,
     Figcaption b"figcaption" BLOCK | CLOSES_P,
     Figure b"figure" BLOCK | CLOSES_P,
-    Font b"font" 0,
+    Font b"font" FORMATTING,
     Footer b"footer" BLOCK | CLOSES_P,
     Form b"form" BLOCK | CLOSES_P,
     Frame b"frame" VOID,
@@ -86,8 +89,9 @@ tags! {
     Hgroup b"hgroup" BLOCK | CLOSES_P,
     Hr b"hr" BLOCK | CLOSES_P | VOID,
     Html b"html" BLOCK | SCOPE,
-    I b"i" 0,
+    I b"i" FORMATTING,
     Iframe b"iframe" RAW,
+    Image b"image" 0,
     Img b"img" VOID,
     Input b"input" VOID,
     Ins b"ins" 0,
@@ -103,6 +107,7 @@ tags! {
     Menu b"menu" BLOCK | CLOSES_P,
     Meta b"meta" UNSEEN | VOID,
     Nav b"nav" BLOCK | CLOSES_P,
+    Nobr b"nobr" FORMATTING,
     Noembed b"noembed" UNSEEN | RAW,
     Noframes b"noframes" UNSEEN | RAW,
     Noscript b"noscript" UNSEEN | RAW | SCOPE,
@@ -116,20 +121,22 @@ tags! {
     Plaintext b"plaintext" BLOCK | CLOSES_P | RAW,
     Pre b"pre" BLOCK | CLOSES_P,
     Q b"q" 0,
+    Rb b"rb" 0,
     Rp b"rp" UNSEEN,
     Rt b"rt" 0,
+    Rtc b"rtc" 0,
     Ruby b"ruby" 0,
-    S b"s" 0,
+    S b"s" FORMATTING,
     Samp b"samp" 0,
     Script b"script" UNSEEN | RAW,
     Search b"search" BLOCK | CLOSES_P,
     Section b"section" BLOCK | CLOSES_P,
     Select b"select" 0,
-    Small b"small" 0,
+    Small b"small" FORMATTING,
     Source b"source" VOID,
     Span b"span" 0,
-    Strike b"strike" 0,
-    Strong b"strong" 0,
+    Strike b"strike" FORMATTING,
+    Strong b"strong" FORMATTING,
     Style b"style" UNSEEN | RAW,
     Sub b"sub" 0,
     Summary b"summary" BLOCK | CLOSES_P,
@@ -147,8 +154,8 @@ tags! {
     Title b"title" UNSEEN | RAW,
     Tr b"tr" BLOCK,
     Track b"track" UNSEEN | VOID,
-    Tt b"tt" 0,
-    U b"u" 0,
+    Tt b"tt" FORMATTING,
+    U b"u" FORMATTING,
     Ul b"ul" BLOCK | CLOSES_P,
     Var b"var" 0,
     Video b"video" 0,
@@ -200,6 +207,10 @@ impl Tag {
 
     pub(crate) fn is_unseen(self) -> bool {
         self.has(UNSEEN)
+    }
+
+    pub(super) fn is_formatting(self) -> bool {
+        self.has(FORMATTING)
     }
 
     pub(crate) fn is_cell(self) -> bool {

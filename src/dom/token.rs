@@ -1,4 +1,4 @@
-//! What the adapter hands on: tags and text, as places in the input.
+//! What the reader hands on: tags and text, as places in the input.
 
 use std::ops::Range;
 

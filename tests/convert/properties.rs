@@ -66,6 +66,12 @@ const SOUP: &[&str] = &[
     "水",
     "kale",
     "<",
+    "</>",
+    "<![CDATA[",
+    "]]>",
+    "<script/>",
+    "<style>",
+    "</style>",
 ];
 
 fn soup() -> impl Strategy<Value = String> {
@@ -111,4 +117,63 @@ proptest! {
         prop_assert_eq!(fields["title"].as_str(), markdown.metadata().get("title"));
         prop_assert_eq!(fields.as_hash().unwrap().len(), 1);
     }
+}
+
+/// Long tokens and texts, each of which spans many of the pieces in which a page is read.
+const LONG: [(&str, &str); 7] = [
+    ("<p>", "</p>"),
+    ("<!--", "-->"),
+    ("<script>", "</script>"),
+    ("<textarea>", "</textarea>"),
+    ("<noscript>", "</noscript>"),
+    ("<img src=a alt='", "'>"),
+    ("<style></style ", ">"),
+];
+
+/// Ends whatever soup has left open, so that it hides nothing that follows.
+const RESET: &str = "]]>--></script></style></title></noscript></svg></math></table>";
+
+/// A page of over 150 KiB, which is well past the 64 KiB that are held back to find a charset.
+fn long_page() -> impl Strategy<Value = String> {
+    let section = (soup(), select(&LONG[..]), 500..2000_usize).prop_map(|(soup, (open, close), length)| {
+        format!("{soup}{RESET}{open}{}{close}", "水 &amp; é\r\n< kale ".repeat(length))
+    });
+    prop::collection::vec(section, 15..18).prop_map(|sections| format!("{}<p>The end", sections.concat()))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 6, max_shrink_iters: 0, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_long_page_may_be_cut_anywhere(
+        html in long_page(),
+        sizes in prop::collection::vec(prop_oneof![8 => 1..9_usize, 4 => 9..300_usize, 1 => 300..20_000_usize], 200),
+    ) {
+        let converter = converter(r#"{"extract": false}"#);
+        let whole = converter.convert(&html, &page()).into_string();
+        prop_assert!(whole.contains("The end"));
+        for page in [page(), page().content_type("text/html; charset=utf-8")] {
+            let (mut conversion, mut rest) = (converter.start(&page), html.as_bytes());
+            for &size in sizes.iter().cycle() {
+                let Some(chunk) = rest.split_off(..size) else { break };
+                conversion.push(chunk);
+            }
+            conversion.push(rest);
+            prop_assert!(conversion.finish().as_str() == whole);
+        }
+    }
+}
+
+#[test]
+fn a_conversion_can_be_shared_between_threads() {
+    let mut conversion = converter("{}").start(&page().content_type("text/html; charset=utf-8"));
+    conversion.push(format!("<!--{}--><p>Ka", "x".repeat(2000)).as_bytes());
+    std::thread::scope(|threads| {
+        threads.spawn(|| assert!(format!("{conversion:?}").starts_with("Conversion")));
+    });
+    let rest = std::thread::spawn(move || {
+        conversion.push(b"le");
+        conversion.finish().into_string()
+    });
+    assert_eq!(rest.join().unwrap(), "Kale\n");
 }

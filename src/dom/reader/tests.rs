@@ -1,4 +1,5 @@
 use super::*;
+use crate::dom::adapter::MAX_WRITTEN_ATTRIBUTES;
 
 /// Writes tags in braces. It needs no `style` text, and is in foreign content from an `svg` to any `/div`.
 #[derive(Default)]
@@ -105,9 +106,9 @@ fn a_long_token_is_counted_and_written_in_few_pieces() {
         for _ in 0..1 << 14 {
             reader.input.push_str(&"x".repeat(64));
             reader.advance(&mut transcript);
-            sizes.extend(reader.stream.as_ref().map(|stream| stream.allowance));
+            sizes.push(reader.input.len() - reader.written);
         }
-        sizes.dedup();
+        sizes.retain(|&unwritten| unwritten == 0);
         assert!(sizes.len() < 300, "{opening} took {} writes", sizes.len());
         assert!(reader.memory() - reader.input.capacity() >= 1 << 20, "{opening}");
     }
