@@ -53,6 +53,10 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
+    pub(crate) fn len(&self) -> usize {
+        self.all.len()
+    }
+
     /// Records a block in the open container.
     pub(crate) fn add(&mut self, kind: Kind, start: usize) {
         self.all.push(Block { kind, start, container: self.open, after: self.all.len() + 1 });

@@ -1,10 +1,15 @@
 //! Recording the document's blocks as the writer lays them out.
 
 use crate::document::{Blocks, Kind};
+use crate::dom::Tree;
 use crate::meter::Meter;
 
-/// What a block costs on the meter, which so bounds the memory of their records too.
-const BLOCK_UNITS: usize = 96;
+/// What a block costs on the meter.
+const BLOCK_UNITS: usize = 32;
+/// A node gives an item and its paragraph at most. Only formulas, line breaks and rules make blocks out of one text, and
+/// they may make one for each this many bytes of the cap. So the records never take much more memory than the tree.
+const BLOCKS_PER_NODE: usize = 2;
+const CAP_BYTES_PER_BLOCK: usize = 32;
 
 /// What a parser's reading of a rule's Markdown costs: for starting it, and for each byte.
 const PARSER_UNITS: usize = 128;
@@ -13,12 +18,17 @@ const PARSED_BYTE_UNITS: usize = 4;
 /// A quote or an item is written only once it has content, and is recorded at that time too.
 #[derive(Default)]
 pub(super) struct Recorder {
+    max_blocks: usize,
     pub(super) blocks: Blocks,
     /// The open containers that have no line yet, the outermost first.
     pending: Vec<Kind>,
 }
 
 impl Recorder {
+    pub(super) fn new(tree: &Tree) -> Self {
+        Self { max_blocks: BLOCKS_PER_NODE * tree.len() + tree.meter.cap() / CAP_BYTES_PER_BLOCK, ..Self::default() }
+    }
+
     pub(super) fn open(&mut self, kind: Kind) {
         self.pending.push(kind);
     }
@@ -37,6 +47,9 @@ impl Recorder {
             self.end_list();
         }
         meter.charge(BLOCK_UNITS * (1 + self.pending.len()));
+        if self.blocks.len() > self.max_blocks {
+            meter.meet_cap();
+        }
         for kind in self.pending.drain(..) {
             if kind == Kind::Item && self.blocks.open_kind() != Some(Kind::List) {
                 self.blocks.open(Kind::List, start);

@@ -31,7 +31,7 @@ impl Job<'_> {
     pub(crate) fn write(self, root: NodeId) -> Written {
         let mut walk = Walk {
             job: self,
-            out: Writer::for_page(self.options, &self.tree.meter),
+            out: Writer::for_page(self.options, self.tree),
             state: State::default(),
             memo: Memo::default(),
             references: References::default(),

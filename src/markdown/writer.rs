@@ -6,6 +6,7 @@ use super::inline::{Inline, Layout};
 use super::output::Output;
 use super::recorder::Recorder;
 use crate::document::{Document, Kind};
+use crate::dom::Tree;
 use crate::meter::Meter;
 use crate::options::{HeadingStyle, Options};
 
@@ -51,8 +52,8 @@ pub(super) struct Container {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn for_page(options: &'a Options, meter: &'a Meter) -> Self {
-        Self { recorder: Some(Recorder::default()), ..Self::for_rule(options, meter, false) }
+    pub(super) fn for_page(options: &'a Options, tree: &'a Tree) -> Self {
+        Self { recorder: Some(Recorder::new(tree)), ..Self::for_rule(options, &tree.meter, false) }
     }
 
     pub(super) fn for_rule(options: &'a Options, meter: &'a Meter, in_cell: bool) -> Self {

@@ -41,6 +41,7 @@ fn answer(stream: TcpStream) -> io::Result<()> {
         "/gzip" => gzip(PAGE),
         "/inflates" => gzip(&"a".repeat(20_000)),
         "/latin" => send(&format!("{HTML}; charset=iso-8859-1"), b"<p>Caf\xE9"),
+        "/latin.md" => send("200 OK\r\ncontent-type: text/markdown; charset=iso-8859-1", b"Caf\xE9"),
         "/notes.md" | "/notes.txt" => send("200 OK\r\ncontent-type: text/plain", b"#  *Notes*"),
         "/corrupt" => send(&format!("{HTML}\r\ncontent-encoding: gzip"), b"<p>"),
         "/compress" => send(&format!("{HTML}\r\ncontent-encoding: compress"), b"<p>"),
@@ -86,6 +87,7 @@ fn a_fetched_page_is_read_as_its_headers_say() {
     let redirected = audit("/hop/5");
     assert_eq!(redirected["target"], format!("{origin}/hop/0"));
     assert!(redirected["markdown"].as_str().unwrap().contains(&format!("({origin}/errors)")));
+    assert_eq!(audit("/latin.md")["markdown"], "Caf\u{e9}");
     assert_eq!(audit("/gzip")["before"], folder.json("page.html")["before"]);
     assert_eq!(audit("/latin")["markdown"], "Café\n");
     assert_eq!(audit("/notes.md")["markdown"], "#  *Notes*");
