@@ -52,7 +52,7 @@ impl Stream {
         let _ = limiter.increase_usage(usize::MAX / 2 - ATTRIBUTE_ROOM);
         let queue = Arc::default();
         let mut lexer = Lexer::new(TransformStreamSettings {
-            transform_controller: Recorder { queue: Arc::clone(&queue), is_foreign: false },
+            transform_controller: Recorder { queue: Arc::clone(&queue), is_foreign: false, is_path: false },
             output_sink: |_| {},
             preallocated_parsing_buffer_size: 0,
             memory_limiter: limiter.clone(),
@@ -156,6 +156,8 @@ fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {
 struct Recorder {
     queue: Arc<Mutex<Queue>>,
     is_foreign: bool,
+    /// The coming start tag is an SVG `path`. They are many, and nothing reads their attributes.
+    is_path: bool,
 }
 
 const ALL_BUT_TEXT: TokenCaptureFlags = TokenCaptureFlags::all().difference(TokenCaptureFlags::TEXT);
@@ -165,8 +167,9 @@ impl TransformController for Recorder {
         ALL_BUT_TEXT
     }
 
-    fn handle_start_tag(&mut self, _: LocalName<'_>, namespace: Namespace) -> StartTagHandlingResult<Self> {
+    fn handle_start_tag(&mut self, name: LocalName<'_>, namespace: Namespace) -> StartTagHandlingResult<Self> {
         self.is_foreign = namespace != Namespace::Html;
+        self.is_path = namespace == Namespace::Svg && name == LocalName::Hash("path".into());
         Ok(ALL_BUT_TEXT)
     }
 
@@ -179,14 +182,16 @@ impl TransformController for Recorder {
         let mut queue = lock(&self.queue);
         let (kind, location) = match token {
             Token::StartTag(tag) => {
-                let (attributes, before) = (tag.attributes(), queue.attributes.len());
+                let attributes = if self.is_path { &[] } else { tag.attributes() };
+                let before = queue.attributes.len();
                 if attributes.len() > MAX_WRITTEN_ATTRIBUTES {
                     return Err(RewritingError::MemoryLimitExceeded(MemoryLimitExceededError));
                 }
-                queue.attributes.extend(attributes.iter().take(MAX_ATTRIBUTES).filter_map(|attribute| {
-                    let name = attribute.name_source_location()?.bytes();
+                queue.attributes.extend(attributes.iter().take(MAX_ATTRIBUTES).map(|attribute| {
+                    // Only an attribute that a handler has set lacks a place.
+                    let name = attribute.name_source_location().map_or(0..0, |name| name.bytes());
                     let value = attribute.value_source_location().map_or(name.end..name.end, |value| value.bytes());
-                    Some([name, value])
+                    [name, value]
                 }));
                 let count = (queue.attributes.len() - before) as u8;
                 let kind = Kind::Start { count, self_closing: tag.self_closing(), is_foreign: self.is_foreign };

@@ -131,11 +131,14 @@ impl Reader {
         if end <= self.done {
             return;
         }
-        let text = &self.input[std::mem::replace(&mut self.done, end)..end];
+        let start = std::mem::replace(&mut self.done, end);
+        let text = &self.input[start..end];
+        // The search stops at the next token's `<`, which is faster than padding the text.
+        let first_mark = || find(self.input.as_bytes(), start, |block| block.any_of(b"<&\r\0"));
         match self.raw {
             Some(_) if self.is_skipping => {}
             Some(_) => sink.text(text, false),
-            None if find(text.as_bytes(), 0, |block| block.any_of(b"<&\r\0")).is_none() => sink.text(text, true),
+            None if first_mark().is_none_or(|mark| mark >= end) => sink.text(text, true),
             None if text.contains('<') => sink.text(&without_marks(text), false),
             None => sink.text(text, false),
         }

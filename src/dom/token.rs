@@ -47,7 +47,7 @@ impl Spans {
         self.are_plain = true;
         for [name, value] in places {
             let mut key = Key::starting(&bytes[name.start..], name.len());
-            if key == Key::Other && bytes[name.clone()].iter().any(u8::is_ascii_uppercase) {
+            if key == Key::Other && may_have_capital(bytes, &name) {
                 key = Key::from_lowercase(&input[name.clone()].to_ascii_lowercase());
                 self.are_plain = false;
             }
@@ -55,9 +55,17 @@ impl Spans {
             self.list.push(Span { key, name, value });
         }
         if let Some((first, last)) = self.list.first().zip(self.list.last()) {
-            self.are_plain &= find(&bytes[..last.value.end], first.name.end, |block| block.any_of(b"&")).is_none();
+            // Searching on to the tag's end is faster than padding a slice. A `>` in a value only costs the short cut.
+            let stop = find(bytes, first.name.end, |block| block.any_of(b"&>"));
+            self.are_plain &= stop.is_some_and(|stop| stop >= last.value.end);
         }
     }
+}
+
+#[inline(always)]
+fn may_have_capital(input: &[u8], name: &Range<usize>) -> bool {
+    let stop = find(input, name.start, |block| block.within(b'A', b'Z') | block.white_space() | block.any_of(b"=/>"));
+    stop.is_some_and(|stop| stop < name.end)
 }
 
 /// A start tag, as written.
