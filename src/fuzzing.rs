@@ -5,6 +5,12 @@ use std::collections::BTreeMap;
 use crate::Converter;
 use crate::config::Config;
 use crate::http::{HeaderList, Headers, Negotiation, negotiate};
+use crate::meter::Meter;
+
+/// The shares of its meter and of its cap that this thread's last conversion used, given its Markdown.
+pub fn shares_used(markdown: &crate::Markdown, input_bytes: usize) -> [f64; 2] {
+    [crate::meter::probe::share_used(), markdown.body().len() as f64 / Meter::for_input(input_bytes).cap() as f64]
+}
 
 /// A request's headers, with one value under each name.
 pub type Request = BTreeMap<String, Vec<u8>>;

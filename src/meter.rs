@@ -5,10 +5,15 @@
 //! tree charges for whatever it hands out, and the writer for whatever it is given. Work is counted in units, never in
 //! time, so that a page is cut at the same place on every machine.
 
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod probe;
+#[cfg(test)]
+mod tests;
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-/// A unit is the reading or writing of one byte. A conversion may spend this many for each byte of its input.
+/// A unit is the reading or writing of one byte, about ten instructions. A conversion may spend this many for each byte of its input.
 const UNITS_PER_INPUT_BYTE: i64 = 48;
 /// A smaller page has the allowance of one of this size.
 const MIN_INPUT_BYTES: usize = 200_000;
@@ -45,7 +50,9 @@ impl Default for Meter {
 impl Meter {
     pub(crate) fn for_input(bytes: usize) -> Self {
         let units = (bytes.max(MIN_INPUT_BYTES) as i64).saturating_mul(UNITS_PER_INPUT_BYTE);
-        Self { left: units.into(), cap: bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES), ..Self::default() }
+        #[cfg(any(test, feature = "fuzzing"))]
+        let units = probe::grant(units);
+        Self { left: units.into(), cap: bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES), met_cap: false.into() }
     }
 
     /// Returns whether the work may go on.
@@ -54,6 +61,12 @@ impl Meter {
         let left = self.left.load(Relaxed) - units as i64;
         self.left.store(left, Relaxed);
         left >= 0
+    }
+
+    /// Charges for work that the page can do without, unless it would take over half of what is left. Returns whether
+    /// to do it.
+    pub(crate) fn spare(&self, units: usize) -> bool {
+        units as i64 <= self.left.load(Relaxed) / 2 && self.charge(units)
     }
 
     /// Charges for reading this many bytes.

@@ -153,7 +153,7 @@ impl<'a> Element<'a> {
     pub(crate) fn style(self, property: &str) -> Option<&'a str> {
         let style = self.get(Key::Style)?;
         let (bytes, mut from, mut start) = (style.as_bytes(), 0, None);
-        while let Some(colon) = find(bytes, from, |block| block.any_of(b":")) {
+        while let Some(colon) = find(bytes, from, |block| block.any_of(b":")).filter(|_| self.tree.meter.step()) {
             from = colon + 1;
             let name = bytes[..colon].trim_ascii_end();
             let Some((before, name)) = name.len().checked_sub(property.len()).map(|at| name.split_at(at)) else {
@@ -202,7 +202,7 @@ impl<'a> Element<'a> {
     }
 
     pub(crate) fn next_sibling(self) -> Option<Self> {
-        let mut following = self.end()..self.parent()?.end();
+        let mut following = (self.end()..self.parent()?.end()).take_while(|_| self.tree.meter.step());
         following.find(|&id| self.tree.tag(id) != Tag::Text).map(|id| self.tree.element(id))
     }
 
@@ -239,7 +239,11 @@ impl<'a> Element<'a> {
 
     /// Its text on one line, with single spaces.
     pub(crate) fn line(self) -> String {
-        self.text().split_whitespace().collect::<Vec<_>>().join(" ")
+        let mut line = String::new();
+        for word in self.text().split_whitespace().take_while(|_| self.tree.meter.step()) {
+            line.extend([if line.is_empty() { "" } else { " " }, word]);
+        }
+        line
     }
 
     pub(crate) fn has_text(self) -> bool {

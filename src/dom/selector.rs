@@ -1,26 +1,30 @@
-//! CSS selectors: Servo's engine, matched against the arena.
+//! CSS selectors. Servo's parser reads them; its matcher searches anew for each element, so matching is done here.
+
+mod condition;
+mod matcher;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
+use std::sync::Arc;
 
 use cssparser::{ParserInput, ToCss};
-use selectors::attr::{AttrSelectorOperation, CaseSensitivity, NamespaceConstraint};
-use selectors::bloom::BloomFilter;
-use selectors::context::{
-    MatchingContext, MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches,
-};
-use selectors::matching::{ElementSelectorFlags, matches_selector_list};
 use selectors::parser::{ParseRelative, SelectorParseErrorKind};
-use selectors::{OpaqueElement, SelectorImpl, SelectorList};
+use selectors::{SelectorImpl, SelectorList};
 
-use super::{Element, Key, Tag};
+use condition::Condition;
+pub(crate) use matcher::Matcher;
 
 /// The parser recurses on brackets, and the matcher on combinators.
 const MAX_SELECTOR_BYTES: usize = 4096;
 const MAX_SELECTOR_BRACKETS: usize = 64;
 
 /// A parsed selector list.
-#[derive(Clone, Debug)]
-pub(crate) struct Selector(SelectorList<Html>);
+#[derive(Clone)]
+pub(crate) struct Selector {
+    source: Arc<str>,
+    condition: Arc<Condition>,
+}
 
 impl Selector {
     /// The error says what is wrong and where.
@@ -29,32 +33,15 @@ impl Selector {
             return Err(format!("over {MAX_SELECTOR_BYTES} bytes or {MAX_SELECTOR_BRACKETS} brackets"));
         }
         let mut input = ParserInput::new(source);
-        let list = SelectorList::parse(&Html, &mut cssparser::Parser::new(&mut input), ParseRelative::No);
-        list.map(Self).map_err(|error| format!("not a supported CSS selector (column {})", error.location.column))
+        let list = SelectorList::parse(&Html, &mut cssparser::Parser::new(&mut input), ParseRelative::No)
+            .map_err(|error| format!("not a supported CSS selector (column {})", error.location.column))?;
+        Ok(Self { source: source.into(), condition: Condition::of_list(list.slice()).into() })
     }
 }
 
-/// Matches selectors within one document. It remembers positions and `:has` results, which keeps
-/// matching every element linear.
-#[derive(Default)]
-pub(crate) struct Matcher(SelectorCaches);
-
-impl Matcher {
-    pub(crate) fn matches(&mut self, selector: &Selector, element: Element<'_>) -> bool {
-        let mut context = MatchingContext::new(
-            MatchingMode::Normal,
-            None,
-            &mut self.0,
-            QuirksMode::NoQuirks,
-            NeedsSelectorFlags::No,
-            MatchingForInvalidation::No,
-        );
-        matches_selector_list(&selector.0, &Subject(element), &mut context)
-    }
-
-    /// The first match inside `element`.
-    pub(crate) fn first<'a>(&mut self, selector: &Selector, element: Element<'a>) -> Option<Element<'a>> {
-        element.descendants().find(|&descendant| self.matches(selector, descendant))
+impl fmt::Debug for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Selector").field(&self.source).finish()
     }
 }
 
@@ -147,117 +134,5 @@ impl selectors::parser::NonTSPseudoClass for Unsupported {
 
     fn is_user_action_state(&self) -> bool {
         match *self {}
-    }
-}
-
-/// Keeps Servo's trait out of the public `Element`.
-#[derive(Clone, Debug)]
-struct Subject<'a>(Element<'a>);
-
-impl selectors::Element for Subject<'_> {
-    type Impl = Html;
-
-    fn opaque(&self) -> OpaqueElement {
-        OpaqueElement::new(&self.0.tree.nodes[self.0.id])
-    }
-
-    fn parent_element(&self) -> Option<Self> {
-        self.0.parent().map(Self)
-    }
-
-    fn prev_sibling_element(&self) -> Option<Self> {
-        self.0.previous_sibling().map(Self)
-    }
-
-    fn next_sibling_element(&self) -> Option<Self> {
-        self.0.next_sibling().map(Self)
-    }
-
-    fn first_element_child(&self) -> Option<Self> {
-        self.0.children().next().map(Self)
-    }
-
-    fn has_local_name(&self, name: &Name) -> bool {
-        self.0.name() == name.0
-    }
-
-    fn is_same_type(&self, other: &Self) -> bool {
-        self.0.name() == other.0.name()
-    }
-
-    fn attr_matches(&self, _: &NamespaceConstraint<&Name>, name: &Name, test: &AttrSelectorOperation<&Name>) -> bool {
-        self.0.attr(&name.0).is_some_and(|value| test.eval_str(value))
-    }
-
-    fn has_id(&self, id: &Name, _: CaseSensitivity) -> bool {
-        self.0.get(Key::Id) == Some(&id.0)
-    }
-
-    fn has_class(&self, name: &Name, _: CaseSensitivity) -> bool {
-        self.0.has_class(&name.0)
-    }
-
-    fn is_link(&self) -> bool {
-        self.0.tag() == Tag::A && self.0.has(Key::Href)
-    }
-
-    fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    fn is_root(&self) -> bool {
-        self.0.id == 0
-    }
-
-    fn is_html_element_in_html_document(&self) -> bool {
-        true
-    }
-
-    fn has_namespace(&self, _: &Name) -> bool {
-        true
-    }
-
-    fn match_non_ts_pseudo_class(&self, class: &Unsupported, _: &mut MatchingContext<'_, Html>) -> bool {
-        match *class {}
-    }
-
-    fn match_pseudo_element(&self, element: &Unsupported, _: &mut MatchingContext<'_, Html>) -> bool {
-        match *element {}
-    }
-
-    // The tree has no shadow roots, slots, parts or states.
-
-    fn parent_node_is_shadow_root(&self) -> bool {
-        false
-    }
-
-    fn containing_shadow_host(&self) -> Option<Self> {
-        None
-    }
-
-    fn is_pseudo_element(&self) -> bool {
-        false
-    }
-
-    fn is_html_slot_element(&self) -> bool {
-        false
-    }
-
-    fn has_custom_state(&self, _: &Name) -> bool {
-        false
-    }
-
-    fn imported_part(&self, _: &Name) -> Option<Name> {
-        None
-    }
-
-    fn is_part(&self, _: &Name) -> bool {
-        false
-    }
-
-    fn apply_selector_flags(&self, _: ElementSelectorFlags) {}
-
-    fn add_element_unique_hashes(&self, _: &mut BloomFilter) -> bool {
-        false
     }
 }

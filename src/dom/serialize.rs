@@ -2,13 +2,16 @@
 
 use super::{Element, Node};
 
+/// Escaping reads each byte several times.
+const UNITS_PER_BYTE: usize = 3;
+
 impl Element<'_> {
     /// The element as HTML on one line, since a blank line would end an HTML block in Markdown.
     /// Scripts, styles, comments and the shapes of an `svg` are left out.
     pub fn html(self) -> String {
         let mut html = String::new();
         self.write_html(&mut html);
-        html
+        if self.tree.meter.charge(UNITS_PER_BYTE * html.len()) { html } else { String::new() }
     }
 
     fn write_html(self, html: &mut String) {

@@ -1,8 +1,9 @@
 //! What the operator said of the page's elements. It outranks every guess.
 
-use regex::Regex;
+use regex::{Regex, RegexSet, RegexSetBuilder};
 
 use crate::dom::{Element, Key, Matcher, Selector, Tag, Tree};
+use crate::meter::Meter;
 use crate::options::{Extract, OptionError};
 
 /// What the operator said of one element. Inside it, a descendant's own directive takes over.
@@ -19,16 +20,12 @@ pub(super) struct Directives {
     content: Option<Selector>,
     keep: Vec<Selector>,
     remove: Vec<Selector>,
-    classes: Vec<Regex>,
-    ids: Vec<Regex>,
+    classes: Patterns,
+    ids: Patterns,
 }
 
 impl Directives {
     pub(super) fn new(options: &Extract) -> Result<Self, OptionError> {
-        let pattern = |source: &str| {
-            Regex::new(source)
-                .map_err(|error| error.to_string().lines().last().unwrap_or_default().replace("error: ", ""))
-        };
         let content = options.content.as_ref().map(|source| {
             Selector::parse(source).map_err(|reason| OptionError::new("extract.content", source, reason))
         });
@@ -45,8 +42,8 @@ impl Directives {
             content: content.transpose()?,
             keep: compile("keep", &options.keep, Selector::parse)?,
             remove: compile("remove", &options.remove, Selector::parse)?,
-            classes: compile("strip_classes", &options.strip_classes, pattern)?,
-            ids: compile("strip_ids", &options.strip_ids, pattern)?,
+            classes: Patterns::new("strip_classes", &options.strip_classes)?,
+            ids: Patterns::new("strip_ids", &options.strip_ids)?,
         })
     }
 
@@ -62,13 +59,15 @@ impl Directives {
     /// On one element, a selector outranks a `strip_` list, which outranks a `keep_` switch.
     fn of(&self, element: Element<'_>, matcher: &mut Matcher) -> Option<Directive> {
         let mut any = |selectors: &[Selector]| selectors.iter().any(|selector| matcher.matches(selector, element));
-        let options = &self.options;
-        let has_role = |role: &str| element.role().split_ascii_whitespace().any(|own| own.eq_ignore_ascii_case(role));
+        let (options, meter) = (&self.options, &element.tree.meter);
+        let (name, role) = (element.name(), element.role());
+        meter.charge(options.strip_tags.len() + options.strip_roles.len() * (1 + role.len()));
+        let has_role = |wanted: &str| role.split_ascii_whitespace().any(|own| own.eq_ignore_ascii_case(wanted));
         let is_stripped = || {
-            options.strip_tags.iter().any(|name| name.eq_ignore_ascii_case(element.name()))
+            options.strip_tags.iter().any(|stripped| stripped.eq_ignore_ascii_case(name))
                 || options.strip_roles.iter().any(|role| has_role(role))
-                || self.classes.iter().any(|pattern| element.classes().any(|class| pattern.is_match(class)))
-                || self.ids.iter().any(|pattern| element.get(Key::Id).is_some_and(|id| pattern.is_match(id)))
+                || self.classes.match_any(element.classes(), meter)
+                || self.ids.match_any(element.get(Key::Id), meter)
         };
         let landmarks = [
             (options.keep_header, Tag::Header, "banner"),
@@ -89,6 +88,36 @@ impl Directives {
                 .any(|&(on, tag, role)| on && (element.tag() == tag || has_role(role)))
                 .then_some(Directive::Keep)
         }
+    }
+}
+
+/// Regular expressions that are all looked for in one pass.
+#[derive(Default)]
+struct Patterns(Option<RegexSet>);
+
+impl Patterns {
+    /// Starting a search costs as much as reading this many bytes.
+    const START_UNITS: usize = 16;
+    /// Outside ASCII, a word boundary sends the search to the slowest engine, which follows each pattern apart.
+    const SLOW_UNITS_PER_BYTE: usize = 16;
+
+    fn new(key: &str, sources: &[String]) -> Result<Self, OptionError> {
+        let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+        if compile(key, sources, |source| Regex::new(source).map_err(reason))?.is_empty() {
+            return Ok(Self(None));
+        }
+        // Each has just been held to the size limit by itself.
+        let set = RegexSetBuilder::new(sources).size_limit(usize::MAX).build();
+        let set = set.map_err(|error| OptionError::new(format!("extract.{key}"), &sources.join("|"), reason(error)))?;
+        Ok(Self(Some(set)))
+    }
+
+    fn match_any<'a>(&self, names: impl IntoIterator<Item = &'a str>, meter: &Meter) -> bool {
+        let Some(set) = &self.0 else { return false };
+        names.into_iter().any(|name| {
+            let rate = if name.is_ascii() { 1 } else { Self::SLOW_UNITS_PER_BYTE + set.len() };
+            meter.charge(name.len().saturating_mul(rate).saturating_add(Self::START_UNITS)) && set.is_match(name)
+        })
     }
 }
 

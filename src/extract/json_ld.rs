@@ -1,10 +1,20 @@
 //! Metadata from a page's JSON-LD.
 
+use std::collections::BTreeMap;
+
 use memchr::memmem;
 use serde_json::Value;
 
+use super::metadata::MAX_FIELD_BYTES;
+use crate::meter::Meter;
+
 /// The most JSON-LD that is parsed. A tree of values takes many times the memory of its text.
 const MAX_JSON_LD_BYTES: usize = 256 * 1024;
+/// The work of parsing a byte, and of sorting and searching an item or making an object.
+const BYTE_UNITS: usize = 4;
+const OBJECT_UNITS: usize = 200;
+/// As much of a string as can make a field, even if it is all escapes.
+const MAX_TEXT_BYTES: usize = 10 * MAX_FIELD_BYTES;
 /// The most authors or keywords listed.
 const MAX_NAMES: usize = 32;
 /// Things that pages describe beside their own subject.
@@ -21,20 +31,32 @@ const BYSTANDERS: [&str; 9] = [
 ];
 
 /// Every top-level item of the page, those most likely to describe it first.
-pub(super) struct JsonLd(Vec<Value>);
+pub(super) struct JsonLd<'a> {
+    items: Vec<Value>,
+    /// The first item with each `@id`.
+    by_id: BTreeMap<String, usize>,
+    meter: &'a Meter,
+}
 
-impl JsonLd {
-    pub(super) fn read(scripts: &[&str]) -> Self {
+impl<'a> JsonLd<'a> {
+    pub(super) fn read(scripts: &[&str], meter: &'a Meter) -> Self {
         let (mut items, mut room) = (Vec::new(), MAX_JSON_LD_BYTES);
         for script in scripts {
             let Some(left) = room.checked_sub(script.len()) else { continue };
             room = left;
-            if let Ok(value) = serde_json::from_str(script) {
+            let objects = memchr::memchr2_iter(b'{', b'[', script.as_bytes()).count();
+            if meter.spare(script.len() * BYTE_UNITS + objects * OBJECT_UNITS)
+                && let Ok(value) = serde_json::from_str(script)
+            {
                 flatten(value, &mut items);
             }
         }
-        items.sort_by_key(|item| (item.get("headline").is_none(), is_a(item, &["WebPage"])));
-        Self(items)
+        items.sort_by_cached_key(|item| (item.get("headline").is_none(), is_a(item, &["WebPage"])));
+        let mut by_id = BTreeMap::new();
+        for (index, item) in items.iter().enumerate().rev() {
+            by_id.extend(item.get("@id").and_then(Value::as_str).map(|id| (id.to_owned(), index)));
+        }
+        Self { items, by_id, meter }
     }
 
     /// Whether the scripts so much as mention a field. If none that is wanted is there, they need no parsing.
@@ -46,7 +68,7 @@ impl JsonLd {
     /// The value for a front matter field.
     pub(super) fn field(&self, name: &str) -> Option<String> {
         let properties = properties(&name);
-        let subjects = self.0.iter().filter(|item| !is_a(item, &BYSTANDERS));
+        let subjects = self.items.iter().filter(|item| !is_a(item, &BYSTANDERS));
         // A question's page leaves its author and date to the question.
         let questions =
             subjects.clone().filter(|item| is_a(item, &["QAPage"])).filter_map(|item| item.get("mainEntity"));
@@ -65,11 +87,12 @@ impl JsonLd {
     }
 
     /// A string, or the `property` of an object, which may be only a reference to another item.
-    fn text<'a>(&'a self, value: &'a Value, property: &str) -> Option<&'a str> {
-        let referenced =
-            || self.0.iter().take(64).find(|item| value.get("@id").is_some() && item.get("@id") == value.get("@id"));
+    fn text<'v>(&'v self, value: &'v Value, property: &str) -> Option<&'v str> {
+        let referenced = || self.items.get(*self.by_id.get(value.get("@id")?.as_str()?)?);
         let text = value.as_str().or_else(|| value.get(property).or_else(|| referenced()?.get(property))?.as_str());
-        text.filter(|text| !text.trim().is_empty())
+        // Any number of items may refer to one string.
+        let text = text.map(|text| &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
+        text.filter(|text| self.meter.spare(text.len()) && !text.trim().is_empty())
     }
 }
 

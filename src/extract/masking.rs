@@ -11,7 +11,8 @@ use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 /// its scripts reveal once they have loaded, is not hidden text.
 pub(super) fn drop_hidden(element: Element<'_>, mask: &mut Mask) {
     let (tree, mut id) = (element.tree, element.id + 1);
-    while id < element.end() {
+    tree.meter.charge(element.end() - id);
+    while id < element.end() && tree.meter.is_running() {
         let inner = tree.element(id);
         let is_dropped = inner.tag() != Tag::Text && is_hidden(inner) && !wraps_page(inner);
         if is_dropped {
@@ -81,16 +82,27 @@ fn is_content(element: Element<'_>) -> bool {
 
 /// Lays the operator's word over the mask.
 pub(super) fn obey(directives: &[(Element<'_>, Directive)], keep_hidden: bool, mask: &mut Mask) {
+    // The end of each directive around the one at hand, and whether it removes.
+    let (mut around, mut last_kept) = (Vec::new(), None);
     for &(element, directive) in directives {
-        if directive == Directive::Remove {
-            mask.fill(element.id..element.end(), Shown::No);
+        while around.pop_if(|(end, _)| *end <= element.id).is_some() {}
+        let removes = directive == Directive::Remove;
+        let shown = if removes { Shown::No } else { Shown::Yes };
+        // Inside a directive of its own kind, the work has been done already.
+        if !(around.last().is_some_and(|&(_, outer)| outer == removes) && mask.get(element.id) == shown) {
+            element.tree.meter.charge((element.end() - element.id) / 8);
+            mask.fill(element.id..element.end(), shown);
+            if !removes && !keep_hidden {
+                drop_hidden(element, mask);
+            }
+        }
+        around.push((element.end(), removes));
+        if removes {
             continue;
         }
-        mask.fill(element.id..element.end(), Shown::Yes);
-        if !keep_hidden {
-            drop_hidden(element, mask);
-        }
-        for wrapper in element.ancestors().chain([element]) {
+        let earlier = last_kept.replace(element.id);
+        let unopened = element.ancestors().take_while(|wrapper| earlier.is_none_or(|id| !wrapper.contains(id)));
+        for wrapper in unopened.chain([element]) {
             if mask.get(wrapper.id) == Shown::No || wrapper.tag() == Tag::Noscript {
                 mask.set(wrapper.id, if wrapper.tag() == Tag::Noscript { Shown::ContentOnly } else { Shown::Yes });
             }

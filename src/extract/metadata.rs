@@ -9,7 +9,7 @@ use super::json_ld::JsonLd;
 use crate::dom::{Element, Key, Tag, Tree};
 
 /// The longest field kept. Front matter is a summary, and every part of a budgeted page pays for it.
-const MAX_FIELD_BYTES: usize = 2048;
+pub(super) const MAX_FIELD_BYTES: usize = 2048;
 
 /// Each field, with the `meta` names that give it, best first.
 const FIELDS: [(&str, &[&str]); 8] = [
@@ -73,7 +73,7 @@ impl Metadata {
                 }
             }
         }
-        let json_ld = LazyCell::new(|| JsonLd::read(&scripts));
+        let json_ld = LazyCell::new(|| JsonLd::read(&scripts, &tree.meter));
         let field = |((name, _), best): (&(&str, _), Option<(usize, &str)>)| {
             let value = best
                 .map(|(_, value)| value.to_owned())

@@ -38,6 +38,8 @@ use survey::Survey;
 /// A page of more nodes is not scored, which would take 300 bytes for each passage; it only loses
 /// what it marks as furniture.
 const MAX_SCORED_NODES: usize = 200_000;
+/// The work of scoring one passage. A page that cannot spare it for each is not scored either.
+const SCORING_UNITS: usize = 400;
 
 /// What to write: the subtree at `root`, less what `mask` leaves out.
 pub(crate) struct Selection {
@@ -99,13 +101,16 @@ impl Extraction<'_> {
         let mut mask = self.visible(effort)?;
         if is_operators && effort == Effort::Normal {
             mask.fill(1..self.tree.len(), Shown::No);
-        } else {
+        } else if self.tree.meter.is_running() {
             let survey = Survey::new(self.tree, &mask);
             let outline = Outline::new(&survey);
-            let decision = if effort == Effort::Lenient || self.tree.len() > MAX_SCORED_NODES {
-                guarantees::lenient(&survey, &outline)
-            } else {
+            let is_scored = effort != Effort::Lenient
+                && self.tree.len() <= MAX_SCORED_NODES
+                && self.tree.meter.spare(survey.passages.len() * SCORING_UNITS);
+            let decision = if is_scored {
                 guarantees::decide(&survey, &outline, &model::chances(&self.extractor.weights, &survey, &outline))
+            } else {
+                guarantees::lenient(&survey, &outline)
             };
             masking::drop_passages(survey, &decision, &mut mask);
         }

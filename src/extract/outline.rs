@@ -51,7 +51,8 @@ impl Outline {
                     title = element.texts().flat_map(str::chars).take(256).collect::<String>().to_lowercase()
                 }
                 Tag::Meta if says("name", "generator") => {
-                    is_generated |= MANUAL_TOOLS.iter().any(|tool| content().contains(tool))
+                    let generator = content();
+                    is_generated |= MANUAL_TOOLS.iter().any(|tool| contains(&generator, tool))
                 }
                 Tag::Meta if says("property", "og:type") => says_article = content() == "article",
                 Tag::Meta if says("name", "description") || says("property", "og:description") => {
@@ -116,6 +117,8 @@ fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
 /// How much of the title the heading's words make up, in percent.
 fn agreement(heading: Element<'_>, title: &str) -> i32 {
     let words = heading.texts().flat_map(|text| text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric()));
+    // Each word is copied in lower case and searched for.
+    let words = words.take_while(|word| heading.tree.meter.charge(4 + 12 * word.len()));
     let found: usize =
         words.filter(|word| word.len() > 2 && contains(title, &word.to_lowercase())).map(|word| word.len() + 1).sum();
     (100 * found / title.len().max(1)).min(100) as i32

@@ -10,6 +10,9 @@ use crate::dom::{Key, Mask, NodeId, Shown, Tag, Tree};
 
 /// From this weight on, a passage with few links is prose.
 const PROSE_WEIGHT: u32 = 70;
+/// The work of surveying and masking one node, and one passage.
+const NODE_UNITS: usize = 12;
+const PASSAGE_UNITS: usize = 24;
 
 /// Text that stands together between two block edges. A code block, a data table or a menu is one passage.
 #[derive(Clone, Default)]
@@ -90,6 +93,7 @@ impl<'a> Survey<'a> {
             reader: hints::Reader::new(),
         };
         survey.find_passages(mask);
+        tree.meter.charge(tree.len() * NODE_UNITS + survey.passages.len() * PASSAGE_UNITS);
         let mut sum = Totals::default();
         survey.totals_before.reserve(survey.passages.len() + 1);
         survey.totals_before.push(sum);

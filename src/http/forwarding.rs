@@ -1,6 +1,8 @@
 //! What may be done with a message's headers on another connection.
 
-use super::headers::has_member;
+use std::collections::BTreeSet;
+
+use super::headers::members;
 use super::{HeaderList, Headers};
 
 const HOP_BY_HOP: [&str; 8] = [
@@ -58,8 +60,9 @@ const FROM_PROXIES: [&str; 13] = [
 impl HeaderList {
     /// The headers that are meant for the other end, not for this connection.
     pub(crate) fn end_to_end(&self) -> Self {
-        let listed = self.list("connection");
-        self.iter().filter(|(name, _)| !HOP_BY_HOP.contains(name) && !has_member(&listed, name)).collect()
+        let connection = self.list("connection").to_ascii_lowercase();
+        let listed: BTreeSet<_> = members(&connection).collect();
+        self.iter().filter(|(name, _)| !HOP_BY_HOP.contains(name) && !listed.contains(name.as_bytes())).collect()
     }
 
     /// Whether the response to this request may be meant for its client alone.

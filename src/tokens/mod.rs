@@ -1,17 +1,18 @@
 //! Counting tokens.
 
+mod merge;
+mod pieces;
+mod vocabulary;
 mod words;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::options::Tokenizer;
+use merge::Merger;
 
-/// The longest run of letters, of white space or of punctuation that is counted exactly. Merging
-/// costs more than linear time in a run's length, so a longer one is counted in slices, which can
-/// add a token for each cut.
-pub(crate) const MAX_RUN_BYTES: usize = 4096;
-/// The size of those slices: the longest that the tokenizer merges without a heap.
-const RUN_SLICE_BYTES: usize = 32;
+/// A word this long is remembered for the rest of its text. Links and templates can repeat one many times over.
+const LONG_WORD_BYTES: usize = 32;
 
 pub(crate) type CountFn = dyn Fn(&str) -> usize + Send + Sync;
 
@@ -59,32 +60,13 @@ fn estimate(text: &str) -> usize {
     text.chars().count().div_ceil(4)
 }
 
-fn cl100k(mut text: &str) -> usize {
+fn cl100k(text: &str) -> usize {
     // The vocabulary is compiled in, so the look-up cannot miss.
-    let Some(encoding) = tiktoken::get_encoding("cl100k_base") else { return estimate(text) };
-    let (mut tokens, count) = (0, |text| words::sum(text, |word| encoding.count(word)));
-    while let Some((start, end)) = long_run(text) {
-        tokens += count(&text[..start]);
-        let mut run = &text[start..end];
-        while !run.is_empty() {
-            let (slice, rest) = run.split_at(run.floor_char_boundary(RUN_SLICE_BYTES));
-            tokens += encoding.count(slice);
-            run = rest;
-        }
-        text = &text[end..];
-    }
-    tokens + count(text)
-}
-
-/// The first run over `MAX_RUN_BYTES`. Any such run covers a multiple of that size, so only those places are examined.
-fn long_run(text: &str) -> Option<(usize, usize)> {
-    let class = |character: char| (character.is_alphabetic(), character.is_whitespace(), character.is_numeric());
-    (MAX_RUN_BYTES..text.len()).step_by(MAX_RUN_BYTES).find_map(|at| {
-        let (before, after) = text.split_at(text.floor_char_boundary(at));
-        let kind = class(after.chars().next()?);
-        let start = before.trim_end_matches(|character| class(character) == kind).len();
-        let end = text.len() - after.trim_start_matches(|character| class(character) == kind).len();
-        (end - start > MAX_RUN_BYTES).then_some((start, end))
+    let Some(vocabulary) = vocabulary::get() else { return estimate(text) };
+    let (mut merger, mut long_words) = (Merger::new(vocabulary), BTreeMap::new());
+    words::sum(text, |word| {
+        let mut count = || pieces::split(word).map(|piece| merger.count(piece.as_bytes())).sum();
+        if word.len() < LONG_WORD_BYTES { count() } else { *long_words.entry(word).or_insert_with(count) }
     })
 }
 
@@ -118,10 +100,24 @@ mod tests {
         }
     }
 
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_script_and_any_run_is_counted_exactly(
+            text in concat!(
+                "(\\PC{1,9}|[a-z]{1,700}|[ab]{1,99}|[一-龥ぁ-ん]{1,99}|[а-я]{1,20}|[ऀ-ॿ]{1,20}|[!-/]{1,99}|={1,300}| {1,300}",
+                "|[ \n\r\t\u{a0}\u{3000}]{1,9}|\\pN{1,7}|'(?i:s|t|re|ve|m|ll|d)|(information|tion|the){1,40}){0,12}"
+            )
+        ) {
+            prop_assert_eq!(cl100k(&text), reference(&text));
+        }
+    }
+
     #[test]
     fn a_huge_run_is_counted_closely() {
         let text = format!("start {} end", "a".repeat(20_000));
-        assert!(cl100k(&text).abs_diff(reference(&text)) <= 20_000 / RUN_SLICE_BYTES);
+        assert!(cl100k(&text).abs_diff(reference(&text)) <= 20_000 / merge::SLICE_BYTES);
     }
 
     #[test]

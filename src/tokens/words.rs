@@ -44,7 +44,7 @@ thread_local! {
 }
 
 /// The sum of `count` over the words of `text`. `count` must be cl100k_base's.
-pub(super) fn sum(text: &str, count: impl Fn(&str) -> usize) -> usize {
+pub(super) fn sum<'a>(text: &'a str, mut count: impl FnMut(&'a str) -> usize) -> usize {
     MEMO.with_borrow_mut(|Memo { pairs, words }| {
         let (bytes, mut start, mut tokens) = (text.as_bytes(), 0, 0);
         for from in (0..text.len()).step_by(BATCH_BYTES) {
