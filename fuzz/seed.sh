@@ -2,7 +2,7 @@
 # Fills the corpus with first inputs: the golden tests' pages, and the JSON examples in the docs.
 set -euo pipefail
 cd "$(dirname "$0")/.package"
-mkdir -p corpus/{accept,config,convert,template}
+mkdir -p corpus/{accept,config,convert,template,work}
 
 # sections FOLDER START END FILE...: writes each run of lines between the two patterns to a file of its own.
 sections() {
@@ -23,4 +23,5 @@ for page in "$pages"/*; do
   number=${page##*-}
   { printf '\0P\7' && cat "$page"; } >"corpus/convert/seed-$number"
   { printf 'div, pre, li, td, em\0%s\0' "${templates[number % 3]}" && cat "$page"; } >"corpus/template/seed-$number"
+  { printf '\0\0\7' && cat "$page"; } >"corpus/work/seed-$number"
 done

@@ -20,6 +20,38 @@ fn every_page_converts_alike_in_both_modes_and_on_the_command_line() {
     check_every_page(check);
 }
 
+/// Real pages must stay far from the bounds that stop hostile ones, also under an operator's long list of selectors.
+#[test]
+#[cfg(feature = "fuzzing")]
+fn no_page_comes_near_the_meter_or_the_cap() {
+    use markgate::{Converter, Page};
+    use serde_json::json;
+
+    let remove: Vec<_> =
+        (0..8).map(|n| format!(".ad-{n}, #promo-{n}, h2.ad-{n} ~ p, .rail-{n} a, [data-ad{n}]")).collect();
+    let rules = json!([
+        {"selector": "details", "template": "### {child:summary}\n\n{content}"},
+        {"selector": "pre", "template": "```{language}\n{text}\n```"},
+    ]);
+    let operators = json!({"extract": {"remove": remove, "strip_classes": ["^ad-", "sponsor"]}, "rules": rules});
+    let page = Page::new().url("https://www.example.com/documentation/3.12/library/page.html".parse().unwrap());
+    for (options, most) in [(json!({}), 0.5), (json!({"extract": false}), 0.5), (operators, 0.9)] {
+        let converter = Converter::new(serde_json::from_value(options).unwrap()).unwrap();
+        let mut largest = [(0.0, String::new()), (0.0, String::new())];
+        for (name, html) in pages() {
+            let markdown = converter.convert(&html, &page);
+            for (share, largest) in markgate::fuzzing::shares_used(&markdown, html.len()).into_iter().zip(&mut largest)
+            {
+                if share > largest.0 {
+                    *largest = (share, name.clone());
+                }
+            }
+        }
+        eprintln!("the largest shares of the meter and of the cap: {largest:.3?}");
+        assert!(largest[0].0 < most && largest[1].0 < 0.9, "{largest:?}");
+    }
+}
+
 #[test]
 #[ignore = "SKIPPED: needs NGINX_WASM"]
 fn every_page_converts_on_nginx_as_on_envoy() {
@@ -55,6 +87,7 @@ fn check_every_page(check: fn(&[u8])) {
 fn check(html: &[u8]) {
     let held = fetch(envoy_hold(), html);
     assert_eq!(held.header("x-markdown-tokens"), Some(&*reference_tokens(held.markdown())));
+    assert!(!held.markdown().contains("*Truncated: "), "the page met a limit");
     assert!(held.markdown() == command_line(html), "hold mode and the command line differ");
 
     let streamed = fetch(envoy_stream(), html);

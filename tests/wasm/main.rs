@@ -4,10 +4,12 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod bounds;
 mod growth;
 mod host;
 mod memory;
 mod nginx;
+mod pages;
 mod proxy;
 mod quirks;
 mod refusals;

@@ -1,0 +1,138 @@
+//! No request costs over 25 times what prose of its size does, in instructions, or passes the cap on output.
+//!
+//! `MARKGATE_HUNT=5000` tries that many generated pages, and `MARKGATE_HUNT=4000..5000` the last thousand of them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::pages::{self, Case, Random};
+use crate::proxy::Proxy;
+use crate::{AGENT, assert_converts};
+
+const MAX_TIMES_PROSE: f64 = 25.0;
+/// A smaller page is allowed what one of this size is.
+const MIN_BYTES: usize = 200_000;
+/// The cap's allowance, and room for front matter and notices.
+const MAX_EXTRA_OUTPUT_BYTES: usize = (1 << 20) + (32 << 10);
+/// The part of the worker's pool that is set aside for the one page being finished.
+const MAX_MEMORY_BYTES: usize = 64 << 20;
+const MAX_MEMORY_PER_BYTE: usize = 100;
+const DEFAULT_CASES: Range<u64> = 0..120;
+
+/// A module for each configuration, since starting one costs more than most pages do.
+struct Bench {
+    /// Each with its memory when idle, and the size of its largest page.
+    proxies: BTreeMap<String, (Proxy, usize, usize)>,
+    prose_per_byte: f64,
+    failures: Vec<String>,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let mut bench = Self { proxies: BTreeMap::new(), prose_per_byte: f64::INFINITY, failures: Vec::new() };
+        let prose = Case::html("prose", pages::prose(MIN_BYTES));
+        let (instructions, text) = bench.run(&prose);
+        assert!(text.len() > MIN_BYTES * 9 / 10, "{text}");
+        bench.prose_per_byte = instructions / prose.body.len() as f64;
+        eprintln!("prose takes {:.1} instructions for each byte", bench.prose_per_byte);
+        bench
+    }
+
+    /// The instructions that it took, and the answer.
+    fn run(&mut self, case: &Case) -> (f64, String) {
+        let (proxy, idle, largest) = self.proxies.entry(case.options.clone()).or_insert_with(|| {
+            let mut proxy = Proxy::start(&format!(r#"{{"mode": "hold", "convert": {}}}"#, case.options));
+            proxy.exchange(AGENT, crate::HTML, b"<p>Ready", 64);
+            let idle = proxy.memory_size();
+            (proxy, idle, MIN_BYTES)
+        });
+        let (before, memory_before, length) = (proxy.instructions(), proxy.memory_size(), case.body.len().to_string());
+        let request = [AGENT, &[(":path", case.path.as_bytes())]].concat();
+        let headers = [("content-type", case.content_type.as_bytes()), ("content-length", length.as_bytes())];
+        let response = proxy.exchange(&request, &headers, case.body.as_bytes(), 1 << 20);
+        let (instructions, size) = ((proxy.instructions() - before) as f64, case.body.len().max(MIN_BYTES));
+        *largest = size.max(*largest);
+        let (times, memory) = (instructions / (self.prose_per_byte * size as f64), proxy.memory_size() - *idle);
+        let text = response.text();
+        let line = format!(
+            "{times:.1} times, {} KB in, {} KB out, {} KB of memory{}: {}",
+            case.body.len() / 1000,
+            text.len() / 1000,
+            memory / 1000,
+            if text.contains("*Truncated") { ", truncated" } else { "" },
+            case.name
+        );
+        eprintln!("{line}");
+        let has_grown = proxy.memory_size() > memory_before;
+        if times > MAX_TIMES_PROSE
+            || text.len() > case.body.len() + MAX_EXTRA_OUTPUT_BYTES
+            || (has_grown && memory > (*largest * MAX_MEMORY_PER_BYTE).min(MAX_MEMORY_BYTES + 4 * *largest))
+            || response.was_reset
+        {
+            self.failures.push(line);
+        }
+        (instructions, text)
+    }
+
+    fn finish(mut self) {
+        assert!(self.failures.is_empty(), "past a bound:\n{}", self.failures.join("\n"));
+        assert_converts(&mut self.proxies.get_mut("{}").unwrap().0);
+    }
+}
+
+#[test]
+fn pages_that_once_stalled_a_worker_are_within_bounds() {
+    let (mut bench, spaces) = (Bench::new(), " ".repeat(250_000));
+    let classes: String = (0..70_000).map(|number| format!("c{number} ")).collect();
+    let levels = (0..4).fold("<pre>x</pre>".to_owned(), |inner, _| format!("<div>{inner}</div>").repeat(5));
+    let close_levels = (0..3).fold("<pre>x</pre>".repeat(5), |inner, _| format!("<div>{inner}</div>").repeat(5));
+    let long_url = format!("/?x={}&md_budget=546&md_part=999999", "a".repeat(4000));
+    let tex = format!("<script src=mathjax.js></script>{}{}", "<blockquote>".repeat(48), "a$$x$$".repeat(700_000));
+    let slots = "<slot>x</slot>".repeat(18_000);
+    for case in [
+        Case { path: long_url, ..Case::html("a late part under a long URL", pages::prose(1_000_000)) },
+        Case::html("formulas in deep quotes", tex),
+        Case::html("backslashes in MathML", format!("<math><mi>{}", "\\".repeat(4_000_000))),
+        Case::html("slots", format!("<x-a><template shadowrootmode=open>{slots}</template>{spaces}</x-a>")),
+        Case::html("links in a heading", format!("<h2>{spaces}{}", "<a href=a title=a></a>".repeat(12_000))),
+        Case::html("classes over code", format!("<div class='{classes}'>{levels}")),
+        Case::html("classes close over code", format!("<div class='{classes}'>{close_levels}")),
+    ] {
+        bench.run(&case);
+    }
+    let options = r#"{"rules": [{"selector": "h2.ad ~ p", "action": "remove"}]}"#.to_owned();
+    let (_, text) =
+        bench.run(&Case { options, ..Case::html("a sibling selector", "<p>High water.</p>".repeat(20_000)) });
+    assert_eq!(text.matches("High water.").count(), 20_000);
+    bench.finish();
+}
+
+#[test]
+fn text_that_is_dear_to_count_is_within_bounds_and_whole() {
+    let mut bench = Bench::new();
+    for (name, alphabet) in pages::ALPHABETS {
+        for run in [5, 14, 200, 4000, 16_000, MIN_BYTES] {
+            let mut random = Random::new(run as u64);
+            let words: Vec<_> = (0..MIN_BYTES / run).map(|_| random.text(alphabet, run)).collect();
+            let case = Case::html(&format!("{name} in runs of {run}"), format!("<p>{}", words.join(" ")));
+            assert!(!bench.run(&case).1.contains("*Truncated"), "{}", case.name);
+            if run == 200 {
+                bench.run(&Case { path: "/?md_budget=2000&md_part=40".into(), name: case.name + ", a part", ..case });
+            }
+        }
+    }
+    bench.finish();
+}
+
+#[test]
+fn generated_pages_are_within_bounds() {
+    let seeds = std::env::var("MARKGATE_HUNT").map_or(DEFAULT_CASES, |range| {
+        let (start, end) = range.split_once("..").unwrap_or(("0", &range));
+        start.parse().unwrap()..end.parse().unwrap()
+    });
+    let mut bench = Bench::new();
+    for seed in seeds {
+        bench.run(&pages::generate(seed, MIN_BYTES));
+    }
+    bench.finish();
+}
