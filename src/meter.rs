@@ -13,8 +13,9 @@ mod tests;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-/// A unit is the reading or writing of one byte, about ten instructions. A conversion may spend this many for each byte of its input.
-const UNITS_PER_INPUT_BYTE: i64 = 48;
+/// A unit is the reading or writing of one byte, which may take a few dozen instructions. A conversion may spend this
+/// many for each byte of its input.
+const UNITS_PER_INPUT_BYTE: i64 = 64;
 /// A smaller page has the allowance of one of this size.
 const MIN_INPUT_BYTES: usize = 200_000;
 /// The units for going from one node, or one class name, to the next.

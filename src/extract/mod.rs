@@ -39,7 +39,7 @@ use survey::Survey;
 /// what it marks as furniture.
 const MAX_SCORED_NODES: usize = 200_000;
 /// The work of scoring one passage. A page that cannot spare it for each is not scored either.
-const SCORING_UNITS: usize = 400;
+const SCORING_UNITS: usize = 200;
 
 /// What to write: the subtree at `root`, less what `mask` leaves out.
 pub(crate) struct Selection {

@@ -12,7 +12,13 @@ use crate::options::Options;
 use crate::rules::{Escape, Render, Verdict};
 
 /// Nested rules each keep their own copy of the same text. All the copies together may be this many times the cap.
-const MAX_KEPT_CAPS: usize = 8;
+const MAX_KEPT_CAPS: usize = 4;
+/// The work of asking a rule, of keeping its answer, and of converting something for it.
+const ASKING_UNITS: usize = 2;
+const ANSWER_UNITS: usize = 24;
+const CAPTURE_UNITS: usize = 48;
+/// The work on a rule's Markdown for each line, quote mark and list marker, as it is placed, indented and parsed.
+const MARK_UNITS: usize = 16;
 
 /// What custom rules have said so far. Without it, each rule that converts its children and then
 /// passes would double the work at every level of the tree.
@@ -30,6 +36,8 @@ pub(super) struct Memo {
     nesting: usize,
     /// The size of the Markdown in `verdicts` and `children`.
     kept_bytes: usize,
+    /// The work on Markdown that was handed to rules after the conversion had stopped.
+    late_units: usize,
 }
 
 impl Memo {
@@ -48,7 +56,9 @@ impl<'a> Walk<'a> {
         }
         // Marked first, so that a rule which converts its own parent does not meet itself again.
         self.memo.asked[element.id] = index as u32 + 1;
+        self.job.tree.meter.charge(ASKING_UNITS);
         let verdict = self.job.rules.custom()[index].apply(element, self)?;
+        self.job.tree.meter.charge(ANSWER_UNITS);
         if let Verdict::Markdown(markdown) = &verdict {
             self.keep(markdown);
         }
@@ -59,7 +69,7 @@ impl<'a> Walk<'a> {
     /// Accounts for Markdown that the memo is to hold. A rule that repeats its content doubles it at every level.
     fn keep(&mut self, markdown: &str) {
         let meter = &self.job.tree.meter;
-        meter.charge(markdown.len());
+        meter.charge(units(markdown));
         self.memo.kept_bytes += markdown.len();
         if markdown.len() > meter.cap() || self.memo.kept_bytes > meter.cap().saturating_mul(MAX_KEPT_CAPS) {
             meter.meet_cap();
@@ -125,6 +135,7 @@ impl<'a> Walk<'a> {
             meter.meet_cap();
             return String::new();
         }
+        meter.charge(CAPTURE_UNITS);
         let fresh = Writer::for_rule(self.job.options, meter, self.out.in_cell());
         let mut outer = std::mem::replace(&mut self.out, fresh);
         let (list, definitions) = (self.state.list.take(), self.references.definitions().len());
@@ -133,8 +144,24 @@ impl<'a> Walk<'a> {
         self.memo.nesting -= 1;
         self.state.list = list;
         outer.out.hold_back(self.references.definitions().len() - definitions);
-        std::mem::replace(&mut self.out, outer).finish()
+        let markdown = std::mem::replace(&mut self.out, outer).finish();
+        self.handed(markdown)
     }
+
+    /// The rules that are under way when the conversion stops still finish, so that what was written is not lost.
+    /// Each copies its content once more, so together they are given only so much of it.
+    fn handed(&mut self, markdown: String) -> String {
+        let meter = &self.job.tree.meter;
+        if meter.is_running() {
+            return markdown;
+        }
+        self.memo.late_units = self.memo.late_units.saturating_add(units(&markdown));
+        if self.memo.late_units <= meter.cap().saturating_mul(2) { markdown } else { String::new() }
+    }
+}
+
+fn units(markdown: &str) -> usize {
+    markdown.len() + MARK_UNITS * memchr::memchr3_iter(b'\n', b'>', b'-', markdown.as_bytes()).count()
 }
 
 impl Render for Walk<'_> {
@@ -154,7 +181,8 @@ impl Render for Walk<'_> {
         let before = self.memo.taken.len();
         self.memo.taken.extend(without);
         let markdown = if element.ancestors().chain([element]).any(|it| it.tag().is_preformatted()) {
-            constructs::code_text(self, element)
+            let code = constructs::code_text(self, element);
+            self.handed(code)
         } else {
             self.capture(|walk| match element.tag() {
                 tag if tag.is_list() => _ = constructs::list(walk, element, tag),
@@ -176,10 +204,9 @@ impl Render for Walk<'_> {
 
     fn code(&mut self, id: NodeId) -> String {
         let element = self.job.tree.element(id);
-        constructs::code_text(
-            self,
-            element.first(Tag::Pre).filter(|_| !element.tag().is_preformatted()).unwrap_or(element),
-        )
+        let block = element.first(Tag::Pre).filter(|_| !element.tag().is_preformatted()).unwrap_or(element);
+        let code = constructs::code_text(self, block);
+        self.handed(code)
     }
 
     fn text(&mut self, id: NodeId) -> String {
@@ -204,10 +231,11 @@ impl Render for Walk<'_> {
     }
 
     fn escape(&self, text: &str, how: Escape) -> String {
-        let mut escaped = String::new();
+        let (mut escaped, meter) = (String::new(), &self.job.tree.meter);
+        meter.read(text.len());
         match how {
             Escape::Text => escape_anywhere(text, &mut escaped),
-            Escape::Destination => _ = self.job.base.write(text, &mut escaped),
+            Escape::Destination => _ = self.job.base.write(text, meter, &mut escaped),
         }
         escaped
     }

@@ -6,6 +6,7 @@ use url::{Position, Url};
 
 use super::inline::is_reference;
 use crate::dom::{Key, Tag, Tree};
+use crate::meter::Meter;
 use crate::scan::{contains, find};
 
 /// The longest base URL used. Every relative link repeats it.
@@ -13,6 +14,12 @@ pub(crate) const MAX_BASE_BYTES: usize = 2048;
 
 /// The longest link target kept. Servers refuse far shorter ones.
 const MAX_URL_BYTES: usize = 16 * 1024;
+/// No name in the DNS is longer, and a port has room too.
+const MAX_HOST_BYTES: usize = 260;
+
+/// The work of starting the URL parser, and of each byte that it reads.
+const PARSER_UNITS: usize = 64;
+const PARSED_BYTE_UNITS: usize = 3;
 
 /// What relative URLs are resolved against.
 pub(crate) struct Base(Option<Url>);
@@ -21,7 +28,9 @@ impl Base {
     /// The page's first `<base>` if it gives a usable URL, else the page's own.
     pub(crate) fn new(tree: &Tree, page: Option<&Url>) -> Self {
         let element = tree.all(Tag::Base).find(|element| element.has(Key::Href));
-        let declared = element.and_then(|base| Url::options().base_url(page).parse(base.get(Key::Href)?).ok());
+        let declared = element.and_then(|base| {
+            Url::options().base_url(page).parse(base.get(Key::Href).filter(|href| !has_long_host(href))?).ok()
+        });
         let mut usable = declared.into_iter().chain(page.cloned()).filter(|url| !url.cannot_be_a_base());
         Self(usable.find_map(|mut url| {
             url.set_fragment(None);
@@ -35,9 +44,9 @@ impl Base {
     }
 
     /// The absolute form of `reference` as a part of the base and a rest. `None` for scripts and inline data.
-    fn split<'a>(&'a self, reference: &'a str) -> Option<(&'a str, Cow<'a, str>)> {
+    fn split<'a>(&'a self, reference: &'a str, meter: &Meter) -> Option<(&'a str, Cow<'a, str>)> {
         let reference = reference.trim_matches(|character| character <= ' ');
-        if reference.len() > MAX_URL_BYTES {
+        if reference.len() > MAX_URL_BYTES || has_long_host(reference) {
             return None;
         }
         // Most links need no parser, which would cost more than all the rest of a link.
@@ -50,6 +59,7 @@ impl Base {
             (Some(base), [b'/', rest @ ..]) if is_plain && rest.first() != Some(&b'/') => {
                 Some((&base[..Position::BeforePath], reference.into()))
             }
+            (base, _) if !meter.charge(parser_units(base.as_ref(), reference)) => None,
             (base, _) => match Url::options().base_url(base.as_ref()).parse(reference) {
                 Ok(url) if matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob" | "about") => None,
                 Ok(url) if base.is_some() => Some(("", String::from(url).into())),
@@ -59,17 +69,43 @@ impl Base {
         }
     }
 
+    /// For the few URLs of a page's metadata.
     pub(crate) fn resolve(&self, reference: &str) -> Option<String> {
-        self.split(reference).map(|(start, rest)| [start, &rest].concat())
+        self.split(reference, &Meter::default()).map(|(start, rest)| [start, &rest].concat())
+    }
+
+    pub(super) fn can_link(&self, reference: &str, meter: &Meter) -> bool {
+        self.split(reference, meter).is_some()
     }
 
     /// Appends `reference` as a link destination. False, with nothing written, if it must not be a link.
-    pub(super) fn write(&self, reference: &str, out: &mut String) -> bool {
-        let Some((start, rest)) = self.split(reference) else { return false };
+    pub(super) fn write(&self, reference: &str, meter: &Meter, out: &mut String) -> bool {
+        let Some((start, rest)) = self.split(reference, meter) else { return false };
         write_destination(start, out);
         write_destination(&rest, out);
         true
     }
+}
+
+fn parser_units(base: Option<&Url>, reference: &str) -> usize {
+    PARSER_UNITS + base.map_or(0, |base| base.as_str().len() / 4) + PARSED_BYTE_UNITS * reference.len()
+}
+
+/// Converting an international host name takes time in the square of its length.
+pub(super) fn has_long_host(reference: &str) -> bool {
+    let is_slash = |character| matches!(character, '/' | '\\');
+    let host = || {
+        let (scheme, rest) = reference.split_at(reference.find([':', '/', '\\', '?', '#'])?);
+        let has_host = match rest.strip_prefix(':') {
+            Some(_) => {
+                ["http", "https", "ftp", "ws", "wss", "file"].iter().any(|it| scheme.trim().eq_ignore_ascii_case(it))
+            }
+            None => scheme.is_empty() && rest.get(1..)?.starts_with(is_slash),
+        };
+        let rest = rest.trim_start_matches(':').trim_start_matches(is_slash);
+        rest.split(['/', '\\', '?', '#']).next().filter(|_| has_host)?.rsplit('@').next()
+    };
+    reference.len() > MAX_HOST_BYTES && host().is_some_and(|host| host.len() > MAX_HOST_BYTES)
 }
 
 /// Whether neither a URL parser nor Markdown would change any of it.

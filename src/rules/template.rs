@@ -4,6 +4,10 @@ use super::placement::{Draft, Place};
 use super::{Escape, Render};
 use crate::dom::{Element, NodeId, Selector};
 
+/// The work of placing one piece, and one byte of the template's own.
+const PIECE_UNITS: usize = 12;
+const LITERAL_BYTE_UNITS: usize = 4;
+
 #[derive(Clone)]
 pub(super) struct Template(Vec<Piece>);
 
@@ -53,10 +57,12 @@ impl Template {
             pieces().filter(|(piece, _)| matches!(piece, Piece::Child(_))).map(|(_, child)| child.id).collect();
 
         let mut draft = Draft::default();
+        element.tree.meter.charge(PIECE_UNITS * self.0.len());
         for (piece, subject) in pieces() {
             let (place, id) = (draft.place(), subject.id);
             let text = match piece {
                 Piece::Literal(literal) => {
+                    element.tree.meter.charge(LITERAL_BYTE_UNITS * literal.len());
                     draft.literal(literal);
                     continue;
                 }

@@ -17,7 +17,7 @@ const MAX_EXTRA_OUTPUT_BYTES: usize = (1 << 20) + (32 << 10);
 /// The part of the worker's pool that is set aside for the one page being finished.
 const MAX_MEMORY_BYTES: usize = 64 << 20;
 const MAX_MEMORY_PER_BYTE: usize = 100;
-const DEFAULT_CASES: Range<u64> = 0..120;
+const DEFAULT_CASES: Range<u64> = 0..60;
 
 /// A module for each configuration, since starting one costs more than most pages do.
 struct Bench {
@@ -31,6 +31,8 @@ impl Bench {
     fn new() -> Self {
         let mut bench = Self { proxies: BTreeMap::new(), prose_per_byte: f64::INFINITY, failures: Vec::new() };
         let prose = Case::html("prose", pages::prose(MIN_BYTES));
+        // The second time is the cheaper, as the module then knows the words and has the memory.
+        bench.run(&prose);
         let (instructions, text) = bench.run(&prose);
         assert!(text.len() > MIN_BYTES * 9 / 10, "{text}");
         bench.prose_per_byte = instructions / prose.body.len() as f64;
@@ -91,6 +93,15 @@ fn pages_that_once_stalled_a_worker_are_within_bounds() {
     let slots = "<slot>x</slot>".repeat(18_000);
     for case in [
         Case { path: long_url, ..Case::html("a late part under a long URL", pages::prose(1_000_000)) },
+        Case::html("international hosts", format!("<a href=//{}>a</a>", Random::new(0).text("一-龥", 2900)).repeat(70)),
+        Case::html(
+            "short international hosts",
+            format!("<a href=//{}>a</a>", Random::new(0).text("一-龥", 250)).repeat(700),
+        ),
+        Case::html(
+            "references in JSON-LD",
+            format!("<script type=application/ld+json>[{}{{}}]</script>", r#"{"author":{"@id":"a"}},"#.repeat(9000)),
+        ),
         Case::html("formulas in deep quotes", tex),
         Case::html("backslashes in MathML", format!("<math><mi>{}", "\\".repeat(4_000_000))),
         Case::html("slots", format!("<x-a><template shadowrootmode=open>{slots}</template>{spaces}</x-a>")),

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::list::integer;
 use crate::dom::{Element, Key, Shown, Tag};
 use crate::markdown::inline::escape_description;
+use crate::markdown::urls::has_long_host;
 use crate::markdown::walk::Walk;
 use crate::options::LinkStyle;
 
@@ -41,7 +42,7 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
         markdown.push_str("![");
         escape_description(alt, walk.job.options.link_style == LinkStyle::Referenced, &mut markdown);
         markdown.push_str("](");
-        if walk.job.base.write(&unwrap_optimiser(source), &mut markdown) {
+        if walk.job.base.write(&unwrap_optimiser(source), &element.tree.meter, &mut markdown) {
             markdown.push(')');
             walk.out.inline.raw(&markdown);
             return true;
@@ -127,7 +128,11 @@ fn unwrap_optimiser(source: &str) -> Cow<'_, str> {
     let Some((path, query)) = source.split_once('?') else { return source.into() };
     let Some(site) = path.trim_end_matches('/').strip_suffix("/_next/image") else { return source.into() };
     match url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "url") {
-        Some((_, original)) if original.starts_with('/') && site.contains("//") => {
+        Some((_, original))
+            if original.starts_with('/')
+                && site.contains("//")
+                && ![source, &original].into_iter().any(has_long_host) =>
+        {
             url::Url::parse(source).and_then(|url| url.join(&original)).map_or(original, |url| String::from(url).into())
         }
         Some((_, original)) => original,

@@ -57,12 +57,12 @@ pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnc
     walk.out.inline.link(|closer| {
         if job.options.link_style == LinkStyle::Inlined {
             closer.push_str("](");
-            let is_link = job.base.write(href, closer);
+            let is_link = job.base.write(href, &job.tree.meter, closer);
             closer.push(')');
             return is_link;
         }
         let mut target = String::new();
-        if !job.base.write(href, &mut target) || target.is_empty() {
+        if !job.base.write(href, &job.tree.meter, &mut target) || target.is_empty() {
             return false;
         }
         job.tree.meter.charge(target.len());

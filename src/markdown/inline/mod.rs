@@ -17,6 +17,9 @@ use super::output::Output;
 use crate::meter::Meter;
 use delimiters::Delimiter;
 
+/// The work of writing one run, and of placing each of its marks.
+const RUN_UNITS: usize = 12;
+
 /// A set of inline marks.
 pub(super) type Marks = u8;
 pub(super) const STRONG: Marks = 1;
@@ -137,7 +140,7 @@ impl<'a> Inline<'a> {
 
     pub(super) fn text(&mut self, text: &str) {
         let mut rest = text;
-        while !rest.is_empty() {
+        while !rest.is_empty() && self.text.meter().step() {
             let (words, is_space, after) = white_space::split(rest, self.in_code);
             // Site builders hold empty lines open with a joiner that has nothing to join.
             let is_stray = words.starts_with('\u{200d}') && self.touching_text().is_none();
@@ -217,7 +220,10 @@ impl<'a> Inline<'a> {
         }
         match self.runs.last_mut() {
             Some(last) if last.kind == kind && last.style == style => last.end = self.text.len(),
-            _ => self.runs.push(Run { start, end: self.text.len(), kind, style }),
+            _ => {
+                self.text.meter().charge(RUN_UNITS * (1 + style.marks.count_ones() as usize));
+                self.runs.push(Run { start, end: self.text.len(), kind, style });
+            }
         }
     }
 
