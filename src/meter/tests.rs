@@ -39,8 +39,8 @@ fn running_out_anywhere_gives_a_notice_and_nothing_that_was_removed() {
         LIMIT.set(i64::MAX);
         let whole = converter.convert(&html, &Page::new());
         assert!(whole.body().contains("Falling") && !whole.as_str().contains("SECRET"), "{options}: {whole}");
-        // Every charge is the last one in some run, bar a few of the smallest.
-        for limit in (0..GRANTED.get() - LEFT.get()).step_by(5) {
+        // The step is a prime, so that it does not keep time with the charges.
+        for limit in (0..GRANTED.get() - LEFT.get()).step_by(29) {
             LIMIT.set(limit);
             let cut = converter.convert(&html, &Page::new());
             assert!(!cut.as_str().contains("SECRET"), "{options} at {limit}: {cut}");

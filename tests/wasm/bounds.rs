@@ -119,6 +119,37 @@ fn pages_that_once_stalled_a_worker_are_within_bounds() {
 }
 
 #[test]
+fn pages_that_swell_are_within_bounds() {
+    check_pages_that_swell(&["/"]);
+}
+
+#[test]
+#[ignore = "SKIPPED: fails, since cutting parts is not metered and costs in line with the swollen Markdown"]
+fn the_last_part_of_a_page_that_swells_is_within_bounds() {
+    check_pages_that_swell(&[64, 600, 20_000].map(|budget| format!("/?md_budget={budget}&md_part=999999")));
+}
+
+/// These make as much Markdown of their bytes as they can.
+fn check_pages_that_swell(paths: &[impl AsRef<str>]) {
+    let (mut bench, base) = (Bench::new(), Random::new(0).text("a-z", 1900));
+    for (name, opening, piece) in [
+        ("links", format!("<base href=/{base}/>"), "<a href=a>a</a> "),
+        ("short links", format!("<base href=/{}/>", &base[..100]), "<a href=a>a</a> "),
+        ("quoted lines", "<blockquote>".repeat(48) + "<pre>", "a\n"),
+        ("quoted paragraphs", "<blockquote>".repeat(7), "<p>a"),
+        ("items", "<ul><li>".repeat(3), "<li>a"),
+        ("backslashes", "<math><mi>".into(), "\\a"),
+        ("escapes", "<p>".into(), "*_"),
+    ] {
+        let page = opening + &piece.repeat(MIN_BYTES / piece.len());
+        for path in paths.iter().map(AsRef::as_ref) {
+            bench.run(&Case { path: path.into(), ..Case::html(&format!("{name} at {path}"), page.clone()) });
+        }
+    }
+    bench.finish();
+}
+
+#[test]
 fn text_that_is_dear_to_count_is_within_bounds_and_whole() {
     let mut bench = Bench::new();
     for (name, alphabet) in pages::ALPHABETS {
