@@ -33,10 +33,10 @@ impl Merger {
             length @ 0..2 => length,
             length if self.vocabulary.rank(piece, length) != NO_RANK => 1,
             2 => 2,
-            ..=FAN => self.merge::<1>(piece),
-            ..=SLICE_BYTES => self.merge::<2>(piece),
-            ..=4096 => self.merge::<3>(piece),
-            ..=MAX_PIECE_BYTES => self.merge::<4>(piece),
+            length if length <= FAN => self.merge::<1>(piece),
+            length if length <= SLICE_BYTES => self.merge::<2>(piece),
+            length if length <= FAN * SLICE_BYTES => self.merge::<3>(piece),
+            length if length <= MAX_PIECE_BYTES => self.merge::<4>(piece),
             _ => piece.chunks(SLICE_BYTES).map(|slice| self.count(slice)).sum(),
         }
     }
