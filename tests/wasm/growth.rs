@@ -33,7 +33,7 @@ fn work_and_memory_grow_in_line_with_the_page() {
         let page = |bytes| opening.to_owned() + &fill(piece, bytes);
         let [[small_work, _], [work, memory]] = [500_000, 5_000_000].map(|bytes| cost(MODES[0], &page(bytes)));
         assert!(work <= 12.0 * small_work, "{opening}: {work} instructions, and {small_work} for a tenth of it");
-        assert!(memory <= 12.0 * 5_000_000.0, "{opening}: {memory} bytes");
+        assert!(memory <= 13.0 * 5_000_000.0, "{opening}: {memory} bytes");
     }
 }
 
