@@ -113,6 +113,13 @@ fn responses_that_cannot_be_converted_say_why(proxy: &Proxy) {
 fn headers_that_are_not_utf8_do_no_harm(proxy: &Proxy) {
     let path = proxy.origin.serve(Reply::html(DEMO).header("set-cookie", "name=Zoë").header("etag", "\"é\""));
     let response = proxy.send(&Request::agent(&path).host("agents.test").header("user-agent", "Café/1.0"));
-    assert!(response.markdown().contains("Trawler"));
     assert_eq!(response.header("set-cookie"), Some("name=Zoë"));
+    if proxy.mode == crate::harness::Mode::Fetch {
+        // The SDK cannot put such a header on the filter's own request, so the origin answers the client's.
+        response.assert_untouched(DEMO, Some("fetch-failed"));
+        assert_eq!(proxy.origin.times_asked(&path), 1);
+        assert_eq!(proxy.send(&Request::agent(&path)).header("set-cookie"), Some("name=Zoë"));
+    } else {
+        assert!(response.markdown().contains("Trawler"));
+    }
 }
