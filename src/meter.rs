@@ -18,12 +18,16 @@ use std::sync::atomic::{AtomicBool, AtomicI64};
 const UNITS_PER_INPUT_BYTE: i64 = 64;
 /// A smaller page has the allowance of one of this size.
 const MIN_INPUT_BYTES: usize = 200_000;
+/// What cutting the Markdown into parts may spend for each byte of the input, beside what the conversion left.
+const RESERVE_UNITS_PER_INPUT_BYTE: i64 = 8;
 /// The units for going from one node, or one class name, to the next.
 const STEP_UNITS: usize = 4;
 
 /// Markdown is nearly always far smaller than its HTML. Long base URLs and deep nesting can make it
 /// larger, so it is cut at this much more than its input.
 const OUTPUT_ALLOWANCE_BYTES: usize = 1 << 20;
+
+pub(crate) const WORK_NOTICE: &str = "*Truncated: the page takes more work to convert than the limit.*";
 
 /// Why a conversion stopped before the end of its page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +41,7 @@ pub(crate) enum Stop {
 pub(crate) struct Meter {
     /// Below zero, the conversion has stopped.
     left: AtomicI64,
+    reserve: i64,
     cap: usize,
     met_cap: AtomicBool,
 }
@@ -44,16 +49,27 @@ pub(crate) struct Meter {
 impl Default for Meter {
     /// A meter with no limits.
     fn default() -> Self {
-        Self { left: AtomicI64::new(i64::MAX), cap: usize::MAX, met_cap: AtomicBool::new(false) }
+        Self::resume(i64::MAX)
     }
 }
 
 impl Meter {
     pub(crate) fn for_input(bytes: usize) -> Self {
-        let units = (bytes.max(MIN_INPUT_BYTES) as i64).saturating_mul(UNITS_PER_INPUT_BYTE);
+        let for_each_byte = |units| (bytes.max(MIN_INPUT_BYTES) as i64).saturating_mul(units);
+        let (units, reserve) = (for_each_byte(UNITS_PER_INPUT_BYTE), for_each_byte(RESERVE_UNITS_PER_INPUT_BYTE));
         #[cfg(any(test, feature = "fuzzing"))]
         let units = probe::grant(units);
-        Self { left: units.into(), cap: bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES), met_cap: false.into() }
+        Self { left: units.into(), reserve, cap: bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES), met_cap: false.into() }
+    }
+
+    /// The units that are left for cutting the Markdown. Some are, even if the conversion has spent all of its own.
+    pub(crate) fn rest(&self) -> i64 {
+        self.left.load(Relaxed).max(0).saturating_add(self.reserve)
+    }
+
+    /// Goes on from another meter's [`rest`](Self::rest).
+    pub(crate) fn resume(rest: i64) -> Self {
+        Self { left: rest.into(), reserve: 0, cap: usize::MAX, met_cap: false.into() }
     }
 
     /// Returns whether the work may go on.

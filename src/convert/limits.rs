@@ -22,7 +22,7 @@ impl Limit {
             Self::Input => "*Truncated: the page is larger than the size limit.*",
             Self::Nodes => "*Truncated: the page has more elements than the limit.*",
             Self::Output => "*Truncated: the Markdown is larger than the size limit.*",
-            Self::Work => "*Truncated: the page takes more work to convert than the limit.*",
+            Self::Work => crate::meter::WORK_NOTICE,
             Self::Binary => "*Truncated: the page is binary data, not HTML.*",
             Self::Depth => "*Simplified: elements nested beyond the depth limit were flattened.*",
             Self::TableCells => "*Simplified: a table beyond the cell limit is written as lines.*",

@@ -1,11 +1,11 @@
 //! A page in parts, for readers with a token budget.
 
 use super::Markdown;
-use crate::view::parts::{self, Cut};
+use crate::view::parts::{Cut, Plan};
 
 /// No page that needs cutting fits a smaller budget, whatever its address.
 #[cfg(any(feature = "cli", feature = "filter"))]
-pub(crate) const MIN_BUDGET: usize = parts::MIN_ROOM;
+pub(crate) const MIN_BUDGET: usize = crate::view::parts::MIN_ROOM;
 
 /// One part of a page, from [`Markdown::part`].
 #[derive(Clone, Debug)]
@@ -64,7 +64,7 @@ impl Markdown {
             return (number == 1).then(whole).ok_or(PartError::NoSuchPart { number, parts: 1 });
         }
         let count = |text: &str| self.converter.count_tokens(text);
-        match parts::cut(self.document(), budget, number, &count, &next_url) {
+        match (Plan { budget, count: &count, url: &next_url }).part(self.document(), number) {
             Cut::Part { text, has_next } => Ok(Part { tokens: count(&text), text, has_next }),
             Cut::NoSuchPart(parts) => Err(PartError::NoSuchPart { number, parts }),
             Cut::TooSmall(needed) => Err(PartError::BudgetTooSmall { budget, needed: needed.min(self.tokens()) }),

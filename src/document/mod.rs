@@ -13,8 +13,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use blocks::{Block, BlockId, Blocks, Kind};
-pub(crate) use parse::{events, is_parsable};
+pub(crate) use parse::{events, may_parse};
 use serde::{Deserialize, Serialize};
+
+use crate::meter::Meter;
 
 /// Its stored form is the blocks alone. Whoever stores it keeps the text beside them.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -23,6 +25,8 @@ pub(crate) struct Document {
     #[serde(skip)]
     text: String,
     body_start: usize,
+    /// What the conversion left on its meter, for cutting the document into parts.
+    pub(crate) allowance: i64,
     /// Absent until the first use, for Markdown that we did not write.
     #[serde(with = "blocks::stored")]
     blocks: OnceLock<Vec<Block>>,
@@ -39,7 +43,7 @@ impl Document {
 
     /// Markdown from elsewhere. It is parsed only if its blocks are asked for.
     pub(crate) fn unparsed(text: String, body_start: usize) -> Self {
-        Self { text, body_start, ..Self::default() }
+        Self { allowance: Meter::for_input(text.len()).rest(), text, body_start, ..Self::default() }
     }
 
     /// Gives a stored document its text back. `None` if the two do not belong together.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::{Blocks, Kind};
+use crate::meter::Meter;
 
 /// The parser keeps a node of 50 bytes for each line and each sign that may be markup. Beyond this many, it is not used.
 const MAX_MARKUP_BYTES: usize = 1_000_000;
@@ -12,9 +13,19 @@ const MAX_MARKUP_BYTES: usize = 1_000_000;
 /// Each line of a block is read once for each container around it, so deeper ones are not looked into.
 const MAX_CONTAINERS: usize = 48;
 
-pub(crate) fn is_parsable(markdown: &str) -> bool {
-    markdown.len() <= MAX_MARKUP_BYTES
-        || markdown.bytes().filter(|byte| b"\n*_~`[]<>&!\\|".contains(byte)).count() <= MAX_MARKUP_BYTES
+/// What the parser costs on the meter: for starting, for each byte, and for each sign. The last stands for its memory.
+const PARSER_UNITS: usize = 128;
+const BYTE_UNITS: usize = 1;
+const SIGN_UNITS: usize = 48;
+
+fn signs(markdown: &str) -> usize {
+    markdown.bytes().filter(|byte| b"\n*_~`[]<>&!\\|".contains(byte)).count()
+}
+
+/// Whether the parser may read this. If so, that is charged to `meter`.
+pub(crate) fn may_parse(markdown: &str, meter: &Meter) -> bool {
+    let signs = signs(markdown);
+    signs <= MAX_MARKUP_BYTES && meter.spare(PARSER_UNITS + BYTE_UNITS * markdown.len() + SIGN_UNITS * signs)
 }
 
 fn parser(markdown: &str) -> Parser<'_> {
@@ -37,7 +48,7 @@ pub(crate) fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<u
 
 pub(super) fn blocks(markdown: &str) -> Blocks {
     let mut blocks = Blocks::default();
-    if !is_parsable(markdown) {
+    if markdown.len() > MAX_MARKUP_BYTES && signs(markdown) > MAX_MARKUP_BYTES {
         blocks.add(Kind::Other, 0);
         return blocks;
     }

@@ -1,6 +1,6 @@
 //! Recording the document's blocks as the writer lays them out.
 
-use crate::document::{Blocks, Kind};
+use crate::document::{Blocks, Kind, may_parse};
 use crate::dom::Tree;
 use crate::meter::Meter;
 
@@ -10,10 +10,6 @@ const BLOCK_UNITS: usize = 32;
 /// they may make one for each this many bytes of the cap. So the records never take much more memory than the tree.
 const BLOCKS_PER_NODE: usize = 2;
 const CAP_BYTES_PER_BLOCK: usize = 32;
-
-/// What a parser's reading of a rule's Markdown costs: for starting it, and for each byte.
-const PARSER_UNITS: usize = 128;
-const PARSED_BYTE_UNITS: usize = 4;
 
 /// A quote or an item is written only once it has content, and is recorded at that time too.
 #[derive(Default)]
@@ -59,9 +55,12 @@ impl Recorder {
     }
 
     /// Records the blocks of a rule's Markdown, whose lines start at `lines`.
-    pub(super) fn parse(&mut self, markdown: &str, lines: impl Iterator<Item = usize>, meter: &Meter) {
-        meter.charge(PARSER_UNITS + PARSED_BYTE_UNITS.saturating_mul(markdown.len()));
-        self.blocks.add_parsed(markdown, lines);
+    pub(super) fn parse(&mut self, markdown: &str, mut lines: impl Iterator<Item = usize>, meter: &Meter) {
+        if may_parse(markdown, meter) {
+            self.blocks.add_parsed(markdown, lines);
+        } else if let Some(start) = lines.next() {
+            self.blocks.add(Kind::Other, start);
+        }
     }
 
     /// A list stays open after an item, until something else is written.

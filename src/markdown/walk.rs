@@ -45,6 +45,7 @@ impl Job<'_> {
         if let Some(definitions) = walk.references.definitions().strip_suffix('\n') {
             document.push(Kind::Definitions, definitions);
         }
+        document.allowance = self.tree.meter.rest();
         Written { document, lost_table: walk.state.lost_table }
     }
 }

@@ -140,6 +140,16 @@ fn a_part_costs_a_few_passes_whatever_its_url_number_and_budget() {
 }
 
 #[test]
+fn a_page_too_dear_to_cut_ends_with_a_part_that_says_so() {
+    let html = format!("{}<pre>{}", "<blockquote>".repeat(48), "a\n".repeat(10_000));
+    let markdown = convert(r#"{"extract": false}"#, &html);
+    let Err(PartError::NoSuchPart { parts, .. }) = markdown.part(64, 999_999, url) else { panic!() };
+    let last = markdown.part(64, parts, url).unwrap();
+    let notice = "---\ntruncated: true\n---\n\n*Truncated: the page takes more work to convert than the limit.*\n";
+    assert!(parts > 100 && !last.has_next() && last.as_str() == notice, "{parts}: {}", last.as_str());
+}
+
+#[test]
 fn real_pages_are_cut_whole() {
     let folder =
         std::env::var("MARKGATE_CORPUS").unwrap_or_else(|_| concat!(env!("CARGO_MANIFEST_DIR"), "/envoy/demo").into());

@@ -124,7 +124,6 @@ fn pages_that_swell_are_within_bounds() {
 }
 
 #[test]
-#[ignore = "SKIPPED: fails, since cutting parts is not metered and costs in line with the swollen Markdown"]
 fn the_last_part_of_a_page_that_swells_is_within_bounds() {
     check_pages_that_swell(&[64, 600, 20_000].map(|budget| format!("/?md_budget={budget}&md_part=999999")));
 }

@@ -18,8 +18,8 @@ pub(super) enum Frame {
 pub(super) struct Frames(Vec<(Frame, usize)>);
 
 impl Frames {
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub(super) fn depth(&self) -> usize {
+        self.0.len()
     }
 
     /// An estimate, which only guides guesses.

@@ -9,6 +9,8 @@ pub(super) struct Pieces<'a> {
     source: Source<'a>,
     /// Where each piece starts, and then where the last one ends: as blocks of a document, or as bytes of a text.
     starts: Vec<usize>,
+    /// The document that knows their tokens.
+    counted_in: Option<&'a Document>,
 }
 
 enum Source<'a> {
@@ -22,12 +24,13 @@ impl<'a> Pieces<'a> {
     fn new(source: Source<'a>, whole: Range<usize>, cuts: impl Iterator<Item = usize>) -> Self {
         let mut starts: Vec<_> = [whole.start].into_iter().chain(cuts).chain([whole.end]).collect();
         starts.dedup();
-        Self { source, starts }
+        Self { source, starts, counted_in: None }
     }
 
-    /// A run of sibling blocks.
-    pub(super) fn blocks(document: &'a Document, run: Range<BlockId>) -> Self {
-        Self::new(Source::Blocks(document), run.clone(), document.siblings(run))
+    /// A run of sibling blocks, and whether the document may be asked for their tokens.
+    pub(super) fn blocks(document: &'a Document, run: Range<BlockId>, are_counted: bool) -> Self {
+        let pieces = Self::new(Source::Blocks(document), run.clone(), document.siblings(run));
+        Self { counted_in: are_counted.then_some(document), ..pieces }
     }
 
     pub(super) fn words(text: &'a str, cuts: impl Iterator<Item = usize>) -> Self {
@@ -82,18 +85,17 @@ impl<'a> Pieces<'a> {
 
     /// Whether the document knows their tokens.
     pub(super) fn are_counted(&self) -> bool {
-        matches!(self.source, Source::Blocks(_))
+        self.counted_in.is_some()
     }
 
     /// The tokens of a run's source, if the document knows them.
     pub(super) fn tokens(&self, run: Range<usize>, count: &dyn Fn(&str) -> usize) -> Option<usize> {
-        let Source::Blocks(document) = self.source else { return None };
-        Some(document.tokens(self.span(run), count))
+        Some(self.counted_in?.tokens(self.span(run), count))
     }
 
     /// The end of the longest run from `start` of at most this many tokens.
     pub(super) fn within_tokens(&self, start: usize, tokens: usize, count: &dyn Fn(&str) -> usize) -> usize {
-        let Source::Blocks(document) = self.source else { return start };
+        let Some(document) = self.counted_in else { return start };
         let first = self.starts[start];
         start + self.starts[start + 1..].partition_point(|&end| document.tokens(first..end, count) <= tokens)
     }

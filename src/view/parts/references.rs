@@ -2,14 +2,15 @@
 
 use pulldown_cmark::{Event, LinkType, Tag};
 
-use crate::document::{Document, Kind, events, is_parsable};
+use crate::document::{Document, Kind, events, may_parse};
 use crate::markdown::write_destination;
+use crate::meter::Meter;
 
 /// The body with inline links, if it has any definitions. The parser stops resolving references once their targets
 /// are as long as the text, so this at most doubles it.
-pub(super) fn inlined(document: &Document) -> Option<Document> {
+pub(super) fn inlined(document: &Document, meter: &Meter) -> Option<Document> {
     let markdown = document.body();
-    if !document.blocks().iter().any(|block| block.kind == Kind::Definitions) || !is_parsable(markdown) {
+    if !document.blocks().iter().any(|block| block.kind == Kind::Definitions) || !may_parse(markdown, meter) {
         return None;
     }
     let mut labels = Vec::new();

@@ -3,12 +3,13 @@
 use pulldown_cmark::{Event, Tag};
 
 use super::pieces::Pieces;
-use crate::document::{events, is_parsable};
+use crate::document::{events, may_parse};
+use crate::meter::Meter;
 
 /// A paragraph is cut between words and outside any markup, unless one mark covers all of it. Gives what must
 /// stand before and after each run of its words, and the words.
-pub(super) fn split(block: &str) -> Option<([&str; 2], Pieces<'_>)> {
-    let mut events = is_parsable(block).then(|| events(block))?;
+pub(super) fn split<'a>(block: &'a str, meter: &Meter) -> Option<([&'a str; 2], Pieces<'a>)> {
+    let mut events = may_parse(block, meter).then(|| events(block))?;
     let (Event::Start(Tag::Paragraph | Tag::Heading { .. }), ..) = events.next()? else { return None };
     let (mut frame, mut cuts, mut level) = (0, Vec::new(), 1);
     for (event, source, depth) in events {

@@ -1,0 +1,197 @@
+//! Filling one part after another with as many pieces as fit.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::frames::Frames;
+use super::pieces::Pieces;
+use crate::document::Document;
+use crate::meter::Meter;
+
+/// Counting is the dear step, and no text worth keeping whole has more bytes to a token than this.
+const MAX_BYTES_PER_TOKEN: usize = 32;
+
+/// What trying a run of pieces costs on the meter: for the try, for each byte and token, and for each line in each frame.
+const DRAFT_UNITS: usize = 64;
+const BYTE_UNITS: usize = 2;
+const TOKEN_UNITS: usize = 6;
+const LINE_UNITS: usize = 6;
+/// What counting all the blocks costs, for each byte and for each block.
+const COUNTED_BYTE_UNITS: usize = 4;
+const COUNTED_BLOCK_UNITS: usize = 16;
+
+/// Why the work ends before the document does.
+pub(super) enum Halt {
+    /// The parts that were wanted are complete.
+    Done,
+    TooSmall,
+    OutOfWork,
+}
+
+pub(super) type Progress = Result<(), Halt>;
+
+pub(super) struct Splitter<'a> {
+    pub(super) document: &'a Document,
+    pub(super) count: &'a dyn Fn(&str) -> usize,
+    pub(super) meter: &'a Meter,
+    /// Whether the meter could spare the counting of every block, which saves most guessing.
+    pub(super) are_blocks_counted: bool,
+    /// The tokens that a part has for its pieces.
+    pub(super) room: usize,
+    wanted: RangeInclusive<usize>,
+    /// The part being filled, and the tokens in it.
+    number: usize,
+    used: usize,
+    /// Those of the wanted parts so far.
+    texts: Vec<String>,
+    pub(super) frames: Frames,
+    /// The density last measured, which guides the next guess.
+    bytes_per_token: f32,
+}
+
+/// A run of pieces as it would be written.
+struct Draft {
+    end: usize,
+    text: String,
+    tokens: usize,
+}
+
+impl<'a> Splitter<'a> {
+    pub(super) fn new(
+        document: &'a Document,
+        count: &'a dyn Fn(&str) -> usize,
+        meter: &'a Meter,
+        room: usize,
+        wanted: RangeInclusive<usize>,
+    ) -> Self {
+        let counting = COUNTED_BYTE_UNITS * document.body().len() + COUNTED_BLOCK_UNITS * document.blocks().len();
+        let (are_blocks_counted, texts, frames) = (meter.spare(counting), Vec::new(), Frames::default());
+        let (number, used, bytes_per_token) = (1, 0, 4.0);
+        Self { document, count, meter, are_blocks_counted, room, wanted, number, used, texts, frames, bytes_per_token }
+    }
+
+    /// Makes `text` the last part.
+    pub(super) fn end_with(&mut self, text: String) -> Progress {
+        let tokens = (self.count)(&text);
+        if tokens > self.room {
+            return Err(Halt::TooSmall);
+        } else if self.used > 0 {
+            self.turn()?;
+        }
+        self.place(Draft { end: 0, text, tokens });
+        Ok(())
+    }
+
+    /// The wanted parts, and the number of the last one that was begun.
+    pub(super) fn finish(self) -> (Vec<String>, usize) {
+        (self.texts, self.number)
+    }
+
+    /// `None` for a run that is plainly too large for `room`.
+    fn draft(&self, pieces: &Pieces<'_>, run: Range<usize>, room: usize) -> Option<Draft> {
+        let known = pieces.tokens(run.clone(), self.count);
+        let source = pieces.source(run.clone());
+        if source.len() / MAX_BYTES_PER_TOKEN > room || known.is_some_and(|known| known > room) {
+            return None;
+        }
+        let mut text = self.frames.around(&pieces.join(run.clone()));
+        text.push_str("\n\n");
+        // At the top of a later part, a rule of dashes would open front matter.
+        if self.used == 0 && self.number > 1 && text.starts_with("---\n") {
+            text.replace_range(..3, "***");
+        }
+        let tokens = known.filter(|_| text == source).unwrap_or_else(|| (self.count)(&text));
+        let lines = memchr::memchr_iter(b'\n', source.as_bytes()).count() * self.frames.depth();
+        let bytes = source.len().max(text.len());
+        self.meter.charge(DRAFT_UNITS + BYTE_UNITS * bytes + TOKEN_UNITS * tokens + LINE_UNITS * lines);
+        Some(Draft { end: run.end, text, tokens })
+    }
+
+    fn place(&mut self, draft: Draft) {
+        match self.texts.last_mut().filter(|_| self.used > 0) {
+            Some(text) => text.push_str(&draft.text),
+            None => self.texts.extend(self.wanted.contains(&self.number).then_some(draft.text)),
+        }
+        // Even with a counter that finds no token in it, the part is no longer empty.
+        self.used += draft.tokens.max(1);
+        self.frames.spend_markers();
+    }
+
+    /// Ends the part.
+    fn turn(&mut self) -> Progress {
+        (self.number, self.used) = (self.number + 1, 0);
+        if self.number > *self.wanted.end() { Err(Halt::Done) } else { Ok(()) }
+    }
+
+    /// Places all of `pieces`, and hands the index of each that is too large for any part to `take_apart`.
+    pub(super) fn fill(&mut self, pieces: &Pieces<'_>, take_apart: &dyn Fn(&mut Self, usize) -> Progress) -> Progress {
+        let mut start = 0;
+        while start < pieces.len() {
+            if !self.meter.step() {
+                return Err(Halt::OutOfWork);
+            }
+            let mut draft = self.reach(pieces, start);
+            let end = draft.as_ref().map_or(start, |draft| draft.end);
+            // If the next piece fits a part of its own, it starts one. If not, its start fills the rest of this.
+            let is_stuck = end == start && self.used == 0;
+            let turns = end < pieces.len() && !is_stuck && self.fits_alone(pieces, end);
+            let cut = if turns { pieces.best_cut(start, end) } else { end };
+            if cut < end {
+                draft = self.fitting(pieces, start..cut).or(draft);
+            }
+            if let Some(draft) = draft {
+                start = draft.end;
+                self.place(draft);
+            }
+            if turns {
+                self.turn()?;
+            } else if start < pieces.len() {
+                take_apart(self, start)?;
+                start += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn fitting(&self, pieces: &Pieces<'_>, run: Range<usize>) -> Option<Draft> {
+        let room = self.room.saturating_sub(self.used);
+        self.draft(pieces, run, room).filter(|draft| draft.tokens <= room)
+    }
+
+    /// Whether a piece would fit an empty part, near enough: one that then does not is taken apart there.
+    fn fits_alone(&self, pieces: &Pieces<'_>, index: usize) -> bool {
+        let piece = index..index + 1;
+        let drafted = || self.draft(pieces, piece.clone(), self.room).map(|draft| draft.tokens);
+        pieces.tokens(piece.clone(), self.count).or_else(drafted).is_some_and(|tokens| tokens <= self.room)
+    }
+
+    /// A run of pieces from `start` that fits in this part and nearly fills it.
+    fn reach(&mut self, pieces: &Pieces<'_>, start: usize) -> Option<Draft> {
+        let room = self.room.saturating_sub(self.used);
+        let free = room.checked_sub(self.frames.tokens()).filter(|&free| free > 0)?;
+        // `best` fits, and a run up to `bad` does not.
+        let (mut best, mut bad): (Option<Draft>, _) = (None, pieces.len() + 1);
+        for attempt in 0.. {
+            let good = best.as_ref().map_or(start, |draft| draft.end);
+            let guess = match attempt {
+                _ if good + 1 >= bad => break,
+                0 if pieces.are_counted() => pieces.within_tokens(start, free, self.count),
+                _ if pieces.are_counted() && good > start => break,
+                0..3 => pieces.within_bytes(start, (free as f32 * self.bytes_per_token * 0.94) as usize),
+                _ if good > start => break,
+                _ => (good + bad) / 2,
+            };
+            let end = guess.clamp(good + 1, bad - 1);
+            let draft = self.draft(pieces, start..end, room);
+            if let Some(draft) = &draft {
+                let own_tokens = draft.tokens.saturating_sub(self.frames.tokens()).max(1);
+                self.bytes_per_token = pieces.source(start..end).len() as f32 / own_tokens as f32;
+            }
+            match draft.filter(|draft| draft.tokens <= room) {
+                Some(draft) if (room - draft.tokens) * 5 < free => return Some(draft),
+                Some(draft) => best = Some(draft),
+                None => bad = end,
+            }
+        }
+        best
+    }
+}
