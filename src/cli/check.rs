@@ -1,5 +1,6 @@
 //! `markgate check`: reads a configuration just as the filter does at start-up.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::{Error, print, read_config};
@@ -11,6 +12,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
-    read_config(Some(&arguments.file))?;
+    for warning in read_config(Some(&arguments.file))?.warnings {
+        // The verdict below still tells, if standard error is closed.
+        let _ = writeln!(io::stderr(), "markgate: warning: {}: {warning}", arguments.file.display());
+    }
     print(|out| writeln!(out, "{}: valid", arguments.file.display()))
 }

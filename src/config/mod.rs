@@ -9,6 +9,7 @@ mod scope;
 mod site;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -81,6 +82,8 @@ pub(crate) struct Config {
     pub(crate) mode: Mode,
     /// Where fetch mode gets its pages. Empty if the key is absent, which the other modes allow.
     pub(crate) fetch_from: String,
+    /// A line for each thing that is valid but has no effect.
+    pub(crate) warnings: Vec<String>,
     default: Arc<Site>,
     scoped: Vec<(Scope, Arc<Site>)>,
 }
@@ -95,10 +98,15 @@ impl Config {
     pub(crate) fn parse_under(json: &[u8], overrides: &Object) -> Result<Self, ConfigError> {
         let (text, ..) = encoding_rs::UTF_8.decode(json);
         let text = if text.trim().is_empty() { "{}" } else { &text };
-        let Value::Object(mut shared) = serde_json::from_str(text).map_err(ConfigError::Syntax)? else {
+        let Value::Object(written) = serde_json::from_str(text).map_err(ConfigError::Syntax)? else {
             return Err(ConfigError::NotAnObject);
         };
+        let mut shared = written.clone();
         let TopLevel { mode, fetch_from, sites } = read(take(&mut shared, &["mode", "fetch_from", "sites"]))?;
+        let mut warnings = warnings::idle_keys(&written, mode, "");
+        for (index, entry) in sites.iter().enumerate() {
+            warnings.extend(warnings::idle_keys(entry, mode, &format!("sites[{index}].")));
+        }
         let fetch_from = fetch_target(fetch_from, mode).map_err(|why| ConfigError::at("fetch_from", why))?;
         overlay(&mut shared, overrides.clone());
         let default = Arc::new(Site::new(shared.clone(), mode)?);
@@ -107,19 +115,23 @@ impl Config {
             let mut settings = shared.clone();
             overlay(&mut settings, entry);
             overlay(&mut settings, overrides.clone());
-            Ok::<_, ConfigError>((scope, Arc::new(Site::new(settings, mode)?)))
+            let mut site = Site::new(settings, mode)?;
+            site.name = scope.name.as_deref().map(Arc::from);
+            Ok::<_, ConfigError>((scope, Arc::new(site)))
         };
-        let scoped = sites
+        let scoped: Vec<_> = sites
             .into_iter()
             .enumerate()
             .map(|(index, entry)| resolve(entry).map_err(|error| error.inside(format_args!("sites[{index}]"))))
             .collect::<Result<_, _>>()?;
-        Ok(Self { mode, fetch_from, default, scoped })
+        warnings.extend(warnings::unreachable(&scoped.iter().map(|(scope, _)| scope).collect::<Vec<_>>()));
+        Ok(Self { mode, fetch_from, warnings, default, scoped })
     }
 
     /// The settings for a request: the first matching `sites` entry, else the top level. `host` may have a port.
     pub(crate) fn site(&self, host: &str, path: &str) -> &Arc<Site> {
-        self.scoped.iter().find(|(scope, _)| scope.matches(host, path)).map_or(&self.default, |(_, site)| site)
+        let path = scope::read_path(path, false);
+        self.scoped.iter().find(|(scope, _)| scope.matches(host, &path)).map_or(&self.default, |(_, site)| site)
     }
 
     /// The settings of every request, when they do not depend on its host or path.

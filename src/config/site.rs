@@ -1,5 +1,7 @@
 //! The settings that can differ from one site to the next.
 
+use std::sync::Arc;
+
 use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -97,6 +99,8 @@ impl Default for Keys {
 
 /// One site's settings, checked and ready for use.
 pub(crate) struct Site {
+    /// The label of its metrics.
+    pub(crate) name: Option<Arc<str>>,
     pub(crate) enabled: bool,
     pub(crate) max_html_bytes: usize,
     pub(crate) min_content_tokens: usize,
@@ -129,6 +133,7 @@ impl Site {
             .build()
             .map_err(|error| ConfigError::Key(error.to_string()).inside("convert"))?;
         Ok(Self {
+            name: None,
             enabled: keys.enabled,
             max_html_bytes: keys.max_html_bytes,
             min_content_tokens: keys.min_content_tokens,

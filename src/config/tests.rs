@@ -53,6 +53,8 @@ fn errors_start_with_the_key() {
         (r#"{"sites": [{"path_prefix": "docs"}]}"#, "sites[0].path_prefix: "),
         (r#"{"sites": [{"host": "a.test"}, {"host": "b.test", "mode": "hold"}]}"#, "sites[1].mode: "),
         (r#"{"sites": [{"host": "a.test", "convert": {"links": 1}}]}"#, "sites[0].convert.links: "),
+        (r#"{"sites": [{"host": "a.test", "name": "a b"}]}"#, "sites[0].name: "),
+        (r#"{"name": "top"}"#, "name: "),
         ("[]", "the configuration must be a JSON object"),
         ("{\n\"mode\"", "not valid JSON: "),
     ] {
@@ -102,6 +104,22 @@ fn the_first_matching_site_wins() {
         ("", "/blog/a", 5),
     ] {
         assert_eq!(config.site(host, path).min_content_tokens, expected, "{host}{path}");
+    }
+}
+
+#[test]
+fn a_prefix_matches_the_path_that_the_origin_would_read() {
+    let config = config(
+        r#"{"sites": [{"path_prefix": "/admin/", "enabled": false}, {"path_prefix": "/café", "enabled": false},
+            {"path_prefix": "/a%20b", "enabled": false}, {"path_prefix": "/x/.", "enabled": false}]}"#,
+    );
+    let covered =
+        ["/%61dmin/a", "/admin%2Fa", "//admin/", "/a/../admin/", "/%2e./admin/.", "/caf%C3%a9", "/a b", "/x/.git"];
+    for path in covered {
+        assert!(!config.site("", path).enabled, "{path}");
+    }
+    for path in ["/admin", "/admin/../a", "/%2561dmin/", "/x/git"] {
+        assert!(config.site("", path).enabled, "{path}");
     }
 }
 

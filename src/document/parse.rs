@@ -9,6 +9,8 @@ use crate::meter::Meter;
 
 /// The parser keeps a node of 50 bytes for each line and each sign that may be markup. Beyond this many, it is not used.
 const MAX_MARKUP_BYTES: usize = 1_000_000;
+/// This many are allowed however short the text is.
+const MIN_MARKUP_BYTES: usize = 50_000;
 
 /// Each line of a block is read once for each container around it, so deeper ones are not looked into.
 const MAX_CONTAINERS: usize = 48;
@@ -48,7 +50,10 @@ pub(crate) fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<u
 
 pub(super) fn blocks(markdown: &str) -> Blocks {
     let mut blocks = Blocks::default();
-    if markdown.len() > MAX_MARKUP_BYTES && signs(markdown) > MAX_MARKUP_BYTES {
+    // No Markdown that people write is half signs, and a text that is would take memory out of all proportion.
+    if markdown.len() > MIN_MARKUP_BYTES
+        && signs(markdown) > (markdown.len() / 2).clamp(MIN_MARKUP_BYTES, MAX_MARKUP_BYTES)
+    {
         blocks.add(Kind::Other, 0);
         return blocks;
     }

@@ -1,8 +1,12 @@
 //! What an exchange tells its proxy.
 
+use std::sync::Arc;
+
 use url::Url;
 
-use crate::http::{Figures, Format, HeaderList, Refusal, Skip};
+use super::memory::Lease;
+use crate::config::Site;
+use crate::http::{Figures, Format, HeaderList, MarkdownRequest, Refusal, Skip};
 
 /// What the proxy should do with the headers, chunk or trailers at hand.
 #[derive(Debug, PartialEq)]
@@ -77,9 +81,28 @@ pub(super) enum Fault {
     TooLateToSkip(Skip),
 }
 
+/// Which request a report is about.
+#[derive(Debug, Default)]
+pub(super) struct Subject {
+    pub(super) site_name: Option<Arc<str>>,
+    pub(super) url: Option<Url>,
+}
+
+impl From<&Site> for Subject {
+    fn from(site: &Site) -> Self {
+        Self { site_name: site.name.clone(), url: None }
+    }
+}
+
+impl From<&MarkdownRequest> for Subject {
+    fn from(request: &MarkdownRequest) -> Self {
+        Self { url: request.url.clone(), ..Self::from(&*request.site) }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Report {
-    pub(super) url: Option<Url>,
+    pub(super) subject: Subject,
     pub(super) outcome: Outcome,
 }
 
@@ -88,10 +111,12 @@ pub(super) struct Decision {
     pub(super) action: Action,
     /// Given once for each request for Markdown.
     pub(super) report: Option<Box<Report>>,
+    /// The memory of Markdown that the proxy now has, to be kept until the request ends. Its client may never read it.
+    pub(super) unread: Option<Lease>,
 }
 
 impl From<Action> for Decision {
     fn from(action: Action) -> Self {
-        Self { action, report: None }
+        Self { action, report: None, unread: None }
     }
 }

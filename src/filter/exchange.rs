@@ -4,14 +4,13 @@
 //! proxy should do.
 
 mod fetch;
+mod guard;
 mod render;
 
 use std::mem;
 use std::time::Duration;
 
-use url::Url;
-
-use super::decision::{Action, Answer, Decision, Fault, Outcome, Report};
+use super::decision::{Action, Answer, Decision, Fault, Outcome, Report, Subject};
 use super::memory::{Pool, Slots};
 use super::transfer::{Clock, Transfer};
 use crate::config::{Config, Mode};
@@ -43,7 +42,7 @@ pub(super) enum Exchange {
     /// Waiting for the response to a request that is not for Markdown.
     Browsing(HtmlRequest),
     /// Waiting for the response to a request for Markdown, on a site where the filter is off.
-    Disabled,
+    Disabled(Subject),
     /// Waiting for the response to a request for Markdown.
     Asking { request: Box<MarkdownRequest>, started: Duration },
     /// Taking in the body.
@@ -56,8 +55,8 @@ pub(super) enum Exchange {
     Declined { request: Box<MarkdownRequest>, reason: Skip },
     /// On the server that is fetched from: waiting for a response that may be longer than this.
     Guarding { limit: usize },
-    /// The same, passing on a body of unknown length, of which this much more may pass.
-    Metering { left: usize },
+    /// The same, passing on a body.
+    Metering(guard::Metered),
     /// Waiting for a browser to render a page that came out thin.
     Rendering(Box<render::Render>),
 }
@@ -66,10 +65,10 @@ impl Exchange {
     pub(super) fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
         *self = match http::negotiate(&worker.config, headers) {
             Negotiation::Ignored => Self::Passing,
-            Negotiation::Disabled => Self::Disabled,
-            Negotiation::Refused(refusal) => {
+            Negotiation::Disabled(site) => Self::Disabled(Subject::from(&*site)),
+            Negotiation::Refused(site, refusal) => {
                 let outcome = Outcome::Refused(refusal.status);
-                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), None, outcome);
+                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*site, outcome);
             }
             Negotiation::Html(request) => Self::Browsing(request),
             Negotiation::Markdown(mut request) => {
@@ -93,14 +92,13 @@ impl Exchange {
     ) -> Decision {
         match mem::take(self) {
             Self::Browsing(request) => request.label(headers),
-            Self::Disabled => {
+            Self::Disabled(subject) => {
                 Skip::Disabled.mark(headers);
-                let report = Report { url: None, outcome: Outcome::Skipped(Skip::Disabled) };
-                return Decision { action: Action::Forward, report: Some(Box::new(report)) };
+                return self.conclude(Self::Passing, Action::Forward, subject, Outcome::Skipped(Skip::Disabled));
             }
             Self::Asking { request, started } => return self.begin(worker, request, started, headers, end, clock),
             Self::Declined { request, reason } => return self.explain(*request, reason, headers),
-            Self::Guarding { limit } => *self = fetch::guard_response(limit, headers),
+            Self::Guarding { limit } => *self = Self::guard_response(limit, &worker.pool, headers),
             // Otherwise these headers are the proxy's own reply, which replaces the origin's.
             _ => {}
         }
@@ -119,14 +117,10 @@ impl Exchange {
         let transfer = match self {
             Self::Reading { transfer, .. } => transfer,
             Self::Draining => return Action::Replace(Vec::new()).into(),
-            Self::Metering { left } if size > *left => {
-                // This chunk still passes, so that the fetch sees that the limit was crossed.
+            Self::Metering(body) => {
+                let Some(last) = body.cut_at(size, end) else { return Action::Forward.into() };
                 *self = Self::Draining;
-                return Action::Forward.into();
-            }
-            Self::Metering { left } => {
-                *left -= size;
-                return Action::Forward.into();
+                return last.into();
             }
             _ => return Action::Forward.into(),
         };
@@ -152,8 +146,8 @@ impl Exchange {
             // With no chunk before the trailers, the proxy has no body to write to.
             Self::Reading { transfer, started } if transfer.is_empty() => {
                 let outcome = label_empty(&transfer.request, &transfer.body, clock().saturating_sub(*started), headers);
-                let url = transfer.request.url.take();
-                self.conclude(Self::Draining, Action::Forward, url, outcome)
+                let subject = Subject::from(&*transfer.request);
+                self.conclude(Self::Draining, Action::Forward, subject, outcome)
             }
             Self::Reading { .. } => self.finish(None, headers, clock),
             _ => Action::Forward.into(),
@@ -194,6 +188,12 @@ impl Exchange {
     ) -> Decision {
         let mode = worker.config.mode;
         let body = match request.judge(headers) {
+            // The origin has the page, and did not itself answer the question whether it has.
+            Verdict::Use(_) if request.asks_if_any && headers.number(":status") == Some(200) => {
+                headers.set(":status", b"304");
+                request.label_not_modified(headers);
+                return self.conclude(Self::Draining, Action::Forward, &*request, Outcome::NotModified);
+            }
             Verdict::Use(body) => body,
             Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
             Verdict::NotModified => {
@@ -205,7 +205,7 @@ impl Exchange {
             request.label_markdown(&body, headers);
             return self.forward(*request, Action::Forward, Outcome::Relabelled(body.format));
         }
-        let lease = match Transfer::admit(&request, &body, mode, &worker.pool) {
+        let lease = match Transfer::admit(&request, &body, &worker.pool) {
             Ok(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
             admission => admission,
         };
@@ -237,7 +237,7 @@ impl Exchange {
     fn finish(&mut self, cut: Option<Skip>, headers: &mut impl Headers, clock: Clock) -> Decision {
         let Self::Reading { mut transfer, started } = mem::take(self) else { return Action::Forward.into() };
         if cut.is_none() && transfer.is_complete() == Some(false) {
-            return self.reset(transfer.request.url, Fault::ShortBody);
+            return self.reset(&*transfer.request, Fault::ShortBody);
         }
         match transfer.finish(cut, clock) {
             Ok(thin) if transfer.request.may_render && thin.markdown.source() == Source::Fallback => {
@@ -248,7 +248,7 @@ impl Exchange {
                 let body = if transfer.request.method == Method::Get { transfer.original() } else { Vec::new() };
                 self.skip(*transfer.request, reason, headers, Action::Replace(body))
             }
-            Err(reason) => self.reset(transfer.request.url, Fault::TooLateToSkip(reason)),
+            Err(reason) => self.reset(&*transfer.request, Fault::TooLateToSkip(reason)),
         }
     }
 
@@ -261,7 +261,7 @@ impl Exchange {
         clock: Clock,
     ) -> Decision {
         let answer = transfer.answer(converted, clock);
-        let Transfer { request, body, mode, .. } = transfer;
+        let Transfer { request, body, mode, mut lease, .. } = transfer;
         let (bytes, outcome) = match answer {
             Ok(pipeline::Answer { body: bytes, figures }) => {
                 if mode.holds_headers() {
@@ -278,8 +278,9 @@ impl Exchange {
                 (refusal.body.into_bytes(), Outcome::Refused(refusal.status))
             }
         };
-        let action = Action::Replace(if request.method == Method::Get { bytes } else { Vec::new() });
-        self.conclude(Self::Draining, action, request.url, outcome)
+        let bytes = if request.method == Method::Get { bytes } else { Vec::new() };
+        lease.settle(bytes.len());
+        Decision { unread: Some(lease), ..self.conclude(Self::Draining, Action::Replace(bytes), &*request, outcome) }
     }
 
     fn skip(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers, action: Action) -> Decision {
@@ -290,21 +291,22 @@ impl Exchange {
     /// Lets the rest of the origin's body through, unless the client asked for none.
     fn forward(&mut self, request: MarkdownRequest, action: Action, outcome: Outcome) -> Decision {
         let next = if request.method == Method::HeadAsGet { Self::Draining } else { Self::Passing };
-        self.conclude(next, action, request.url, outcome)
+        self.conclude(next, action, &request, outcome)
     }
 
     fn fail(&mut self, fault: Fault) -> Decision {
-        let url = if let Self::Reading { transfer, .. } = self { transfer.request.url.take() } else { None };
-        self.reset(url, fault)
+        let subject =
+            if let Self::Reading { transfer, .. } = self { Some(Subject::from(&*transfer.request)) } else { None };
+        self.reset(subject.unwrap_or_default(), fault)
     }
 
-    fn reset(&mut self, url: Option<Url>, fault: Fault) -> Decision {
-        self.conclude(Self::Draining, Action::Reset, url, Outcome::Failed(fault))
+    fn reset(&mut self, subject: impl Into<Subject>, fault: Fault) -> Decision {
+        self.conclude(Self::Draining, Action::Reset, subject, Outcome::Failed(fault))
     }
 
-    fn conclude(&mut self, next: Self, action: Action, url: Option<Url>, outcome: Outcome) -> Decision {
+    fn conclude(&mut self, next: Self, action: Action, subject: impl Into<Subject>, outcome: Outcome) -> Decision {
         *self = next;
-        Decision { action, report: Some(Box::new(Report { url, outcome })) }
+        Decision { action, report: Some(Box::new(Report { subject: subject.into(), outcome })), unread: None }
     }
 }
 

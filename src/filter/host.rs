@@ -21,7 +21,7 @@ use proxy_wasm::types::{BufferType, ContextType, LogLevel};
 
 use super::exchange::Worker;
 use super::memory::{MAX_IN_FLIGHT_BYTES, Pool};
-use crate::config::{Config, Mode};
+use crate::config::Config;
 use stream::{Plugin, Stream};
 
 thread_local! {
@@ -55,8 +55,8 @@ impl RootContext for Root {
                 return false;
             }
         };
-        if config.mode != Mode::Hold && config.sites().any(|site| site.render.is_some()) {
-            warn!("markgate: `render` has no effect outside hold mode");
+        for warning in &config.warnings {
+            warn!("markgate: {warning}");
         }
         // The first count loads the vocabulary, which no request should wait for.
         for site in config.sites() {

@@ -1,12 +1,19 @@
 //! The memory of all conversions in flight on one worker.
 //!
-//! A wasm module's memory never shrinks, and running out of it is a trap that fails browsers' traffic too.
+//! A wasm module's memory never shrinks, and running out of it is a trap that fails browsers' traffic too. Memory is
+//! counted as bytes arrive, never by what a response might grow to.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-/// Room for about eight pages of the default largest size at once, or for hundreds of ordinary ones.
-pub(super) const MAX_IN_FLIGHT_BYTES: usize = 256 << 20;
+/// Room for some 600 ordinary pages at once, and for finishing one of the default largest size beside them.
+pub(super) const MAX_IN_FLIGHT_BYTES: usize = 384 << 20;
+
+/// What a request holds before any of its body has come: its URL, its state and a parser.
+const REQUEST_BYTES: usize = 16 << 10;
+
+/// A body that holds more than this is large, and gives way to ordinary ones.
+const LARGE_BYTES: usize = 1 << 20;
 
 /// What memory is wanted for. The later a page is turned away, the more it costs, and in stream mode only the
 /// first refusal still leaves the client its HTML. So each stage keeps a part of the pool free for the next.
@@ -19,17 +26,20 @@ pub(super) enum Stage {
 }
 
 impl Stage {
-    fn share(self, limit: usize) -> usize {
-        match self {
-            Self::Admitting => limit / 8 * 3,
-            Self::Reading => limit / 2,
-            // The last quarter is for the gaps that growing buffers leave in the heap.
-            Self::Finishing => limit / 4 * 3,
-        }
+    /// How full the pool may be once a body has `bytes` of it.
+    fn share(self, bytes: usize, limit: usize) -> usize {
+        let twenty_fourths = match self {
+            Self::Admitting | Self::Reading if bytes > LARGE_BYTES => 14,
+            Self::Admitting => 15,
+            Self::Reading => 16,
+            // The rest is for the gaps that growing buffers leave in the heap.
+            Self::Finishing => 21,
+        };
+        limit / 24 * twenty_fourths
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Pool {
     used: Rc<Cell<usize>>,
     limit: usize,
@@ -40,38 +50,47 @@ impl Pool {
         Self { used: Rc::default(), limit }
     }
 
-    pub(super) fn lease(&self, bytes: usize) -> Option<Lease> {
+    /// Takes a request on if its `declared` bytes would fit now. None of them is set aside: they may never come, and
+    /// an origin that stalls must not keep others out.
+    pub(super) fn admit(&self, declared: usize) -> Option<Lease> {
         let mut lease = Lease { pool: self.clone(), bytes: 0 };
-        lease.grow_to(bytes, Stage::Admitting).then_some(lease)
+        lease.grow_to(declared, Stage::Admitting).then(|| lease.settle(0)).map(|()| lease)
     }
 }
 
 /// A share of the pool, given back on drop, so also when a client leaves midway.
+#[derive(Debug)]
 pub(super) struct Lease {
     pool: Pool,
     bytes: usize,
 }
 
 impl Lease {
-    /// Whether the pool has room for this share to be `bytes`. A conversion that is alone always has:
+    /// Whether the pool has room for this request to hold `bytes`. A conversion that is alone always has:
     /// `max_html_bytes` bounds it, and an idle worker is not overloaded.
     pub(super) fn grow_to(&mut self, bytes: usize, stage: Stage) -> bool {
-        if bytes <= self.bytes {
+        let (others, wanted) = (self.pool.used.get() - self.bytes, bytes.saturating_add(REQUEST_BYTES));
+        if wanted <= self.bytes {
             return true;
         }
-        let others = self.pool.used.get() - self.bytes;
-        if others > 0 && others.saturating_add(bytes) > stage.share(self.pool.limit) {
-            return false;
+        let has_room = others == 0 || others.saturating_add(wanted) <= stage.share(bytes, self.pool.limit);
+        if has_room {
+            self.settle(bytes);
         }
-        self.pool.used.set(others + bytes);
+        has_room
+    }
+
+    /// Records that the request holds `bytes`, whether or not there is room for them.
+    pub(super) fn settle(&mut self, bytes: usize) {
+        let bytes = bytes.saturating_add(REQUEST_BYTES);
+        self.pool.used.set((self.pool.used.get() - self.bytes).saturating_add(bytes));
         self.bytes = bytes;
-        true
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.pool.used.set(self.pool.used.get() - self.bytes);
+        self.pool.used.set(self.pool.used.get().saturating_sub(self.bytes));
     }
 }
 

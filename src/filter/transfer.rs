@@ -8,13 +8,15 @@ use crate::config::Mode;
 use crate::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
 use crate::pipeline::{Answer, Converted, Input, Reading};
 
-/// What a body of unknown size is expected to need. Nearly all real pages are smaller.
-const ASSUMED_BODY_BYTES: usize = 512 << 10;
+/// The tree is given room for a page of this many times its first chunk, or of its declared length if that is less.
+const EXPECTED_CHUNKS: usize = 4;
 
 /// Finishing allocates for extraction's figures on each node, and for drafts of the Markdown and their tokens.
 /// These are multiples of the tree's memory and of the decoded body's size.
 const FINISHING_PER_TREE_BYTE: usize = 3;
 const FINISHING_PER_BODY_BYTE: usize = 4;
+/// The meter and the cap allow the smallest page this much, for Markdown that swells and for cutting it.
+const FINISHING_BYTES: usize = 20 << 20;
 
 /// Brotli's largest window, which is the largest of any coding.
 const DECODER_BYTES: usize = 16 << 20;
@@ -29,33 +31,26 @@ pub(super) struct Transfer {
     pub(super) request: Box<MarkdownRequest>,
     pub(super) body: Body,
     pub(super) mode: Mode,
-    /// Plain HTML is parsed as it arrives. Other bodies are read from `kept` at the end.
+    /// Stream mode parses plain HTML as it arrives, and keeps only the tree. Any other body is read from `kept` at the
+    /// end, so that no page is held twice while it waits.
     reading: Option<Reading>,
     /// The origin's chunks, in the buffers that they arrived in. Held headers may have to be sent with them.
     kept: Vec<Vec<u8>>,
     received: usize,
     busy: Duration,
-    lease: Lease,
+    pub(super) lease: Lease,
 }
 
 impl Transfer {
-    /// Reserves the memory that `body` is likely to need, or says why it cannot be taken on.
-    pub(super) fn admit(request: &MarkdownRequest, body: &Body, mode: Mode, pool: &Pool) -> Result<Lease, Skip> {
-        let limit = request.site.max_html_bytes;
-        let expected = match body.length {
-            Some(length) => usize::try_from(length).ok().filter(|&length| length <= limit).ok_or(Skip::TooLarge)?,
-            // Stream mode keeps only the tree, and cannot hand back a page that turns out larger than expected.
-            None if mode == Mode::Stream => limit / 8 * 3,
-            None => ASSUMED_BODY_BYTES.min(limit),
-        };
-        // Once for the bytes and once for their tree.
-        pool.lease(2 * expected).ok_or(Skip::Overloaded)
+    /// Gives `body` its place in the pool, or says why it cannot be taken on.
+    pub(super) fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
+        let declared = usize::try_from(body.length.unwrap_or(0)).ok();
+        let declared = declared.filter(|&length| length <= request.site.max_html_bytes).ok_or(Skip::TooLarge)?;
+        pool.admit(declared).ok_or(Skip::Overloaded)
     }
 
     pub(super) fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
-        let is_plain_html = body.format == Format::Html && body.coding == Coding::Identity;
-        let reading = is_plain_html.then(|| start(&request, &body, body.length.unwrap_or(0) as usize));
-        Self { request, body, mode, reading, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
+        Self { request, body, mode, reading: None, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
     }
 
     /// Takes a chunk in. An error names the limit that it crossed, after which no more may be pushed.
@@ -63,19 +58,21 @@ impl Transfer {
         let limit = self.request.site.max_html_bytes;
         let within_limit = &chunk[..chunk.len().min(limit.saturating_sub(self.received))];
         self.received += chunk.len();
-        if let Some(reading) = &mut self.reading {
-            let start = clock();
-            reading.push(within_limit);
-            self.busy += clock().saturating_sub(start);
-        }
-        let mut memory = self.reading.as_ref().map_or(0, Reading::tree_memory);
-        if self.mode.holds_headers() || self.reading.is_none() {
+        let is_plain_html = self.body.format == Format::Html && self.body.coding == Coding::Identity;
+        let memory = if self.mode == Mode::Stream && is_plain_html {
+            let expected = (self.body.length.unwrap_or(0) as usize).min(chunk.len().saturating_mul(EXPECTED_CHUNKS));
+            self.timed(clock, |Self { reading, request, body, .. }| {
+                let reading = reading.get_or_insert_with(|| start(request, body, expected));
+                reading.push(within_limit);
+                reading.tree_memory()
+            })
+        } else {
             match self.kept.last_mut() {
                 Some(last) if last.len() < SMALL_CHUNK && chunk.len() < SMALL_CHUNK => last.extend(chunk),
                 _ => self.kept.push(chunk),
             }
-            memory += self.received;
-        }
+            self.received
+        };
         if self.received > limit {
             return Err(Skip::TooLarge);
         }
@@ -102,7 +99,10 @@ impl Transfer {
     /// part, marked as such. Any other limit is an error. That includes an overload: it cuts at a different place
     /// each time, and the validator that has gone out would keep that copy fresh for as long as the page stands.
     pub(super) fn finish(&mut self, cut: Option<Skip>, clock: Clock) -> Result<Converted, Skip> {
-        self.timed(clock, |transfer| transfer.convert(cut))
+        let converted = self.timed(clock, |transfer| transfer.convert(cut))?;
+        // It may have to wait for a render.
+        self.lease.settle(converted.bytes().len());
+        Ok(converted)
     }
 
     /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
@@ -142,8 +142,14 @@ impl Transfer {
         let limit = self.request.site.max_html_bytes;
         let mut reading = match self.reading.take() {
             Some(reading) => reading,
+            None if self.body.coding == Coding::Identity => {
+                self.reserve(self.received.saturating_add(FINISHING_BYTES), Stage::Finishing)?;
+                let mut reading = start(&self.request, &self.body, self.received);
+                self.kept.iter().for_each(|chunk| reading.push(chunk));
+                reading
+            }
             None => {
-                let decoding = if self.body.coding == Coding::Identity { 0 } else { DECODER_BYTES + 2 * limit };
+                let decoding = DECODER_BYTES + 2 * limit;
                 self.reserve(self.received.saturating_mul(2).saturating_add(decoding), Stage::Finishing)?;
                 let decoded = self.decode(&mut cut)?;
                 allowed(cut)?;
@@ -172,19 +178,14 @@ impl Transfer {
 
     fn reserve_to_finish(&mut self, reading: &Reading) -> Result<(), Skip> {
         let for_tree = reading.tree_memory().saturating_mul(1 + FINISHING_PER_TREE_BYTE);
-        self.reserve(
-            for_tree.saturating_add(reading.bytes_in().saturating_mul(FINISHING_PER_BODY_BYTE)),
-            Stage::Finishing,
-        )
+        let for_body = reading.bytes_in().saturating_mul(FINISHING_PER_BODY_BYTE);
+        self.reserve(for_tree.saturating_add(for_body).max(FINISHING_BYTES), Stage::Finishing)
     }
 
     fn decode(&self, cut: &mut Option<Skip>) -> Result<Vec<u8>, Skip> {
         let limit = self.request.site.max_html_bytes;
         let mut input = self.original();
         input.truncate(limit);
-        if self.body.coding == Coding::Identity {
-            return Ok(input);
-        }
         let mut decoded = Vec::new();
         match self.body.coding.decode(&input, limit, &mut decoded) {
             Err(DecodeError::TooLarge) => *cut = Some(Skip::TooLarge),

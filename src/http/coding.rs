@@ -4,7 +4,7 @@
 
 use std::io::{self, Read};
 
-use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use ruzstd::decoding::StreamingDecoder;
 
 use super::headers::{is, members};
@@ -14,6 +14,13 @@ const MAX_ZSTD_WINDOW: u64 = 8 << 20;
 
 /// The first seven bits of "large window" Brotli, which is not HTTP's `br` and can claim 1 GiB.
 const BROTLI_LARGE_WINDOW: u8 = 0x11;
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+/// A body may be many frames, each of which sets a decoder up anew. It may have this many, and one more for each
+/// `BYTES_PER_FRAME` of its size.
+const MAX_FRAMES: usize = 1024;
+const BYTES_PER_FRAME: usize = 512;
 
 const BROTLI_INPUT_BUFFER: usize = 4096;
 
@@ -62,25 +69,51 @@ impl Coding {
         result.map_err(|_| DecodeError::Corrupt)
     }
 
-    fn read(self, mut input: &[u8], most: usize, output: &mut Vec<u8>) -> io::Result<()> {
+    fn read(self, input: &[u8], most: usize, output: &mut Vec<u8>) -> io::Result<()> {
         let Some(&first) = input.first() else { return Ok(()) };
         match self {
             Self::Identity => fill(output, input, most),
-            Self::Gzip => fill(output, MultiGzDecoder::new(input), most),
+            Self::Gzip => frames(input, most, output, |input, output| {
+                fill(output, GzDecoder::new(&mut *input), most)?;
+                // Browsers ignore whatever follows the last member.
+                *input = if input.starts_with(GZIP_MAGIC) { input } else { &[] };
+                Ok(())
+            }),
             // `deflate` means zlib, whose first byte names method 8, but servers also send the bare stream.
             Self::Deflate if first & 0x0f == 8 => fill(output, ZlibDecoder::new(input), most),
             Self::Deflate => fill(output, DeflateDecoder::new(input), most),
             Self::Brotli if first & 0x7f == BROTLI_LARGE_WINDOW => Err(io::ErrorKind::InvalidData.into()),
             Self::Brotli => fill(output, brotli_decompressor::Decompressor::new(input, BROTLI_INPUT_BUFFER), most),
-            Self::Zstd => {
-                while !input.is_empty() && output.len() < most {
-                    let frame = StreamingDecoder::new_with_max_window_size(&mut input, MAX_ZSTD_WINDOW);
-                    fill(output, frame.map_err(|_| io::ErrorKind::InvalidData)?, most)?;
+            Self::Zstd => frames(input, most, output, |input, output| match **input {
+                // A skippable frame: its magic number, its size, and data that is not content.
+                [0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, ..] => {
+                    let rest = input[8..].get(u32::from_le_bytes([a, b, c, d]) as usize..);
+                    *input = rest.ok_or(io::ErrorKind::UnexpectedEof)?;
+                    Ok(())
                 }
-                Ok(())
-            }
+                _ => {
+                    let frame = StreamingDecoder::new_with_max_window_size(input, MAX_ZSTD_WINDOW);
+                    fill(output, frame.map_err(|_| io::ErrorKind::InvalidData)?, most)
+                }
+            }),
         }
     }
+}
+
+/// Calls `read`, which takes one frame off the input, until none is left or there is enough output.
+fn frames(
+    mut input: &[u8],
+    most: usize,
+    output: &mut Vec<u8>,
+    read: impl Fn(&mut &[u8], &mut Vec<u8>) -> io::Result<()>,
+) -> io::Result<()> {
+    for _ in 0..MAX_FRAMES + input.len() / BYTES_PER_FRAME {
+        read(&mut input, output)?;
+        if input.is_empty() || output.len() >= most {
+            return Ok(());
+        }
+    }
+    Err(io::ErrorKind::InvalidData.into())
 }
 
 fn fill(output: &mut Vec<u8>, decoder: impl Read, most: usize) -> io::Result<()> {
@@ -133,6 +166,13 @@ mod tests {
             let result = coding.decode(&bytes[..bytes.len() - 5], 100, &mut Vec::new());
             assert_eq!(result, Err(DecodeError::Corrupt), "{coding:?}");
         }
+    }
+
+    #[test]
+    fn a_flood_of_empty_frames_is_refused() {
+        let member = all(GzEncoder::new(&b""[..], Compression::default()));
+        let decode = |count| Coding::Gzip.decode(&member.repeat(count), 100, &mut Vec::new());
+        assert_eq!([decode(1000), decode(2000)], [Ok(()), Err(DecodeError::Corrupt)]);
     }
 
     #[test]

@@ -17,7 +17,7 @@ const HOP_BY_HOP: [&str; 8] = [
 ];
 
 /// The starts of header names that identify nobody. Any other header may be a credential, as `x-api-key` is.
-const ANONYMOUS: [&str; 21] = [
+const ANONYMOUS: [&str; 22] = [
     ":",
     "accept",
     "baggage",
@@ -38,6 +38,7 @@ const ANONYMOUS: [&str; 21] = [
     "x-b3-",
     "x-envoy-",
     "x-markdown-render",
+    "x-markgate-suffix",
     "x-token-budget",
 ];
 /// The same for whole names, since `x-forwarded-user` does identify someone.

@@ -11,6 +11,7 @@ mod coding;
 mod etag;
 mod forwarding;
 mod headers;
+mod link;
 mod policy;
 mod request;
 mod response;
@@ -22,7 +23,9 @@ pub(crate) use headers::{HeaderList, Headers};
 #[cfg(feature = "cli")]
 pub(crate) use headers::{has_member, members};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
-pub(crate) use request::{HtmlRequest, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, negotiate};
+pub(crate) use request::{
+    HtmlRequest, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, negotiate, routed_suffix,
+};
 pub(crate) use response::{Body, Format, Skip, Verdict, charset};
 
 /// With this request header, `markgate serve` answers with a page's HTML as its browser built it.

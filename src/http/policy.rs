@@ -2,25 +2,31 @@
 
 use std::time::Duration;
 
-use super::headers::{essence, has_member, is, members, parameter};
+use super::headers::{essence, has_member, is, members};
+use super::link;
 use super::response::is_html;
 use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip};
 use crate::config::{CacheControl, Site};
 use crate::{Quality, Source};
 
-/// True of the HTML's bytes only.
-const ABOUT_THE_HTML: [&str; 11] = [
+/// True only of the HTML's bytes, or of its name.
+const ABOUT_THE_HTML: [&str; 16] = [
     "accept-ranges",
     "content-digest",
+    "content-disposition",
     "content-encoding",
     "content-length",
+    "content-location",
     "content-md5",
     "content-range",
     "digest",
     "etag",
     "last-modified",
     "repr-digest",
+    "signature",
+    "signature-input",
     "trailer",
+    "unencoded-digest",
 ];
 
 /// An origin's values for these would pass as ours where we send none.
@@ -172,7 +178,8 @@ impl MarkdownRequest {
             response.set("etag", &etag);
         }
         if self.budget.is_some() {
-            drop_links_to_next(response);
+            // On a part, `next` means the next part. The origin's next page would make a client skip the rest of this.
+            drop_links("next", response);
         }
         // Also with no budget, or a cache would answer a request that has one with the whole page.
         vary(&self.site, true, response);
@@ -208,21 +215,12 @@ fn vary(site: &Site, is_markdown: bool, response: &mut impl Headers) {
     response.set("vary", &names.join(&b", "[..]));
 }
 
-/// On a part, `rel="next"` means the next part. The origin's next page would make a client skip the rest of this.
-fn drop_links_to_next(response: &mut impl Headers) {
-    let is_next = |link: &&[u8]| {
-        let parameters = &link[memchr::memrchr(b'>', link).unwrap_or(0)..];
-        parameter(parameters, "rel").is_some_and(|rel| rel.split(u8::is_ascii_whitespace).any(|word| is(word, "next")))
-    };
-    // A URL can hold commas, but no `<`.
+fn drop_links(relation: &str, response: &mut impl Headers) {
     let list = response.list("link");
-    let links = list.split(|&byte| byte == b'<').skip(1).map(<[u8]>::trim_ascii_end);
-    let (next, others): (Vec<_>, Vec<_>) = links.map(|link| link.strip_suffix(b",").unwrap_or(link)).partition(is_next);
-    if !next.is_empty() {
+    let (dropped, others): (Vec<_>, Vec<_>) = link::links(&list).partition(|it| link::has_relation(it, relation));
+    if !dropped.is_empty() {
         response.remove("link");
-        for link in others {
-            response.add("link", &[b"<", link].concat());
-        }
+        others.into_iter().for_each(|other| response.add("link", other));
     }
 }
 

@@ -17,13 +17,21 @@ const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modi
 /// the `.md` or `index.md` that the proxy took off the path first, or nothing.
 pub(crate) const ROUTED_SUFFIX: &str = ":routed-suffix";
 
+/// From nginx's public server: the suffix that it took off the path before it applied its access rules.
+pub(crate) const SUFFIX_HEADER: &str = "x-markgate-suffix";
+
+/// The value of [`ROUTED_SUFFIX`] for one of [`SUFFIX_HEADER`].
+pub(crate) fn routed_suffix(sent: &[u8]) -> &[u8] {
+    if matches!(sent, b".md" | b"index.md") { sent } else { b"" }
+}
+
 pub(crate) enum Negotiation {
     /// The filter is off for this site, and Markdown was not asked for.
     Ignored,
     /// The filter is off for this site, and Markdown was asked for.
-    Disabled,
+    Disabled(Arc<Site>),
     /// Markdown was asked for, with a budget that no page could meet.
-    Refused(Refusal),
+    Refused(Arc<Site>, Refusal),
     Html(HtmlRequest),
     Markdown(Box<MarkdownRequest>),
 }
@@ -60,6 +68,8 @@ pub(crate) struct MarkdownRequest {
     pub(super) no_transform: bool,
     /// The origin was sent a validator of the client's Markdown, so a 304 is about that.
     pub(super) revalidating: bool,
+    /// The client sent `If-None-Match: *`, which any version of the page satisfies.
+    pub(crate) asks_if_any: bool,
     pub(super) validators: Validators,
 }
 
@@ -101,19 +111,21 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         return pass(site, site.advertise.then(|| target.url(site, request)).flatten());
     }
     if !site.enabled {
-        return Negotiation::Disabled;
+        return Negotiation::Disabled(Arc::clone(site));
     }
 
     let budget = match Budget::take(request) {
         Ok(budget) => budget,
-        Err(refusal) => return Negotiation::Refused(refusal),
+        Err(refusal) => return Negotiation::Refused(Arc::clone(site), refusal),
     };
     if budget.is_some() {
         target = Target::read(request);
     }
     let may_render = config.mode == Mode::Hold && site.render.is_some() && !request.to_list().has_credentials();
     let validators = Validators::new(site.fingerprint ^ u64::from(as_plain_text), budget);
-    let origin_tags = validators.unwrap_all(&request.list("if-none-match"));
+    let tags = request.list("if-none-match");
+    let asks_if_any = tags.trim_ascii() == b"*";
+    let origin_tags = if asks_if_any { tags } else { validators.unwrap_all(&tags) };
     rewrite(request, &accept, &origin_tags);
     Negotiation::Markdown(Box::new(MarkdownRequest {
         site: Arc::clone(site),
@@ -126,6 +138,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         for_markdown_file: target.names_markdown_file(),
         no_transform: has_member(&request.list("cache-control"), "no-transform"),
         revalidating: !origin_tags.is_empty(),
+        asks_if_any,
         validators,
     }))
 }

@@ -11,7 +11,7 @@ use super::fetch::within;
 use super::headers::{self, names_markdown, relay};
 use super::pages::Order;
 use super::{Server, target};
-use crate::http::{self, HeaderList, Headers, Negotiation, Skip};
+use crate::http::{self, HeaderList, Headers, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, Skip};
 
 impl Server {
     pub(super) fn order_url(&self, text: &str, parts: &Parts, started: Instant) -> Result<Order, Failure> {
@@ -25,7 +25,7 @@ impl Server {
         let request =
             match self.negotiate(&mut asked, url.scheme(), &url[Position::BeforeHost..Position::AfterPort], &path) {
                 Negotiation::Markdown(request) => request,
-                Negotiation::Refused(refusal) => return Err(refusal.into()),
+                Negotiation::Refused(_, refusal) => return Err(refusal.into()),
                 _ => return Err(Failure::OtherSite),
             };
         url = target::with_path(&url, &asked)?;
@@ -46,10 +46,14 @@ impl Server {
     ) -> Result<Result<Order, Response>, Failure> {
         let (path, bypasses_cache) = target::take_nocache(path);
         let mut asked = headers::to_list(&parts.headers).end_to_end();
-        // Whoever comes here without naming Markdown was sent for it by other means.
-        if !names_markdown(&parts.headers) {
-            asked.set("accept", b"text/markdown");
+        match asked.get(SUFFIX_HEADER) {
+            // A proxy that sends this has applied its access rules to the path as it stands, and leaves the rest to us.
+            Some(suffix) => asked.set(ROUTED_SUFFIX, http::routed_suffix(&suffix)),
+            // Whoever else comes here without naming Markdown was sent for it by other means.
+            None if !names_markdown(&parts.headers) => asked.set("accept", b"text/markdown"),
+            None => {}
         }
+        asked.remove(SUFFIX_HEADER);
         let (scheme, authority) = target::public_origin(parts);
         let negotiation = self.negotiate(&mut asked, scheme, authority, &path);
         let url = target::with_path(upstream, &asked)?;
@@ -64,9 +68,9 @@ impl Server {
             Ok(Err(relay(response, label)))
         };
         match negotiation {
-            Negotiation::Refused(refusal) => Err(refusal.into()),
+            Negotiation::Refused(_, refusal) => Err(refusal.into()),
             Negotiation::Ignored => pass(&|_| {}).await,
-            Negotiation::Disabled => pass(&|headers| Skip::Disabled.mark(headers)).await,
+            Negotiation::Disabled(_) => pass(&|headers| Skip::Disabled.mark(headers)).await,
             Negotiation::Html(request) => pass(&|headers| request.label(headers)).await,
             Negotiation::Markdown(request) => {
                 // The whole page is needed for the cache; the client's validator is checked against that.

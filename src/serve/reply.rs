@@ -53,7 +53,9 @@ impl Reply {
     /// Makes this a 304 if the client holds it already.
     pub(super) fn revalidate(&mut self, if_none_match: &[u8]) {
         let weak = |tag: &[u8]| tag.strip_prefix(b"W/").unwrap_or(tag).to_vec();
-        if self.headers.get("etag").is_some_and(|own| members(if_none_match).any(|tag| weak(tag) == weak(&own))) {
+        let is_held =
+            self.headers.get("etag").is_some_and(|own| members(if_none_match).any(|tag| weak(tag) == weak(&own)));
+        if is_held || (if_none_match.trim_ascii() == b"*" && self.headers.number(":status") == Some(200)) {
             self.headers.set(":status", b"304");
             self.headers.remove("content-type");
             self.headers.remove("content-length");

@@ -31,7 +31,8 @@ pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) 
     let (started, (parts, body)) = (Instant::now(), request.into_parts());
     let is_get = matches!(parts.method, Method::GET | Method::HEAD);
     // The upstream may have a page of this name.
-    let wants_page = server.settings.upstream().is_some() && names_markdown(&parts.headers);
+    let wants_page = server.settings.upstream().is_some()
+        && (names_markdown(&parts.headers) || parts.headers.contains_key(http::SUFFIX_HEADER));
     let outcome = match parts.uri.path() {
         "/health" if is_get && !wants_page => Ok(server.health().await),
         "/convert" if parts.method == Method::POST => server.convert(&parts, body, started).await,

@@ -25,6 +25,28 @@ fn a_fault_is_named_with_its_place() {
     }
 }
 
+#[test]
+fn what_has_no_effect_is_a_warning() {
+    let text = r#"{"fetch_from": "unix:/a", "sites": [
+        {"host": "*.a.test", "path_prefix": "/docs"}, {"host": "b.a.test", "path_prefix": "/%64ocs/api/"},
+        {"host": "a.test", "path_prefix": "/docs", "token_header": "x-cost"}, {"host": "b.a.test"}, {"host": "*.b.a.test"},
+        {"host": "*.c.b.a.test", "render": {"cluster": "serve", "origin": "http://a.test"}}, {"path_prefix": "/"}]}"#;
+    let output = Folder::new("check").with("a.json", text).run("a.json");
+    assert!(output.status.success() && output.stdout == b"a.json: valid\n");
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    let starts = [
+        "fetch_from: `fetch_from` has no effect",
+        "sites[2].token_header: ",
+        "sites[5].render: ",
+        "sites[1]: unreachable, since sites[0] ",
+        "sites[5]: unreachable, since sites[4] ",
+    ];
+    assert_eq!(warnings.lines().count(), starts.len(), "{warnings}");
+    for (line, start) in warnings.lines().zip(starts) {
+        assert!(line.starts_with(&format!("markgate: warning: a.json: {start}")), "{line}");
+    }
+}
+
 /// Other JSON, such as a command's output, is fenced as `json output`.
 #[test]
 fn every_configuration_in_the_manual_is_valid() {

@@ -48,13 +48,16 @@ fn compression_changes_nothing(proxy: &Proxy) {
     let brotli = [&stored[..3], html.as_bytes(), &[3]].concat();
     let zstd = ruzstd::encoding::compress_to_vec(html.as_bytes(), ruzstd::encoding::CompressionLevel::Fastest);
 
-    let replies = [("gzip", gzip(&html)), ("deflate", deflate.finish().unwrap()), ("br", brotli), ("zstd", zstd)]
+    // Browsers read past a stray byte after the last member, and past a frame that is marked as not content.
+    let (trailed, skippable) =
+        ([gzip(&html), vec![b'\n']].concat(), [b"\x5a\x2a\x4d\x18\x02\0\0\0ab", &zstd[..]].concat());
+
+    let plain = [("gzip", gzip(&html)), ("deflate", deflate.finish().unwrap()), ("br", brotli), ("zstd", zstd)];
+    let replies = plain
+        .into_iter()
+        .chain([("gzip", trailed), ("zstd", skippable)])
         .map(|(coding, body)| Reply::html(body).header("content-encoding", coding));
-    assert_same_markdown(
-        proxy,
-        &html,
-        replies.into_iter().flat_map(|reply| [reply.clone().chunked().in_pieces(5), reply]),
-    );
+    assert_same_markdown(proxy, &html, replies.flat_map(|reply| [reply.clone().chunked().in_pieces(5), reply]));
 }
 
 fn the_charset_changes_nothing(proxy: &Proxy) {

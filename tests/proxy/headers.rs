@@ -10,6 +10,8 @@ on_every_proxy![
     markdown_stays_out_of_shared_caches,
     an_origins_usage_policy_stands,
     the_etag_earns_a_304,
+    any_version_satisfies_a_star,
+    a_part_keeps_the_origins_other_links_whole,
     head_says_what_get_would,
 ];
 
@@ -70,6 +72,11 @@ fn the_htmls_headers_go_and_the_sites_stay(proxy: &Proxy) {
         ("repr-digest", "sha-256=:AAAA:"),
         ("digest", "sha-256=AAAA"),
         ("content-md5", "AAAA"),
+        ("content-location", "/page.html"),
+        ("content-disposition", "attachment; filename=page.html"),
+        ("signature", "a=:AAAA:"),
+        ("signature-input", "a=(\"content-digest\")"),
+        ("unencoded-digest", "sha-256=:AAAA:"),
         ("last-modified", "Mon, 01 Jan 2024 00:00:00 GMT"),
     ];
     let kept = [
@@ -128,6 +135,24 @@ fn the_etag_earns_a_304(proxy: &Proxy) {
     let changed = proxy.send(&revalidation);
     assert!(changed.markdown().contains("The last word."));
     assert_ne!(changed.header("etag").unwrap(), etag);
+}
+
+fn any_version_satisfies_a_star(proxy: &Proxy) {
+    let ask = |reply| proxy.send(&Request::agent(&proxy.origin.serve(reply)).header("if-none-match", "*"));
+    let page = Reply::html(DEMO).header("etag", "\"v1\"");
+    // Some origins answer the question themselves, and some send the page.
+    for response in [ask(page.clone().status(304)), ask(page.clone().chunked()), ask(page.clone())] {
+        assert_eq!((response.status, response.text()), (304, ""));
+        assert!(response.header("etag").unwrap().starts_with("W/\"md-"));
+    }
+    ask(page.status(404)).assert_untouched(DEMO, Some("status"));
+}
+
+fn a_part_keeps_the_origins_other_links_whole(proxy: &Proxy) {
+    let kept = r#"</a,b.css>; rel=preload; title="1 < 2, <3>; rel=next""#;
+    let reply = Reply::html(DEMO).header("link", &format!(r#"{kept}, </2>; title="a > b"; rel=next"#));
+    let response = proxy.send(&Request::agent(&proxy.origin.serve(reply)).header("x-token-budget", "9999"));
+    assert_eq!(response.headers.all("link"), [kept]);
 }
 
 fn head_says_what_get_would(proxy: &Proxy) {

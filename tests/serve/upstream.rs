@@ -8,11 +8,17 @@ fn start() -> Server {
     Server::start(&[("UPSTREAM", "{origin}"), ("ALLOW_HOSTS", ""), ("MAX_HTML_BYTES", "50000")])
 }
 
-fn nginx_before(server: &Server) -> Nginx {
-    let shipped = include_str!("../../nginx/stock.conf")
+fn nginx_before(server: &Server, edits: &[(&str, &str)]) -> Nginx {
+    let shipped = include_str!("../../nginx/stock.conf").to_owned();
+    let shipped = edits
+        .iter()
+        .fold(shipped, |text, (old, new)| text.replacen(old, new, 1))
         .replace("127.0.0.1:3000", &server.origin.address().to_string())
         .replace("127.0.0.1:8090", &server.address.to_string())
-        .replace("    location / {", "    location /closed/ { deny all; }\n    location / {");
+        .replace(
+            "    location / {",
+            "    location /closed/ { deny all; }\n    location = /staff { deny all; }\n    location / {",
+        );
     Nginx::start(|address| shipped.replace("127.0.0.1:8080", &address.to_string())).unwrap()
 }
 
@@ -57,7 +63,7 @@ fn credentials_are_forwarded_and_their_pages_never_shared() {
 #[test]
 fn stock_nginx_gives_agents_markdown_and_everyone_else_the_origins_bytes() {
     let server = start();
-    let nginx = nginx_before(&server);
+    let nginx = nginx_before(&server, &[]);
     let path = server.origin.serve(Reply::html(DEMO).header("set-cookie", "a=1").header("set-cookie", "b=2"));
     let agent = nginx.send(&Request::agent(&path));
     assert_eq!(agent.header("x-markdown-tokens"), Some(&*reference_tokens(agent.markdown())));
@@ -93,4 +99,32 @@ fn stock_nginx_gives_agents_markdown_and_everyone_else_the_origins_bytes() {
     let Server { origin: _origin, process, .. } = server;
     drop(process);
     nginx.send(&Request::agent(&path)).assert_untouched(DEMO, None);
+}
+
+#[test]
+fn stock_nginx_honours_suffixes_listed_agents_and_advertising() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&config, r#"{"md_suffix": true, "user_agents": ["^Reader"], "advertise": true}"#).unwrap();
+    let server = Server::start(&[("UPSTREAM", "{origin}"), ("MARKGATE_CONFIG", config.path().to_str().unwrap())]);
+    // What the file's comments ask of an operator whose site has these keys.
+    let edits = [
+        ("default 0;", "default 0; site.test 1;"),
+        ("default site;", r#"default site; "~^(GET|HEAD) site\.test " markgate;"#),
+    ];
+    let nginx = nginx_before(&server, &edits);
+    for path in ["/guide", "/guide/", "/staff"] {
+        server.origin.serve_at(path, Reply::html(DEMO));
+    }
+    for target in ["/guide.md", "/guide/index.md"] {
+        assert!(nginx.send(&Request::get(target)).markdown().contains("Trawler"), "{target}");
+    }
+    assert_eq!(nginx.send(&Request::agent("/staff.md")).status, 403);
+    // Where nginx takes no suffix off, the server must not either.
+    assert_eq!(nginx.send(&Request::agent("/staff.md").host("other.test")).status, 404);
+
+    let listed = nginx.send(&Request::get("/guide").header("user-agent", "Reader/1"));
+    assert_eq!(listed.header("content-type"), Some("text/plain; charset=utf-8"));
+    let browser = nginx.send(&Request::browser("/guide"));
+    browser.assert_untouched(DEMO, None);
+    assert!(browser.header("link").unwrap().starts_with("<http://site.test/guide.md>; rel=\"alternate\""));
 }

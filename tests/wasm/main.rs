@@ -145,6 +145,17 @@ fn a_page_costs_one_log_line_whatever_the_libraries_would_say() {
 }
 
 #[test]
+fn a_named_site_has_metrics_of_its_own_beside_the_totals() {
+    let sites = r#"[{"host": "a.test", "name": "docs"}, {"host": "b.test", "name": "docs", "enabled": false}]"#;
+    let mut proxy = Proxy::start(&format!(r#"{{"sites": {sites}}}"#));
+    for host in ["a.test", "b.test", "c.test"] {
+        proxy.exchange(&[AGENT, &[(":authority", host.as_bytes())]].concat(), HTML, &page(20), 512);
+    }
+    let names = ["responses_extracted", "responses_extracted.site.docs", "skipped_disabled.site.docs"];
+    assert_eq!(names.map(|name| proxy.host().metric(name)), [2, 1, 1]);
+}
+
+#[test]
 fn metrics_count_and_logs_keep_secrets() {
     let mut proxy = Proxy::start(MODES[0]);
     let response = proxy.exchange(&[AGENT, &[(":path", b"/tides?key=secret")]].concat(), HTML, &page(20), 512);

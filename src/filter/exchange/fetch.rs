@@ -1,26 +1,19 @@
 //! Fetch mode: the filter asks for the page itself, and puts the answer through the same steps as a held response.
-//!
-//! The proxy reads an answer whole, whatever its size, before the filter sees any of it. So a second instance of
-//! the filter, the guard, stands on the server that is fetched from and cuts short what would be of no use.
 
 use std::time::Duration;
 
+use super::guard::{self, LIMIT_HEADER, has_no_body};
 use super::{Exchange, Worker};
 use crate::filter::decision::{Action, Answer, Call, Decision, Outcome, Reply};
 use crate::filter::memory::Slot;
 use crate::filter::transfer::Clock;
-use crate::http::{Format, Headers, MarkdownRequest, Method, ROUTED_SUFFIX, Skip, Verdict};
+use crate::http::{Headers, MarkdownRequest, Method, ROUTED_SUFFIX, Skip, Verdict};
 
-/// The most fetches in flight on one worker. The proxy holds up to twice `max_html_bytes` for each.
-pub(super) const MAX_FETCHES: usize = 128;
+/// The most fetches in flight on one worker. This bounds their connections and buffers; the guard counts their bodies.
+pub(super) const MAX_FETCHES: usize = 1024;
 
 /// For each read. It is above nginx's default for the origin, so that the origin's own timeout decides.
 const TIMEOUT_MS: u32 = 120_000;
-
-/// Tells the guard the site's `max_html_bytes`.
-const LIMIT_HEADER: &str = "x-markgate-limit";
-/// The guard's mark on a response whose body it left out.
-const CUT_HEADER: &str = "x-markgate-cut";
 
 /// The fetch is a GET with no body, and names its host in `:authority`.
 const NOT_FETCHED_WITH: [&str; 4] = ["content-length", "expect", "host", ROUTED_SUFFIX];
@@ -65,13 +58,14 @@ impl Exchange {
             Err(reason) => return self.decline(request, reason),
         };
         let begun = self.begin(worker, request, started, &mut headers, body.is_empty(), clock);
-        let Decision { action, report } = match begun.action {
+        let Decision { action, report, unread } = match begun.action {
             Action::Hold => self.on_response_body(body.len(), || Some(body), &mut headers, true, clock),
+            _ if has_no_body(&headers) => Decision { action: Action::Replace(Vec::new()), ..begun },
             _ => Decision { action: Action::Replace(body), ..begun },
         };
         *self = Self::Passing;
-        let Action::Replace(body) = action else { return Decision { action: Action::Forward, report } };
-        Decision { action: Action::Reply(Box::new(Reply { headers, body })), report }
+        let Action::Replace(body) = action else { return Decision { action: Action::Forward, report, unread } };
+        Decision { action: Action::Reply(Box::new(Reply { headers, body })), report, unread }
     }
 
     fn decline(&mut self, request: Box<MarkdownRequest>, reason: Skip) -> Decision {
@@ -90,33 +84,12 @@ impl Exchange {
             }
         }
     }
-
-    /// The guard's first state. A request that is not a fetch passes untouched.
-    pub(in crate::filter) fn guard(request: &impl Headers) -> Self {
-        request.number(LIMIT_HEADER).map_or(Self::Passing, |limit| Self::Guarding { limit })
-    }
-}
-
-/// The guard's next state. It ends a fetch at once by declaring an empty body, which leaves the rest unread.
-pub(super) fn guard_response(limit: usize, response: &mut impl Headers) -> Exchange {
-    let may_convert = || Format::of(&response.text("content-type").unwrap_or_default(), true).is_some();
-    match response.number::<u64>("content-length") {
-        _ if has_no_body(response) => Exchange::Passing,
-        Some(length) if length <= limit as u64 => Exchange::Passing,
-        // Any other type may be a stream of events that never ends.
-        None if may_convert() => Exchange::Metering { left: limit },
-        _ => {
-            response.set("content-length", b"0");
-            response.set(CUT_HEADER, b"1");
-            Exchange::Passing
-        }
-    }
 }
 
 fn whole_response(answer: Option<Answer<'_>>, limit: usize) -> Result<Reply, Skip> {
     let Answer { headers, size, read } = answer.ok_or(Skip::FetchFailed)?;
-    if size > limit || headers.get(CUT_HEADER).is_some() {
-        return Err(Skip::TooLarge);
+    if let Some(reason) = guard::reason_for_no_body(&headers).or((size > limit).then_some(Skip::TooLarge)) {
+        return Err(reason);
     }
     let mut headers = headers.end_to_end();
     if has_no_body(&headers) {
@@ -126,10 +99,9 @@ fn whole_response(answer: Option<Answer<'_>>, limit: usize) -> Result<Reply, Ski
     let is_whole = headers.number("content-length").map_or(size > 0, |length: usize| length == size);
     let is_final = headers.number(":status").is_some_and(|status: u16| status >= 200);
     let body = (is_whole && is_final).then(read).flatten().ok_or(Skip::FetchFailed)?;
+    if guard::was_cut(&body) {
+        return Err(Skip::Overloaded);
+    }
     headers.set("content-length", size.to_string().as_bytes());
     Ok(Reply { headers, body })
-}
-
-fn has_no_body(response: &impl Headers) -> bool {
-    matches!(response.number(":status"), Some(204 | 304))
 }

@@ -7,13 +7,10 @@ use super::headers::serialise;
 use super::refusable;
 use crate::config::Mode;
 use crate::filter::decision::Reply;
-use crate::http::{HeaderList, Headers, ROUTED_SUFFIX};
+use crate::http::{HeaderList, Headers, ROUTED_SUFFIX, SUFFIX_HEADER, routed_suffix};
 
 /// A map is cut at this many pairs, with no sign of it but a line in the log.
 const MAX_PAIRS: usize = 100;
-
-/// From the public server: the suffix that it took off the path before it applied its access rules.
-const SUFFIX_HEADER: &str = "x-markgate-suffix";
 
 fn property(path: [&str; 2]) -> Option<Vec<u8>> {
     hostcalls::get_property(path.into()).ok()?
@@ -63,10 +60,7 @@ impl Headers for Request {
             ":authority" => HttpRequestHeaders.get("host"),
             ":scheme" => self.relayed("x-forwarded-proto").or_else(|| HttpRequestHeaders.get(name)),
             // The location and its access rules are chosen before the filter runs.
-            ROUTED_SUFFIX => {
-                let suffix = self.relayed(SUFFIX_HEADER).filter(|suffix| matches!(&suffix[..], b".md" | b"index.md"));
-                Some(suffix.unwrap_or_default())
-            }
+            ROUTED_SUFFIX => Some(routed_suffix(&self.relayed(SUFFIX_HEADER).unwrap_or_default()).into()),
             _ => HttpRequestHeaders.get(name),
         }
     }

@@ -17,6 +17,7 @@ use super::{abandoned, nginx, now, refusable};
 use crate::config::Mode;
 use crate::filter::decision::{Action, Answer, Call, Decision, Reply};
 use crate::filter::exchange::{Exchange, Worker};
+use crate::filter::memory::Lease;
 use crate::http::{HeaderList, Headers};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,7 @@ pub(super) struct Plugin {
 
 impl Plugin {
     pub(super) fn new(worker: Worker) -> Self {
-        Self { worker, telemetry: Telemetry::new(), host: OnceCell::new() }
+        Self { telemetry: Telemetry::new(&worker.config), worker, host: OnceCell::new() }
     }
 
     fn identify_host(&self) -> Host {
@@ -68,6 +69,8 @@ pub(super) struct Stream {
     call: Option<u32>,
     /// On nginx, the headers of the filter's own reply, until their event.
     reply_headers: Option<HeaderList>,
+    /// Counts the Markdown that the proxy has yet to send.
+    unread: Option<Lease>,
 }
 
 impl HttpContext for Stream {
@@ -144,7 +147,14 @@ impl Drop for Stream {
 
 impl Stream {
     pub(super) fn new(id: u32, plugin: &Rc<Plugin>) -> Self {
-        Self { id, plugin: Rc::clone(plugin), exchange: Exchange::default(), call: None, reply_headers: None }
+        Self {
+            id,
+            plugin: Rc::clone(plugin),
+            exchange: Exchange::default(),
+            call: None,
+            reply_headers: None,
+            unread: None,
+        }
     }
 
     fn is_on_nginx(&self) -> bool {
@@ -157,7 +167,8 @@ impl Stream {
         decision.map_or(Flow::Pause, |decision| self.carry_out(decision, Chunk::default()))
     }
 
-    fn carry_out(&mut self, Decision { action, report }: Decision, chunk: Chunk) -> Flow {
+    fn carry_out(&mut self, Decision { action, report, unread }: Decision, chunk: Chunk) -> Flow {
+        self.unread = unread.or(self.unread.take());
         if let Some(report) = &report {
             self.plugin.telemetry.record(report);
         }

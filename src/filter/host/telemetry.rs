@@ -1,5 +1,8 @@
 //! Metrics and log lines, through the proxy.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
 use log::{Level, LevelFilter, log};
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::MetricType;
@@ -7,12 +10,55 @@ use url::Position;
 
 use super::refusable;
 use crate::Source;
+use crate::config::Config;
 use crate::filter::decision::{Outcome, Report};
 use crate::http::{Figures, Format, Skip};
 
 const SOURCES: [Source; 5] = [Source::Native, Source::Extracted, Source::Converted, Source::Rendered, Source::Fallback];
 
 pub(super) struct Telemetry {
+    total: Metrics,
+    /// For each `name` in the configuration's `sites`.
+    by_site: BTreeMap<Arc<str>, Metrics>,
+}
+
+impl Telemetry {
+    pub(super) fn new(config: &Config) -> Self {
+        // The shipped Envoy configuration turns this suffix into the label `site`.
+        let for_site = |name: &Arc<str>| (Arc::clone(name), Metrics::new(&format!(".site.{name}")));
+        let names: BTreeSet<_> = config.sites().filter_map(|site| site.name.as_ref()).collect();
+        Self { total: Metrics::new(""), by_site: names.into_iter().map(for_site).collect() }
+    }
+
+    pub(super) fn record(&self, Report { subject, outcome }: &Report) {
+        let own = subject.site_name.as_ref().and_then(|name| self.by_site.get(name));
+        own.into_iter().chain([&self.total]).for_each(|metrics| metrics.count(outcome));
+        let level = if matches!(outcome, Outcome::Failed(_)) { Level::Warn } else { Level::Debug };
+        // A query can hold credentials.
+        let url = subject.url.as_ref().map_or("-", |url| &url[..Position::AfterPath]);
+        // The debug level is open for this line alone, which keeps the libraries quiet. The proxy filters it.
+        let usual = log::max_level();
+        log::set_max_level(LevelFilter::Debug);
+        log!(level, "markgate: {url} {}", summary(outcome));
+        log::set_max_level(usual);
+    }
+}
+
+fn summary(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
+            let (source, micros) = (source.as_str(), busy.as_micros());
+            format!("{source}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {micros} us")
+        }
+        Outcome::Relabelled(_) => "relabelled".into(),
+        Outcome::NotModified => "not modified".into(),
+        Outcome::Skipped(reason) => format!("skipped: {}", reason.as_str()),
+        Outcome::Refused(status) => format!("refused the budget or part: {status}"),
+        Outcome::Failed(fault) => format!("reset: {fault}"),
+    }
+}
+
+struct Metrics {
     responses: [(Source, Metric); SOURCES.len()],
     skips: [(Skip, Metric); Skip::ALL.len()],
     not_modified: Metric,
@@ -24,9 +70,10 @@ pub(super) struct Telemetry {
     conversion_us: Metric,
 }
 
-impl Telemetry {
-    pub(super) fn new() -> Self {
-        let counter = |name: &str| Metric::define(MetricType::Counter, &format!("markgate_{}", name.replace('-', "_")));
+impl Metrics {
+    fn new(suffix: &str) -> Self {
+        let define = |kind, name: &str| Metric::define(kind, &format!("markgate_{}{suffix}", name.replace('-', "_")));
+        let counter = |name: &str| define(MetricType::Counter, name);
         Self {
             responses: SOURCES.map(|source| (source, counter(&format!("responses_{}", source.as_str())))),
             skips: Skip::ALL.map(|reason| (reason, counter(&format!("skipped_{}", reason.as_str())))),
@@ -36,54 +83,26 @@ impl Telemetry {
             bytes_in: counter("bytes_in"),
             bytes_out: counter("bytes_out"),
             tokens_out: counter("tokens_out"),
-            conversion_us: Metric::define(MetricType::Histogram, "markgate_conversion_us"),
+            conversion_us: define(MetricType::Histogram, "conversion_us"),
         }
     }
 
-    pub(super) fn record(&self, report: &Report) {
-        let (level, summary) = match &report.outcome {
-            Outcome::Converted(figures) => (Level::Debug, self.converted(figures)),
-            Outcome::Relabelled(format) => {
-                if *format == Format::Markdown {
-                    count(&self.responses, Source::Native);
-                }
-                (Level::Debug, "relabelled".into())
+    fn count(&self, outcome: &Outcome) {
+        match *outcome {
+            Outcome::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
+                count(&self.responses, source);
+                self.bytes_in.add(bytes_in);
+                self.bytes_out.add(bytes_out);
+                self.tokens_out.add(tokens);
+                self.conversion_us.record(u64::try_from(busy.as_micros()).unwrap_or(u64::MAX));
             }
-            Outcome::NotModified => {
-                self.not_modified.add(1);
-                (Level::Debug, "not modified".into())
-            }
-            Outcome::Skipped(reason) => {
-                count(&self.skips, *reason);
-                (Level::Debug, format!("skipped: {}", reason.as_str()))
-            }
-            Outcome::Refused(status) => {
-                self.refused.add(1);
-                (Level::Debug, format!("refused the budget or part: {status}"))
-            }
-            Outcome::Failed(fault) => {
-                self.resets.add(1);
-                (Level::Warn, format!("reset: {fault}"))
-            }
-        };
-        // A query can hold credentials.
-        let url = report.url.as_ref().map_or("-", |url| &url[..Position::AfterPath]);
-        // The debug level is open for this line alone, which keeps the libraries quiet. The proxy filters it.
-        let usual = log::max_level();
-        log::set_max_level(LevelFilter::Debug);
-        log!(level, "markgate: {url} {summary}");
-        log::set_max_level(usual);
-    }
-
-    fn converted(&self, figures: &Figures) -> String {
-        let Figures { source, tokens, bytes_in, bytes_out, busy, .. } = *figures;
-        let micros = u64::try_from(busy.as_micros()).unwrap_or(u64::MAX);
-        count(&self.responses, source);
-        self.bytes_in.add(bytes_in);
-        self.bytes_out.add(bytes_out);
-        self.tokens_out.add(tokens);
-        self.conversion_us.record(micros);
-        format!("{}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {micros} us", source.as_str())
+            Outcome::Relabelled(Format::Markdown) => count(&self.responses, Source::Native),
+            Outcome::Relabelled(Format::Html) => {}
+            Outcome::NotModified => self.not_modified.add(1),
+            Outcome::Skipped(reason) => count(&self.skips, reason),
+            Outcome::Refused(_) => self.refused.add(1),
+            Outcome::Failed(_) => self.resets.add(1),
+        }
     }
 }
 

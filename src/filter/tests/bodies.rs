@@ -112,29 +112,35 @@ fn trailers_never_leave_stream_mode_with_an_empty_page() {
     assert!(run(&[]).was_reset);
 }
 
+/// Its shares, in MiB: 56 for large bodies, 60 to admit, 64 to read and 84 to finish.
+const POOL_BYTES: usize = 96 << 20;
+
+/// A worker whose other requests hold this much.
+fn busy(mode: &str, bytes: usize) -> (Worker, Lease) {
+    let pool = Pool::new(POOL_BYTES);
+    let mut others = pool.admit(0).unwrap();
+    others.settle(bytes);
+    (Worker::new(worker(mode).config, pool), others)
+}
+
 #[test]
 fn a_full_pool_passes_html_until_a_client_leaves() {
-    let worker = Worker::new(worker(HOLD).config, Pool::new(6 << 20));
-    let large = Run::ask(&worker, &[AGENT]).head(&[("content-length", "1000000")], false);
-    let refused = Run::ask(&worker, &[AGENT]).answer(&[("content-length", "1000000")], PAGE);
-    let page = PAGE.repeat(40_000);
-    let outgrown = Run::ask(&worker, &[AGENT]).head(&[], false).chunk(&page, false).chunk(b"end", true);
-    assert_eq!([refused.header("x-markdown-skipped"), outgrown.header("x-markdown-skipped")], ["overloaded"; 2]);
-    assert!(outgrown.body == [&page[..], b"end"].concat());
-    drop(large);
-    assert!(Run::ask(&worker, &[AGENT]).head(&[("content-length", "1000000")], false).sent.is_none());
+    for mode in [HOLD, STREAM] {
+        let (worker, others) = busy(mode, 60 << 20);
+        let refused = Run::ask(&worker, &[AGENT]).answer(&[], PAGE);
+        assert_eq!((refused.header("x-markdown-skipped").as_str(), &refused.body[..]), ("overloaded", PAGE));
+        drop(others);
+        assert!(Run::ask(&worker, &[AGENT]).answer(&[], PAGE).text().ends_with(BODY));
+    }
 }
 
 #[test]
 fn an_overload_after_the_headers_never_gives_a_part_for_the_whole() {
     // The first runs out while it is read, and the second only when it is to be finished.
-    for (page, end) in [(PAGE.repeat(20_000), false), (PAGE.repeat(2500), true)] {
-        let [held, streamed] = ["hold", "stream"].map(|mode| {
-            let pool = Pool::new(2 << 20);
-            let worker = Worker::new(limited(mode, 1 << 20).config, pool.clone());
-            let _other = pool.lease(1);
-            let length = page.len().min(380_000).to_string();
-            let run = Run::ask(&worker, &[AGENT]).head(&[("content-length", &length)], false).chunk(&page, end);
+    for (page, others, end) in [(PAGE.repeat(40_000), 55 << 20, false), (b"<p>a".repeat(250_000), 40 << 20, true)] {
+        let [held, streamed] = [HOLD, STREAM].map(|mode| {
+            let (worker, _others) = busy(mode, others);
+            let run = Run::ask(&worker, &[AGENT]).head(&[], false).chunk(&page, end);
             (run.was_reset, run.header("x-markdown-skipped"), run.body)
         });
         assert!(held == (false, "overloaded".into(), page));
@@ -143,8 +149,42 @@ fn an_overload_after_the_headers_never_gives_a_part_for_the_whole() {
 }
 
 #[test]
-fn stream_mode_promises_markdown_only_with_room_for_a_page_of_unknown_size() {
-    let worker = worker(STREAM);
-    let runs: Vec<_> = (0..30).map(|_| Run::ask(&worker, &[AGENT]).head(&[], false)).collect();
-    assert_eq!(runs.iter().position(|run| run.header("x-markdown-skipped") == "overloaded"), Some(25));
+fn a_stalled_response_holds_only_what_it_has_sent() {
+    for mode in [HOLD, STREAM] {
+        let (worker, _others) = busy(mode, 0);
+        let stall = || Run::ask(&worker, &[AGENT]).head(&[("content-length", "4000000")], false).chunk(PAGE, false);
+        let _stalled: Vec<_> = (0..300).map(|_| stall()).collect();
+        assert!(Run::ask(&worker, &[AGENT]).answer(&[], PAGE).text().ends_with(BODY));
+    }
+}
+
+#[test]
+fn markdown_counts_until_its_request_ends() {
+    let (worker, _others) = busy(HOLD, (60 << 20) - 200_000);
+    let page = format!("<p>{}", "tide ".repeat(40_000));
+    let unread = Run::ask(&worker, &[AGENT]).head(&[], false).chunk(page.as_bytes(), true);
+    assert_eq!(Run::ask(&worker, &[AGENT]).answer(&[], PAGE).header("x-markdown-skipped"), "overloaded");
+    drop(unread);
+    assert!(Run::ask(&worker, &[AGENT]).answer(&[], PAGE).text().ends_with(BODY));
+}
+
+#[test]
+fn a_fetch_that_the_guard_cuts_for_memory_is_never_taken_for_whole() {
+    let fetch_mode = r#"{"mode": "fetch", "fetch_from": "unix:/a"}"#;
+    let (worker, mut others) = busy(fetch_mode, 0);
+    let page = PAGE.repeat(100);
+    for (length, reason) in [(None, "overloaded"), (Some((2 * page.len()).to_string()), "fetch-failed")] {
+        others.settle(0);
+        let (mut fetching, mut guard) = (Run::ask(&worker, &[AGENT]), Run::ask(&worker, &[BROWSER]));
+        guard.exchange = Exchange::guard(&HeaderList::new(&[("x-markgate-limit", "99999")]));
+        let declared: Vec<_> = length.iter().map(|length| ("content-length", &**length)).collect();
+        let guard = guard.head(&declared, false).chunk(&page, false);
+        others.settle(64 << 20);
+        let Run { body, response, .. } = guard.chunk(&page, false).chunk(b"", true);
+        others.settle(0);
+
+        let answer = Answer { headers: response, size: body.len(), read: &|| Some(body.clone()) };
+        fetching.exchange.on_answer(&worker, Some(answer), &mut HeaderList::default(), &|| Duration::ZERO);
+        assert_eq!(fetching.answer(&[], PAGE).header("x-markdown-skipped"), reason);
+    }
 }

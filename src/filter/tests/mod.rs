@@ -6,9 +6,9 @@ mod headers;
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::decision::{Action, Decision};
+use super::decision::{Action, Answer, Decision};
 use super::exchange::{Exchange, Worker};
-use super::memory::{MAX_IN_FLIGHT_BYTES, Pool};
+use super::memory::{Lease, MAX_IN_FLIGHT_BYTES, Pool};
 use crate::config::Config;
 use crate::http::{HeaderList, Headers};
 
@@ -45,6 +45,7 @@ struct Run<'a> {
     sent: Option<HeaderList>,
     body: Vec<u8>,
     was_reset: bool,
+    _unread: Option<Lease>,
 }
 
 impl<'a> Run<'a> {
@@ -53,7 +54,17 @@ impl<'a> Run<'a> {
         let (mut request, mut exchange, time) = (headers(pairs, &defaults), Exchange::default(), Cell::default());
         exchange.on_request_headers(worker, &mut request, &clock(&time));
         let response = HeaderList::default();
-        Self { worker, exchange, time, request, response, sent: None, body: Vec::new(), was_reset: false }
+        Self {
+            worker,
+            exchange,
+            time,
+            request,
+            response,
+            sent: None,
+            body: Vec::new(),
+            was_reset: false,
+            _unread: None,
+        }
     }
 
     fn head(mut self, pairs: &[(&str, &str)], end: bool) -> Self {
@@ -91,7 +102,7 @@ impl<'a> Run<'a> {
         }
         let sent = self.sent.get_or_insert_with(|| self.response.clone());
         assert_eq!(*sent, self.response, "headers were edited after they had left");
-        self
+        Self { _unread: decision.unread.or(self._unread), ..self }
     }
 
     fn header(&self, name: &str) -> String {
