@@ -10,7 +10,7 @@ PEERS := --lib --package markgate-bench --target $(WASM)
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '  make %-7s %s\n' "$$name" "$$text"; done
 
-run: module ## Start Envoy before the demo site, or before UPSTREAM=http://127.0.0.1:3000; PORT=10000
+run: module ## Start Envoy before the demo site, or before UPSTREAM=http://127.0.0.1:3000; PORT=10000, ADMIN_PORT=9901, CONFIG=plugin.json
 	@exec scripts/with.sh envoy -- scripts/run.sh
 
 test: module ## Run every test; ENVOY=path or ENVOY_VERSION=1.36.2 picks the Envoy, ARGS goes to cargo test

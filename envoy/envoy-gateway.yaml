@@ -1,4 +1,5 @@
-# markgate on Envoy Gateway, turned on for one host. Set the Gateway's name, the image and the host, then,
+# markgate on Envoy Gateway in stream mode, turned on for one host. Envoy Gateway's own configuration needs
+# `extensionApis.enableEnvoyPatchPolicy: true`. Set the Gateway's name, the listener's, the image and the host, then,
 # in the Gateway's namespace:
 #
 #   kubectl apply -f envoy/envoy-gateway.yaml
@@ -18,13 +19,41 @@ spec:
         image:
           # The Dockerfile's `plugin` target.
           url: registry.example.com/markgate:0.1.0
-      # Should the module trap or fail to load, traffic passes unconverted. By default all of it would get a 5xx.
-      failOpen: true
+      # `true` could let HTML out as text/markdown after a trap. The patch below reloads the module instead.
+      failOpen: false
       # Leave md_suffix off where a SecurityPolicy guards only some paths: see docs/envoy.md.
       config:
-        # Hold mode needs a flag that this resource does not have, and hangs without it.
+        # For hold mode, see envoy-gateway-hold.yaml.
         mode: stream
         enabled: false
         sites:
           - host: docs.example.com
             enabled: true
+---
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: EnvoyPatchPolicy
+metadata:
+  name: markgate
+spec:
+  targetRef:
+    group: gateway.networking.k8s.io
+    kind: Gateway
+    name: eg
+  type: JSONPatch
+  # Each `name` is NAMESPACE/GATEWAY/LISTENER; with XDSNameSchemeV2 it is like tcp-80 for a listener and http-80 for
+  # routes. The filter's name in `jsonPath` holds the namespace too. envoy.yaml explains the values.
+  jsonPatches:
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/eg/http
+      operation:
+        op: add
+        jsonPath: "..http_filters[?(@.name == 'envoy.filters.http.wasm/envoyextensionpolicy/default/markgate/wasm/0')]"
+        path: /typed_config/config/failure_policy
+        value: FAIL_RELOAD
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/eg/http
+      operation:
+        op: add
+        jsonPath: "..http_filters[?(@.name == 'envoy.filters.http.wasm/envoyextensionpolicy/default/markgate/wasm/0')]"
+        path: /typed_config/config/reload_config
+        value: { backoff: { base_interval: 0.002s } }

@@ -2,13 +2,16 @@
 #
 #   make module && envoy -c envoy/filter-order.yaml
 #
-# Requests pass down `http_filters` and responses come back up. envoy.yaml explains the other settings.
+# Requests pass down `http_filters` and responses come back up. envoy.yaml explains the other settings,
+# and has those that bound memory and label metrics.
 
 static_resources:
   listeners:
     - name: markgate
       address:
         socket_address: { address: 127.0.0.1, port_value: 10000 }
+      # In Envoy 1.36 it is the router that applies request_body_buffer_limit, and the cache bypasses the router.
+      # There, this limit and the HTTP/2 stream window must be as large. Envoy 1.40 needs neither.
       per_connection_buffer_limit_bytes: 16777216
       filter_chains:
         - filters:
@@ -25,6 +28,7 @@ static_resources:
                   virtual_hosts:
                     - name: site
                       domains: ["*"]
+                      request_body_buffer_limit: 16777216
                       routes:
                         # markgate's rewrite makes Envoy choose the route again, so /drafts.md comes here too.
                         - match: { path: /drafts }
@@ -58,7 +62,8 @@ static_resources:
                       config:
                         name: markgate
                         allow_on_headers_stop_iteration: true
-                        failure_policy: FAIL_OPEN
+                        failure_policy: FAIL_RELOAD
+                        reload_config: { backoff: { base_interval: 0.002s } }
                         configuration:
                           "@type": type.googleapis.com/google.protobuf.StringValue
                           value: |

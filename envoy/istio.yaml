@@ -1,4 +1,4 @@
-# markgate on an Istio ingress gateway, turned on for one host. Set the image and the host, then:
+# markgate on an Istio ingress gateway in stream mode, turned on for one host. Set the image and the host, then:
 #
 #   kubectl apply -f envoy/istio.yaml
 apiVersion: extensions.istio.io/v1alpha1
@@ -14,10 +14,10 @@ spec:
   url: oci://registry.example.com/markgate:0.1.0
   # Before Istio's authentication and authorization filters, bar CUSTOM ones.
   phase: AUTHN
-  # Should the module trap or fail to load, traffic passes unconverted. By default all of it would get a 5xx.
-  failStrategy: FAIL_OPEN
+  # A module that traps is replaced. FAIL_OPEN would leave conversion off, and could let HTML out as text/markdown.
+  failStrategy: FAIL_RELOAD
   pluginConfig:
-    # Hold mode needs a flag that this resource does not have, and hangs without it.
+    # Hold mode needs a flag that this resource does not have, and hangs without it: see istio-hold.yaml.
     mode: stream
     enabled: false
     sites:

@@ -1,21 +1,38 @@
 #!/usr/bin/env bash
 # Starts $ENVOY from envoy/envoy.yaml on $PORT, in front of $UPSTREAM or else the demo site.
+# $CONFIG names a file with the plugin's JSON, and the admin interface listens on $ADMIN_PORT.
 # The script ends by becoming Envoy, so there is one process to stop and nothing to clean up.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 port="${PORT:-10000}"
+admin_port="${ADMIN_PORT:-9901}"
 upstream="${UPSTREAM:-}"
+plugin="${CONFIG:-}"
 config="dist/envoy-$port.yaml"
 
 fail() { echo "markgate: $*" >&2; exit 1; }
 is_port() { [[ $1 =~ ^[1-9][0-9]{0,4}$ ]] && (($1 <= 65535)); }
-is_listening() { (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; }
+is_listening() { (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
 
 # shipped SED_ARGUMENT...: the shipped configuration with our port and module, and those edits.
 shipped() {
   sed -e "s|port_value: 10000 }|port_value: $port }|" -e "s|dist/markgate.wasm|\"${MARKGATE_WASM:-&}\"|" \
-    "$@" envoy/envoy.yaml
+    "$@" envoy/envoy.yaml | with_plugin
+}
+
+# Replaces the plugin's JSON with $CONFIG's. Each line is indented into the YAML block, so none needs escaping.
+with_plugin() {
+  local line
+  while IFS= read -r line; do
+    if [[ -n $plugin && $line == *'{"mode": "hold"}' ]]; then
+      # The first line sets the block's indentation, and YAML takes no byte order mark there.
+      tr '\r' '\n' <"$plugin" | LC_ALL=C sed -e $'1s/^\xef\xbb\xbf//' -e "s/^[[:blank:]]*/${line%%\{*}/"
+      echo
+    else
+      printf '%s\n' "$line"
+    fi
+  done
 }
 
 trusted_roots() {
@@ -66,7 +83,7 @@ upstream_yaml() {
 }
 
 announce() {
-  until is_listening; do
+  until is_listening "$port"; do
     kill -0 $$ 2>/dev/null || return 0
     sleep 0.2
   done
@@ -75,11 +92,15 @@ announce() {
 Envoy is in front of ${upstream:-the demo site}, configured by $config. Ctrl-C stops it. Try:
 
   curl -i -H 'Accept: text/markdown' http://127.0.0.1:$port/
+  curl 'http://127.0.0.1:$admin_port/stats/prometheus?filter=markgate_'
 
 TEXT
 }
 
 is_port "$port" || fail "PORT=$port is not a port number"
+is_port "$admin_port" || fail "ADMIN_PORT=$admin_port is not a port number"
+[[ $admin_port != "$port" ]] || fail "ADMIN_PORT and PORT are both $port; move one of them"
+[[ -z $plugin || -f $plugin && -r $plugin ]] || fail "CONFIG=$plugin is not a file that can be read"
 
 arguments=(--config-path "$config" --disable-hot-restart --concurrency 2 --log-level warn --component-log-level wasm:info)
 if [[ -n $upstream ]]; then
@@ -90,9 +111,11 @@ else
 fi
 
 # Envoy binds with SO_REUSEPORT, so a second one would quietly share the port with the first.
-! is_listening || fail "port $port is in use; choose another with PORT="
+! is_listening "$port" || fail "port $port is in use; choose another with PORT="
+! is_listening "$admin_port" || fail "port $admin_port is in use; choose another with ADMIN_PORT="
 mkdir -p dist
-echo "$yaml" >"$config"
+printf '%s\n\n%s\n' "$yaml" \
+  "admin: { address: { socket_address: { address: 127.0.0.1, port_value: $admin_port } } }" >"$config"
 
 # From a subshell, since Envoy would never reap a child of its own.
 (announce &)

@@ -5,32 +5,42 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use crate::harness::{Origin, Process, Reply, Request, envoy_binary, module_path};
 use crate::pages::article;
 
-fn run(port: u16, upstream: &str) -> Process {
+const METRICS: &str = "/stats/prometheus?filter=markgate_";
+
+fn run(port: u16, variables: &[(&str, &str)]) -> Process {
     Process::spawn("scripts/run.sh", |command| {
         command.env("ENVOY", envoy_binary()).env("MARKGATE_WASM", module_path());
-        command.env("PORT", port.to_string()).env("UPSTREAM", upstream)
+        command
+            .env("PORT", port.to_string())
+            .env_remove("UPSTREAM")
+            .env_remove("CONFIG")
+            .envs(variables.iter().copied())
     })
 }
 
-/// Starts the script, fetches the address in its `curl` line, and stops it as Ctrl-C would.
-fn first_markdown(upstream: &str) -> (SocketAddr, String) {
-    // An address of this machine whose port was free a moment ago.
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let mut process = run(address.port(), upstream);
-    let curl = format!("curl -i -H 'Accept: text/markdown' http://{address}/\n");
+/// Starts the script, fetches the addresses in its `curl` lines, and stops it as Ctrl-C would.
+fn first_markdown(upstream: &str, config: &str) -> (SocketAddr, String, String) {
+    // Addresses of this machine whose ports were free a moment ago.
+    let [address, admin] =
+        [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|at| at.local_addr().unwrap());
+    let variables = [("UPSTREAM", upstream), ("CONFIG", config), ("ADMIN_PORT", &admin.port().to_string())];
+    let mut process = run(address.port(), &variables);
+    let curl = format!("curl -i -H 'Accept: text/markdown' http://{address}/\n  curl 'http://{admin}{METRICS}'\n");
     process.wait_for(|output| output.contains(&curl).then_some(())).unwrap();
     std::fs::remove_file(format!("dist/envoy-{}.yaml", address.port())).unwrap();
 
     let response = Request::agent("/").host(&address.to_string()).open(address).unwrap().finish().unwrap();
     assert!(response.header("x-markdown-tokens").is_some());
+    let metrics = Request::get(METRICS).open(admin).unwrap().finish().unwrap();
     assert!(process.interrupt().success());
     assert!(TcpStream::connect(address).is_err());
-    (address, response.markdown().to_owned())
+    (address, response.markdown().to_owned(), metrics.text().to_owned())
 }
 
 #[test]
 fn fronts_the_demo_site() {
-    let (address, markdown) = first_markdown("");
+    let (address, markdown, metrics) = first_markdown("", "");
+    assert!(metrics.contains("\nmarkgate_responses_extracted{} 1\n"), "{metrics}");
     let link = format!("[error code](http://{address}/errors)");
     for kept in ["# Quick start\n", "```sh\ncurl https://", "| Trawler |", &link] {
         assert!(markdown.contains(kept), "{kept} is not in:\n{markdown}");
@@ -41,19 +51,28 @@ fn fronts_the_demo_site() {
 }
 
 #[test]
-fn fronts_another_site() {
+fn fronts_another_site_with_a_configuration() {
     let origin = Origin::start();
     origin.serve_at("/", Reply::html(article(1000)));
-    let (address, markdown) = first_markdown(&format!("http://localhost:{}/", origin.address().port()));
+    let config = tempfile::NamedTempFile::new().unwrap();
+    let site = r#"{"path_prefix": "/", "convert": {"frontmatter": {"note": "a|b & \\1 $x # é"}}}"#;
+    std::fs::write(&config, format!("\u{feff}  {{\r\n\t\"mode\": \"hold\",\r\n\"sites\": [{site}]}}")).unwrap();
+    let upstream = format!("http://localhost:{}/", origin.address().port());
+    let (address, markdown, _metrics) = first_markdown(&upstream, config.path().to_str().unwrap());
+    assert!(markdown.contains(r#"note: "a|b & \\1 $x # é""#), "{markdown}");
     assert!(markdown.ends_with("The last word.\n"));
     assert_eq!(origin.last_request("/").headers.get("host"), Some(&*address.to_string()));
 }
 
 #[test]
-fn refuses_a_taken_port_or_a_bad_upstream() {
+fn refuses_a_taken_port_or_a_bad_variable() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
-    let refusal = |upstream: &str| run(port, upstream).wait_for(|_| None::<()>).unwrap_err();
+    let refused = |port, variable: (&str, &str)| run(port, &[variable]).wait_for(|_| None::<()>).unwrap_err();
+    let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    assert!(refused(free, ("ADMIN_PORT", &port.to_string())).contains("choose another with ADMIN_PORT="));
+    assert!(refused(port, ("CONFIG", "absent.json")).contains("CONFIG=absent.json is not a file"));
+    let refusal = |upstream: &str| refused(port, ("UPSTREAM", upstream));
     assert_eq!(refusal(""), format!("markgate: port {port} is in use; choose another with PORT=\n"));
     assert!(refusal("127.0.0.1:3000").contains("is not of the form http[s]://host[:port]"));
     assert!(refusal(&format!("http://localhost:{port}")).contains("UPSTREAM and PORT are both"));

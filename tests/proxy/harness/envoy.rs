@@ -11,18 +11,14 @@ use super::{Mode, Origin, Process, Proxy, Request, Setup};
 const SHIPPED: &str = include_str!("../../../envoy/envoy.yaml");
 
 /// The origin is asked in the client's protocol, so one Envoy serves the cases of both. Envoy drops
-/// HTTP/1.1 trailers unless told to keep them.
+/// HTTP/1.1 trailers unless told to keep them. The origin's window is as small as the client's.
 const ORIGIN_PROTOCOLS: &str = r#"      typed_extension_protocol_options:
         envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
           "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
           use_downstream_protocol_config:
             http_protocol_options: { enable_trailers: true }
-            http2_protocol_options: {}
+            http2_protocol_options: { initial_stream_window_size: 65536 }
 "#;
-
-/// Over HTTP/2 a stream's window takes the place of the listener's buffer limit. This is Envoy Gateway's.
-const SMALL_WINDOW: &str =
-    "http2_protocol_options: { initial_stream_window_size: 65536 }\n                route_config:";
 
 const ADMIN: &str = "admin: { address: { socket_address: { address: 127.0.0.1, port_value: 0 } } }\n";
 
@@ -39,11 +35,11 @@ impl Setup {
             (r#"{"mode": "hold"}"#, self.plugin.to_string()),
         ];
         if self.mode == Mode::Stream {
-            // Stream mode promises to need neither of hold mode's settings. 32 KiB is Envoy Gateway's limit.
+            // Stream mode promises to need neither of hold mode's settings.
             edits.push(("allow_on_headers_stop_iteration: true", String::new()));
-            edits.push(("buffer_limit_bytes: 16777216", "buffer_limit_bytes: 32768".to_owned()));
-            edits.push(("route_config:", SMALL_WINDOW.to_owned()));
+            edits.push(("request_body_buffer_limit: 16777216", String::new()));
         }
+        edits.extend(self.edits.iter().cloned());
         let edited = edits.iter().fold(SHIPPED.to_owned(), |yaml, (old, new)| {
             assert_eq!(yaml.matches(old).count(), 1, "envoy.yaml should hold `{old}` once");
             yaml.replace(old, new)

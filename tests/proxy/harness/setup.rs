@@ -19,6 +19,7 @@ pub struct Setup {
     pub(super) plugin: Value,
     pub(super) module: PathBuf,
     pub(super) clusters: String,
+    pub(super) edits: Vec<(&'static str, String)>,
 }
 
 impl Setup {
@@ -28,7 +29,7 @@ impl Setup {
             Mode::Stream => json!({ "mode": "stream" }),
             Mode::Fetch => json!({ "mode": "fetch", "fetch_from": "unix:/run/markgate/origin.sock" }),
         };
-        Self { mode, plugin, module: module_path(), clusters: String::new() }
+        Self { mode, plugin, module: module_path(), clusters: String::new(), edits: Vec::new() }
     }
 
     /// Sets a top-level key of the plugin's configuration.
@@ -39,6 +40,12 @@ impl Setup {
 
     pub fn module(self, module: &Path) -> Self {
         Self { module: module.into(), ..self }
+    }
+
+    /// Replaces text that `envoy.yaml` holds once.
+    pub fn edit(mut self, old: &'static str, new: &str) -> Self {
+        self.edits.push((old, new.into()));
+        self
     }
 
     /// Gives Envoy one more cluster.

@@ -1,0 +1,60 @@
+# markgate on an Istio ingress gateway in hold mode, turned on for one host. The gateway's Envoy must be 1.36 or
+# later. Set the image and the host, then:
+#
+#   kubectl apply -f envoy/istio-hold.yaml
+#
+# envoy.yaml explains the settings.
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: markgate
+  namespace: istio-system
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+    # Istio's agent pulls the image that an extension's configuration names, and gives Envoy a local file.
+    - applyTo: EXTENSION_CONFIG
+      patch:
+        operation: ADD
+        value:
+          name: markgate
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm
+            config:
+              name: markgate
+              allow_on_headers_stop_iteration: true
+              failure_policy: FAIL_RELOAD
+              reload_config: { backoff: { base_interval: 0.002s } }
+              configuration:
+                "@type": type.googleapis.com/google.protobuf.StringValue
+                value: |
+                  {"mode": "hold", "enabled": false, "sites": [{"host": "docs.example.com", "enabled": true}]}
+              vm_config:
+                runtime: envoy.wasm.runtime.v8
+                code:
+                  remote:
+                    # The Dockerfile's `plugin` target.
+                    http_uri: { uri: "oci://registry.example.com/markgate:0.1.0", timeout: 30s }
+    # It goes first, so that authentication and authorization see the path without md_suffix's `.md`.
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter: { name: envoy.filters.network.http_connection_manager }
+      patch:
+        operation: INSERT_FIRST
+        value:
+          name: markgate
+          config_discovery:
+            config_source: { ads: {} }
+            type_urls: [type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm]
+    - applyTo: VIRTUAL_HOST
+      match:
+        context: GATEWAY
+      patch:
+        operation: MERGE
+        value:
+          request_body_buffer_limit: 16777216
