@@ -55,11 +55,15 @@ fn fronts_another_site_with_a_configuration() {
     let origin = Origin::start();
     origin.serve_at("/", Reply::html(article(1000)));
     let config = tempfile::NamedTempFile::new().unwrap();
-    let site = r#"{"path_prefix": "/", "convert": {"frontmatter": {"note": "a|b & \\1 $x # é"}}}"#;
+    let site =
+        r#"{"name": "docs.v2_a-b", "path_prefix": "/", "convert": {"frontmatter": {"note": "a|b & \\1 $x # é"}}}"#;
     std::fs::write(&config, format!("\u{feff}  {{\r\n\t\"mode\": \"hold\",\r\n\"sites\": [{site}]}}")).unwrap();
     let upstream = format!("http://localhost:{}/", origin.address().port());
-    let (address, markdown, _metrics) = first_markdown(&upstream, config.path().to_str().unwrap());
+    let (address, markdown, metrics) = first_markdown(&upstream, config.path().to_str().unwrap());
     assert!(markdown.contains(r#"note: "a|b & \\1 $x # é""#), "{markdown}");
+    for labels in ["", r#"site="docs.v2_a-b""#] {
+        assert!(metrics.contains(&format!("\nmarkgate_responses_extracted{{{labels}}} 1\n")), "{metrics}");
+    }
     assert!(markdown.ends_with("The last word.\n"));
     assert_eq!(origin.last_request("/").headers.get("host"), Some(&*address.to_string()));
 }
