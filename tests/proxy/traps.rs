@@ -49,7 +49,7 @@ fn conversion_resumes_after_each_trap_and_nothing_in_flight_is_mislabelled() {
         assert_eq!(refusals_after_a_trap(&envoy), 0);
         assert!(proxy.ask(Reply::html(&html)).markdown().ends_with("The last word.\n"));
     }
-    assert_eq!(envoy.stat("vm_reload_success"), 10);
+    assert_eq!(envoy.stat("^wasm.markgate.vm_reload_success"), 10);
     for (exchange, resume) in in_flight {
         resume.wait();
         assert!(exchange.finish().is_none());
@@ -62,7 +62,7 @@ fn envoys_default_back_off_refuses_browsers() {
     let envoy = start(setup, &module_that_traps());
     // The back-off counts from the last load, so it is a trap soon after another that meets it.
     assert!((0..3).any(|_| refusals_after_a_trap(&envoy) > 0));
-    assert!(envoy.stat("vm_reload_backoff") > 0);
+    assert!(envoy.stat("^wasm.markgate.vm_reload_backoff") > 0);
 }
 
 /// The built module with two exports swapped. The SDK panics when it gets a TCP callback for an HTTP request.

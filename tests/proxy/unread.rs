@@ -8,6 +8,7 @@ use crate::harness::{Envoy, Mode, Protocol, Reply, Request, Setup};
 use crate::pages::article;
 
 const CLIENTS: usize = 500;
+const PRESSURE: &str = "^overload.envoy.resource_monitors.fixed_heap.pressure";
 const SHIPPED_HEAP: &str = "max_heap_size_bytes: 1073741824";
 
 /// On loopback the kernel would take megabytes for each client, and hide them. This sets Linux's `SO_SNDBUF`.
@@ -33,7 +34,7 @@ fn are_dropped_and_browsers_are_not(protocol: Protocol) {
         assert_eq!(clients[client].header("x-markdown-skipped"), None);
         peak = peak.max(envoy.resident_bytes());
         if client % 20 == 0 {
-            pressure = pressure.max(envoy.stat("fixed_heap.pressure"));
+            pressure = pressure.max(envoy.stat(PRESSURE));
             envoy.proxy.send(&browser).assert_untouched(&html, None);
         }
     }
@@ -44,7 +45,7 @@ fn are_dropped_and_browsers_are_not(protocol: Protocol) {
     );
 
     // Envoy starts to drop clients at a quarter of the heap. How far it overshoots depends on the machine's speed.
-    let is_relieved = |_: &str| (envoy.stat("fixed_heap.pressure") <= 35).then_some(());
+    let is_relieved = |_: &str| (envoy.stat(PRESSURE) <= 35).then_some(());
     envoy.proxy.process().wait_for(is_relieved).unwrap();
     assert!(slow_browser.carries(html.as_bytes()));
     let whole = clients.into_iter().filter_map(|client| client.finish());
