@@ -20,9 +20,10 @@ const CONVERTING: [usize; 5] = [1, 2, 3, 4, 5];
 const BROWSING: [usize; 3] = [0, 1, 2];
 
 /// What is asked for, and how the answer's Content-Type must start.
-type Visitor = (&'static str, &'static str);
-const AGENT: Visitor = ("text/markdown", "text/markdown");
-const BROWSER: Visitor = ("text/html,application/xhtml+xml,application/xml;q=0.9,image/webp,*/*;q=0.8", "text/html");
+pub type Visitor = (&'static str, &'static str);
+pub const AGENT: Visitor = ("text/markdown", "text/markdown");
+pub const BROWSER: Visitor =
+    ("text/html,application/xhtml+xml,application/xml;q=0.9,image/webp,*/*;q=0.8", "text/html");
 
 pub fn compare(mut pages: Vec<Vec<u8>>) {
     let (all, megabytes) = (Vec::from_iter(0..pages.len()), pages::megabytes(&pages));

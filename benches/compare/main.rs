@@ -6,6 +6,7 @@
 mod envoy;
 mod gateway;
 mod heap;
+mod latency;
 mod loopback;
 mod native;
 mod pages;
@@ -21,13 +22,17 @@ fn main() {
     };
     println!("{} pages, {:.1} MB", pages.len(), pages::megabytes(&pages));
     let only = env::var("ONLY").unwrap_or_default();
-    assert!(["", "native", "envoy"].contains(&&*only), "ONLY={only} is neither native nor envoy");
-    if only != "envoy" {
+    assert!(["", "native", "envoy", "latency"].contains(&&*only), "ONLY={only} is not native, envoy or latency");
+    let runs = |part| only.is_empty() || only == part;
+    if runs("native") {
         native::compare(&pages);
         native::stages(&pages);
         native::growth();
     }
-    if only != "native" {
+    if runs("envoy") {
         gateway::compare(pages);
+    }
+    if runs("latency") {
+        latency::compare();
     }
 }

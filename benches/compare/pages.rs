@@ -41,6 +41,14 @@ pub fn generate() -> Vec<Vec<u8>> {
     (1..=40).map(|size| prose.page(size).into_bytes()).collect()
 }
 
+/// A page of that shape, cut to exactly this size.
+pub fn of_size(bytes: usize) -> Vec<u8> {
+    let [small, large] = [0, 20].map(|size| Prose(1).page(size).len());
+    let mut page = Prose(1).page(bytes.saturating_sub(small) * 20 / (large - small) + 1).into_bytes();
+    page.resize(bytes, b' ');
+    page
+}
+
 pub type Shape = fn(&mut Prose) -> String;
 
 /// Each kind of content, with what opens and what repeats in a page of nothing else.

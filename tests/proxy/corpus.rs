@@ -12,7 +12,7 @@ use flate2::read::GzDecoder;
 use crate::harness::{Proxy, Reply, Request, Response, envoy_hold, envoy_stream, nginx_fetch, nginx_stream};
 use crate::pages::{DEMO, article, field, reference_tokens, split_front_matter};
 
-const DEFAULT_MAX_HTML_BYTES: usize = 5_242_880;
+pub const DEFAULT_MAX_HTML_BYTES: usize = 5_242_880;
 const PATH: &str = "/corpus/page";
 
 #[test]
@@ -118,7 +118,7 @@ fn command_line(html: &[u8]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn pages() -> Box<dyn Iterator<Item = (String, Vec<u8>)>> {
+pub fn pages() -> Box<dyn Iterator<Item = (String, Vec<u8>)>> {
     let Some(folder) = env::var_os("MARKGATE_CORPUS") else {
         let pages = [DEMO.into(), include_str!("../../envoy/demo/errors.html").into(), article(0), article(300_000)];
         return Box::new(pages.into_iter().enumerate().map(|(index, html)| (format!("page {index}"), html.into())));

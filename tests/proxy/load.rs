@@ -2,17 +2,18 @@
 //!
 //! `MARKGATE_SOAK` sets the number of mixed requests. `--nocapture` shows the figures.
 
+use std::sync::{Arc, OnceLock};
 use std::{env, thread};
 
 use crate::harness::{Envoy, Mode, Proxy, Reply, Request, Setup};
-use crate::pages::{article, field};
+use crate::pages::article;
 use crate::traffic::Traffic;
 
 const MIB: usize = 1 << 20;
 
 /// The documented limit for all conversions in flight on one worker.
-const IN_FLIGHT_LIMIT: usize = 256 * MIB;
-/// For what that limit does not count: Envoy's own buffers, and gaps in the module's heap.
+const IN_FLIGHT_LIMIT: usize = 384 * MIB;
+/// For what that limit does not count: Envoy's own buffers.
 const ENVOYS_SHARE: usize = 96 * MIB;
 /// What allocators may still take after the warm-up. One leaked page in ten is more, even in the short soak.
 const SOAK_DRIFT: usize = 6 * MIB;
@@ -39,22 +40,26 @@ fn memory_is_bounded(mode: Mode) {
     soak(&envoy);
 
     let idle = envoy.resident_bytes();
+    envoy.proxy.process().forget_peak();
     let html: &str = large_page().leak();
     let sized = Reply::html(html).in_pieces(256 << 10);
     for (length, reply) in [("declared", sized.clone()), ("undeclared", sized.chunked())] {
-        let (fates, peak) = crowd(&envoy, &reply, html);
+        let fates = crowd(&envoy, &reply, html);
         let count = |fate| fates.iter().filter(|&seen| *seen == fate).count();
-        let [whole, cut, passed] = [Fate::Converted, Fate::Truncated, Fate::Overloaded].map(count);
-        let growth = peak.saturating_sub(idle);
-        eprintln!("{mode:?}, length {length}: {whole} whole, {cut} cut, {passed} overloaded, +{} MiB", growth / MIB);
+        let [whole, reset, passed] = [Fate::Converted, Fate::Reset, Fate::Overloaded].map(count);
+        let growth = envoy.proxy.process().peak_resident_bytes().saturating_sub(idle);
+        eprintln!(
+            "{mode:?}, length {length}: {whole} whole, {reset} reset, {passed} overloaded, +{} MiB",
+            growth / MIB
+        );
 
         assert!(growth < IN_FLIGHT_LIMIT + ENVOYS_SHARE);
-        // Kept bytes, tree and buffers come to nearly four times this page. Fewer conversions would mean
-        // that earlier requests never gave their share back.
-        assert!(whole >= IN_FLIGHT_LIMIT / LARGE_PAGE / 10);
-        assert!(whole < CROWD / 2);
-        // Only headers that went out before the size was known leave no way back to the HTML.
-        assert!(cut == 0 || (mode, length) == (Mode::Stream, "undeclared"));
+        // Large pages have over half of the pool. Far fewer conversions than fit there would mean that earlier
+        // requests never gave their share back.
+        assert!(whole >= IN_FLIGHT_LIMIT / 2 / LARGE_PAGE / 3);
+        assert!(whole < CROWD, "the pool was never full");
+        // Only headers that have gone out leave no way back to the HTML.
+        assert!(reset == 0 || mode == Mode::Stream);
         assert!(envoy.proxy.ask(reply).markdown().ends_with("The last word.\n"));
     }
 }
@@ -88,49 +93,62 @@ fn large_page() -> String {
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
     Converted,
-    Truncated,
+    Reset,
     Overloaded,
 }
 
-/// Has the proxy take in all but the end of every page before any may finish. Also gives the peak memory.
-fn crowd(envoy: &Envoy, reply: &Reply, html: &'static str) -> (Vec<Fate>, usize) {
+/// Has the proxy take in all but the end of every page before any may finish.
+fn crowd(envoy: &Envoy, reply: &Reply, html: &'static str) -> Vec<Fate> {
     // Requests join in waves, or Envoy's buffers for clients that lag would outweigh the module.
     const WAVE: usize = 8;
     const RECEIVED: &str = "cluster.origin.upstream_cx_rx_bytes_total";
+    const CLOSED: &str = "cluster.origin.upstream_cx_destroy$";
     let (proxy, sent) = (&envoy.proxy, html.len() - 100);
-    let before = envoy.stat(RECEIVED);
-    let mut peak = 0;
+    let closed = envoy.stat(CLOSED);
     let mut stalled = Vec::new();
     while stalled.len() < CROWD {
-        stalled.extend((0..WAVE).map(|_| {
-            let (reply, resume) = reply.clone().stall_after(sent);
+        let before = envoy.stat(RECEIVED);
+        let wave = [(); WAVE].map(|()| {
+            // Not a barrier, since the origin of a response that is reset never gets there.
+            let resume = Arc::new(OnceLock::new());
+            let resumed = Arc::clone(&resume);
+            let reply = reply.clone().wait_after(sent, move || {
+                resumed.wait();
+                Ok(())
+            });
             (start_agent(proxy, reply, html), resume)
-        }));
-        envoy.wait_for_stat(RECEIVED, before + (stalled.len() * sent) as u64);
-        peak = peak.max(envoy.resident_bytes());
+        });
+        let is_taken_in = |_: &str| {
+            let live = wave.iter().filter(|(agent, _)| !agent.is_finished()).count();
+            (envoy.stat(RECEIVED) >= before + (live * sent) as u64).then_some(())
+        };
+        proxy.process().wait_for(is_taken_in).unwrap();
+        stalled.extend(wave);
     }
     proxy.send(&Request::browser(&proxy.origin.serve(reply.clone()))).assert_untouched(html, None);
+    // Large pages leave room for ordinary ones.
+    assert!(proxy.ask(Reply::html(article(50_000)).chunked()).markdown().ends_with("The last word.\n"));
     let fates = stalled.into_iter().map(|(agent, resume)| {
-        resume.wait();
+        resume.set(()).unwrap();
         agent.join().unwrap()
     });
-    (fates.collect(), peak.max(envoy.resident_bytes()))
+    let fates = fates.collect();
+    // The origin closes every connection, so this waits until none of the crowd is left.
+    envoy.wait_for_stat(CLOSED, closed + CROWD as u64);
+    fates
 }
 
 /// Not a scoped thread: if the case fails, nothing would resume the origin, and the scope would wait.
 fn start_agent(proxy: &Proxy, reply: Reply, html: &'static str) -> thread::JoinHandle<Fate> {
     let (request, address) = (Request::agent(&proxy.origin.serve(reply)), proxy.address());
     thread::spawn(move || {
-        let exchange = request.open(address).unwrap();
+        let Some(exchange) = request.open(address) else { return Fate::Reset };
         if exchange.header("x-markdown-skipped") == Some("overloaded") {
             assert!(exchange.carries(html.as_bytes()), "the HTML is not the origin's");
             return Fate::Overloaded;
         }
-        let response = exchange.finish().unwrap();
-        if field(response.markdown(), "truncated") == Some("true") {
-            return Fate::Truncated;
-        }
-        assert!(response.markdown().ends_with("The last word.\n"));
+        let Some(response) = exchange.finish() else { return Fate::Reset };
+        assert!(response.markdown().ends_with("The last word.\n"), "a page that was cut off passed as whole");
         Fate::Converted
     })
 }

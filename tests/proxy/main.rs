@@ -34,6 +34,7 @@ mod bodies;
 mod budget;
 mod caching;
 mod corpus;
+mod crawl;
 mod faults;
 mod harness;
 mod headers;

@@ -5,7 +5,7 @@ use std::io::Read;
 use crate::proxy::Proxy;
 use crate::{AGENT, BROWSER, HTML, MODES, assert_converts, page};
 
-const IN_FLIGHT_LIMIT: usize = 256 << 20;
+const IN_FLIGHT_LIMIT: usize = 384 << 20;
 
 /// Every way for a stream to end, good and bad.
 fn end_streams(proxy: &mut Proxy) {
@@ -60,25 +60,51 @@ fn gzip_that_swells_stops_at_the_limit() {
     assert!(streamed.text().contains("truncated: true"));
 }
 
+/// Starts `count` responses and feeds them in turns, which leaves the most gaps in the heap. None of them ends.
+fn crowd(proxy: &mut Proxy, count: usize, bytes: usize) -> Vec<u32> {
+    let text = ["<p>", &"tide ".repeat(20_000)].concat();
+    let streams: Vec<_> = (0..count).map(|_| proxy.begin(AGENT, HTML)).collect();
+    for _ in 0..bytes / text.len() {
+        for &stream in &streams {
+            if !is_turned_away(proxy, stream) {
+                proxy.response_body(stream, text.as_bytes(), false);
+            }
+        }
+    }
+    streams
+}
+
+fn is_turned_away(proxy: &mut Proxy, stream: u32) -> bool {
+    let stream = proxy.stream(stream);
+    stream.was_reset || stream.response.iter().any(|(name, _)| name == "x-markdown-skipped")
+}
+
 #[test]
 fn the_limit_covers_finishing_a_page_while_the_pool_is_full() {
-    for (mode, piece) in MODES.into_iter().flat_map(|mode| [(mode, page(10)), (mode, b"<p>a<i>b</i>".to_vec())]) {
-        let page = piece.repeat(4_000_000 / piece.len());
-        let length = page.len().to_string();
-        let response = [HTML, &[("content-length", length.as_bytes())]].concat();
+    for mode in MODES {
         let mut proxy = Proxy::start(mode);
         let idle = proxy.memory_size();
-        let streams: Vec<_> = (0..20).map(|_| proxy.begin(AGENT, &response)).collect();
-        let (most, last) = page.split_at(page.len() - 1);
-        for chunk in most.chunks(1 << 18) {
-            streams.iter().for_each(|&stream| proxy.response_body(stream, chunk, false));
-        }
-        let converted = streams.into_iter().any(|stream| {
-            proxy.response_body(stream, last, true);
-            let response = proxy.close(stream);
-            !response.was_reset && response.body != page
+        let prose = ["<p>", &"The tide comes in. ".repeat(50)].concat().into_bytes();
+        let costly = [prose, page(10), b"<p>a<i>b</i>".to_vec()].map(|piece| {
+            let stream = proxy.begin(AGENT, HTML);
+            for chunk in piece.repeat(4_000_000 / piece.len()).chunks(1 << 18) {
+                proxy.response_body(stream, chunk, false);
+            }
+            stream
         });
+        // Large pages fill their part of the pool, and small ones the rest.
+        for (count, bytes) in [(62, 4_100_000), (150, 410_000)] {
+            let streams = crowd(&mut proxy, count, bytes);
+            assert!(streams.into_iter().any(|stream| is_turned_away(&mut proxy, stream)), "{mode}: room is left");
+        }
+        // The spare part is enough for 4 MB of prose. Markup as dense as the others' may be turned away instead.
+        let finished = costly.map(|stream| {
+            proxy.response_body(stream, b"", true);
+            !is_turned_away(&mut proxy, stream)
+        });
+        assert!(finished[0], "{mode}: no room to finish");
         let grown = proxy.memory_size() - idle;
-        assert!(converted && grown <= IN_FLIGHT_LIMIT, "{mode}: grew by {grown}");
+        eprintln!("{mode}: finished {finished:?}, grew by {} MiB", grown >> 20);
+        assert!(grown <= IN_FLIGHT_LIMIT);
     }
 }

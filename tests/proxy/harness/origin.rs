@@ -13,11 +13,8 @@ use bytes::Bytes;
 use super::message::{Headers, read_head, write_head};
 use super::{Protocol, Request, http2};
 
-#[derive(Clone)]
-enum Interruption {
-    Close,
-    Stall(Arc<Barrier>),
-}
+/// Runs midway through a body. An error ends the reply there.
+type Interruption = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
 /// One response. By default the body has a Content-Length and goes in one write.
 #[derive(Clone)]
@@ -27,6 +24,7 @@ pub struct Reply {
     body: Bytes,
     chunked: bool,
     piece: usize,
+    pause: Duration,
     trailers: Headers,
     interruption: Option<(usize, Interruption)>,
 }
@@ -40,6 +38,7 @@ impl Reply {
             body,
             chunked: false,
             piece: usize::MAX,
+            pause: Duration::ZERO,
             trailers: Headers::default(),
             interruption: None,
         }
@@ -70,6 +69,11 @@ impl Reply {
         Self { piece, ..self }
     }
 
+    /// Waits this long after each piece.
+    pub fn pausing(self, pause: Duration) -> Self {
+        Self { pause, ..self }
+    }
+
     pub fn with_trailer(self) -> Self {
         self.chunked().trailer("x-checksum", "1")
     }
@@ -80,20 +84,32 @@ impl Reply {
         self
     }
 
+    /// Calls `wait` after this much of the body, and goes on unless it fails.
+    pub fn wait_after(self, bytes: usize, wait: impl Fn() -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { interruption: Some((bytes, Arc::new(wait))), ..self }
+    }
+
     /// Closes the connection, or resets the HTTP/2 stream, after this much of the body.
     pub fn close_after(self, bytes: usize) -> Self {
-        Self { interruption: Some((bytes, Interruption::Close)), ..self }
+        self.wait_after(bytes, || Err(io::ErrorKind::ConnectionAborted.into()))
     }
 
     /// Stops after this much of the body, until the case waits on the barrier too.
     pub fn stall_after(self, bytes: usize) -> (Self, Arc<Barrier>) {
         let barrier = Arc::new(Barrier::new(2));
-        (Self { interruption: Some((bytes, Interruption::Stall(Arc::clone(&barrier)))), ..self }, barrier)
+        (self.stall_on(bytes, Arc::clone(&barrier)), barrier)
     }
 
     /// Stops after this much of the body, and keeps the connection open.
     pub fn stall_for_good_after(self, bytes: usize) -> Self {
-        Self { interruption: Some((bytes, Interruption::Stall(Arc::new(Barrier::new(usize::MAX))))), ..self }
+        self.stall_on(bytes, Arc::new(Barrier::new(usize::MAX)))
+    }
+
+    fn stall_on(self, bytes: usize, barrier: Arc<Barrier>) -> Self {
+        self.wait_after(bytes, move || {
+            barrier.wait();
+            Ok(())
+        })
     }
 
     pub(super) fn write(mut self, request: &Request, wire: &mut impl Wire) -> io::Result<()> {
@@ -113,10 +129,8 @@ impl Reply {
 
         let (before, after) = self.body.split_at(self.interruption.as_ref().map_or(0, |(bytes, _)| *bytes));
         self.write_pieces(before, false, wire)?;
-        match &self.interruption {
-            Some((_, Interruption::Close)) => return Ok(()),
-            Some((_, Interruption::Stall(barrier))) => drop(barrier.wait()),
-            None => {}
+        if self.interruption.as_ref().is_some_and(|(_, wait)| wait().is_err()) {
+            return Ok(());
         }
         let ends_with_data = !self.chunked && !after.is_empty() && self.trailers.iter().next().is_none();
         self.write_pieces(after, ends_with_data, wire)?;
@@ -128,7 +142,7 @@ impl Reply {
         while let Some(piece) = pieces.next() {
             wire.piece(self.body.slice_ref(piece), is_all && pieces.peek().is_none())?;
             // A proxy joins whatever it finds in one read, so give it time to see each piece alone.
-            thread::sleep(Duration::from_micros(100));
+            thread::sleep(self.pause.max(Duration::from_micros(100)));
         }
         Ok(())
     }
@@ -180,7 +194,7 @@ pub struct Origin {
 
 impl Origin {
     pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let listener = listen();
         let origin = Self { address: listener.local_addr().unwrap(), routes: Arc::default(), paths: 0.into() };
         let routes = Arc::clone(&origin.routes);
         thread::spawn(move || {
@@ -216,6 +230,17 @@ impl Origin {
         let request = self.routes.lock().unwrap()[path].1.clone();
         request.expect("the origin was not asked")
     }
+}
+
+/// The standard library's backlog of 128 would drop connections in a burst, which are retried only a second later.
+fn listen() -> TcpListener {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().unwrap();
+    let _context = runtime.enter();
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let listener = socket.listen(4096).unwrap().into_std().unwrap();
+    listener.set_nonblocking(false).unwrap();
+    listener
 }
 
 fn answer(socket: TcpStream, routes: Arc<Routes>) -> io::Result<()> {

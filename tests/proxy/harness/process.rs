@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, PipeWriter, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,17 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 /// of input, which is this process dying, makes it kill the program.
 const TETHER: &str = r#"exec 3<&0; (read -r _ <&3 || kill -9 $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1"#;
 
+/// A crowd of clients needs more than the usual 1,024 open files, here and in the children, which inherit the limit.
+fn raise_file_limit() {
+    static RAISED: Once = Once::new();
+    RAISED.call_once(|| {
+        let script = format!(r#"prlimit --pid {} --nofile="$(ulimit -Hn):""#, std::process::id());
+        if !Command::new("sh").args(["-c", &script]).status().unwrap().success() {
+            eprintln!("The limit on open files was not raised. If a crowd fails, run `ulimit -n 8192` first.");
+        }
+    });
+}
+
 pub struct Process {
     child: Child,
     tether: Option<PipeWriter>,
@@ -25,6 +36,7 @@ pub struct Process {
 impl Process {
     /// Starts `program`, with the arguments and environment that `prepare` adds.
     pub fn spawn(program: impl AsRef<OsStr>, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        raise_file_limit();
         let (watched, tether) = std::io::pipe().unwrap();
         let mut command = Command::new("sh");
         command.args(["-c", TETHER, "sh"]).arg(program).stdin(watched).stdout(Stdio::piped());
@@ -59,8 +71,22 @@ impl Process {
 
     /// Linux only.
     pub fn resident_bytes(&self) -> usize {
+        self.memory("VmRSS:")
+    }
+
+    /// The most since it started, or since `forget_peak`. Linux only.
+    pub fn peak_resident_bytes(&self) -> usize {
+        self.memory("VmHWM:")
+    }
+
+    /// Compiling the module makes a peak of its own. Linux only.
+    pub fn forget_peak(&self) {
+        std::fs::write(format!("/proc/{}/clear_refs", self.child.id()), "5").unwrap();
+    }
+
+    fn memory(&self, field: &str) -> usize {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")).unwrap();
+        let kib = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB")).unwrap();
         kib.trim().parse::<usize>().unwrap() << 10
     }
 
