@@ -26,7 +26,8 @@ pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         walk.out.inline.space();
     }
     if !walk.has_content(element) {
-        if let Some(label) = label(element).filter(|_| !is_beside_heading_text(walk, element)) {
+        if let Some(label) = label(element).filter(|_| !is_left_over(element) && !is_beside_heading_text(walk, element))
+        {
             with_target(walk, href, |walk| walk.out.inline.text(&label));
         }
         return true;
@@ -115,6 +116,12 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
         && is_named
         && is_label()
         && heading.filter(is_short).is_some_and(|heading| heading.line() != link.line())
+}
+
+/// Repairing a link that is nested in another moves the outer one's content into a copy, at the start of the next block.
+fn is_left_over(link: Element<'_>) -> bool {
+    let copy = link.next_sibling().and_then(|block| block.children().next());
+    copy.is_some_and(|copy| copy.tag() == Tag::A && copy.get(Key::Href) == link.get(Key::Href))
 }
 
 /// An icon there is a tool, such as "edit" or "source", and its label would read as part of the heading.
