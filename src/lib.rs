@@ -60,3 +60,4 @@ pub use options::{
 };
 pub use rules::{Context, Filter, Handler, Outcome, Rule};
 pub use url::Url;
+pub use view::{Request, View, ViewError};

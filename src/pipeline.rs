@@ -13,8 +13,10 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 use url::Url;
 
+use crate::config::Site;
+use crate::convert::Wants;
 use crate::http::{Budget, Figures, Format, Refusal, Whole, charset};
-use crate::{Conversion, Converter, Markdown, Page};
+use crate::{Conversion, Converter, Markdown, Page, Request, View};
 
 /// What is known of a body before it is read.
 #[derive(Clone, Copy)]
@@ -23,12 +25,13 @@ pub(crate) struct Input<'a> {
     /// Empty if there is none.
     pub(crate) content_type: &'a str,
     pub(crate) url: Option<&'a Url>,
+    pub(crate) wants: &'a Wants,
 }
 
 impl<'a> Input<'a> {
     /// A page as a browser built it.
-    pub(crate) fn rendered(url: Option<&'a Url>) -> Self {
-        Self { format: Format::Html, content_type: "text/html; charset=utf-8", url }
+    pub(crate) fn rendered(url: Option<&'a Url>, wants: &'a Wants) -> Self {
+        Self { format: Format::Html, content_type: "text/html; charset=utf-8", url, wants }
     }
 
     pub(crate) fn page(self) -> Page {
@@ -39,7 +42,9 @@ impl<'a> Input<'a> {
     /// Starts on a body of about this size, whose bytes are still to come.
     pub(crate) fn start(self, converter: &Converter, expected_bytes: usize) -> Reading {
         let state = match self.format {
-            Format::Html => State::Html(Box::new(converter.start(&self.page()).expecting(expected_bytes))),
+            Format::Html => State::Html(Box::new(
+                converter.start(&self.page()).expecting(expected_bytes).wanting(self.wants.clone()),
+            )),
             Format::Markdown => State::Native(converter.clone(), charset(self.content_type), Vec::new()),
         };
         Reading { state, bytes_in: 0 }
@@ -110,6 +115,40 @@ pub(crate) struct Converted {
     pub(crate) bytes_in: usize,
 }
 
+/// What the client asks of a page.
+#[derive(Clone, Default)]
+pub(crate) struct Ask {
+    /// Its budget and part are those of `budget`.
+    pub(crate) view: Option<Request>,
+    pub(crate) budget: Option<Budget>,
+}
+
+impl Ask {
+    pub(crate) fn new(view: Option<Request>, budget: Option<Budget>) -> Self {
+        let within =
+            |view: Request| Request { budget: budget.map(|it| it.tokens), part: budget.map(|it| it.part), ..view };
+        Self { view: view.map(within), budget }
+    }
+
+    /// Whether it is for the whole of the plain page.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.view.is_none() && self.budget.is_none()
+    }
+
+    pub(crate) fn wants(&self) -> Wants {
+        self.view.clone().map_or(Wants::Page, Wants::View)
+    }
+
+    /// The same, within the site's `default_budget` if it names no budget. Where the site has views, the parts are
+    /// those of one, so that their addresses select Markdown.
+    pub(crate) fn or_default_budget(&self, site: &Site) -> Self {
+        let Some(tokens) = site.default_budget.filter(|_| self.budget.is_none()) else { return self.clone() };
+        let has_query = self.view.as_ref().is_some_and(|view| view.query.is_some());
+        let tokens = if has_query { tokens.min(crate::view::excerpt::DEFAULT_BUDGET) } else { tokens };
+        Self::new(self.view.clone().or_else(|| site.views.then(Request::new)), Some(Budget { tokens, part: 1 }))
+    }
+}
+
 /// What the client gets.
 pub(crate) struct Answer {
     pub(crate) body: Vec<u8>,
@@ -123,15 +162,32 @@ impl Converted {
         self.native.as_deref().unwrap_or(self.markdown.as_str().as_bytes())
     }
 
-    /// The whole page, or the part that `budget` asks for. `url` is where the client asked.
-    pub(crate) fn answer(self, budget: Option<Budget>, url: Option<&Url>) -> Result<Answer, Refusal> {
+    /// Tells an agent that knows nothing of the views where the outline is. `url` is where the client asked.
+    pub(crate) fn with_outline_field(mut self, site: &Site, url: Option<&Url>) -> Self {
+        if site.views && url.is_some() && self.native.is_none() {
+            self.markdown.add_outline_field(&Request::new().view(View::Outline).url(url));
+        }
+        self
+    }
+
+    /// The page, or what `ask` wants of it. `url` is where the client asked.
+    pub(crate) fn answer(self, ask: &Ask, site: &Site, url: Option<&Url>) -> Result<Answer, Refusal> {
         let Self { markdown, native, bytes_in } = self;
-        let (source, quality, total) = (markdown.source(), markdown.quality(), markdown.tokens());
-        let (tokens, whole, body) = match budget.map(|budget| budget.cut(&markdown, url)).transpose()? {
+        let is_full = ask.view.as_ref().is_some_and(|asked| matches!(asked.view, View::Full | View::Links));
+        let shown = markdown.full.as_deref().filter(|_| is_full).unwrap_or(&markdown);
+        let (source, quality, total) = (shown.source(), shown.quality(), markdown.tokens());
+        let stays_whole = ask.is_plain() && (native.is_some() || site.default_budget.is_none_or(|most| total <= most));
+        let cut = match if stays_whole { Ask::default() } else { ask.or_default_budget(site) } {
+            Ask { view: Some(view), .. } => Some(markdown.view(&view, url)?),
+            Ask { budget: Some(budget), .. } => Some((budget.cut(&markdown, url)?, total)),
+            _ => None,
+        };
+        let (tokens, whole, body) = match cut {
             None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
-            Some(part) => {
-                let whole = Whole { tokens: total, has_next: part.has_next() };
-                (part.tokens(), Some(whole), part.into_string().into_bytes())
+            Some((part, tokens)) => {
+                let whole = Whole { tokens, has_next: part.has_next() };
+                let is_budgeted = ask.budget.is_some() || whole.has_next;
+                (part.tokens(), is_budgeted.then_some(whole), part.into_string().into_bytes())
             }
         };
         let figures = Figures { source, quality, tokens, bytes_in, bytes_out: body.len(), busy: Duration::ZERO, whole };

@@ -1,17 +1,16 @@
 //! `markgate audit`: what a page costs as HTML, and as Markdown.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
-use url::Url;
 
-use super::{Error, converter, format_of, print, print_json, read_config, read_input, site};
-use crate::config::Site;
+use super::source::{self, Loaded};
+use super::{Error, converter, print, print_json, read_config, site};
+use crate::convert::Wants;
 use crate::http::Format;
 use crate::pipeline::Input;
-use crate::serve::{Fetched, Fetcher, Limits};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -34,7 +33,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// How long the whole fetch may take
-    #[arg(long, value_name = "SECONDS", default_value = "15", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = source::DEFAULT_TIMEOUT, value_parser = source::seconds)]
     timeout: Duration,
 }
 
@@ -58,17 +57,12 @@ struct Report<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let config = read_config(arguments.config.as_deref())?;
-    let (url, content_type, format, input) = match url(&arguments.target)? {
-        Some(url) => {
-            let Fetched { url, content_type, format, body } =
-                fetch(&url, site(&config, Some(&url)), arguments.timeout)?;
-            (Some(url), content_type, format, body)
-        }
-        None => (None, String::new(), format_of(&arguments.target), read_input(&arguments.target)?),
-    };
+    let Loaded { url, content_type, format, body: input } =
+        source::load(&arguments.target, &config, arguments.timeout)?;
     let site = site(&config, url.as_ref());
     let converter = converter(site, arguments.no_extract, false)?;
-    let converted = Input { format, content_type: &content_type, url: url.as_ref() }.read(&converter, &input);
+    let converted =
+        Input { format, content_type: &content_type, url: url.as_ref(), wants: &Wants::Page }.read(&converter, &input);
     let (markdown, output, native) = (&converted.markdown, converted.bytes(), format == Format::Markdown);
     if let Some(path) = &arguments.output {
         std::fs::write(path, output).map_err(|cause| Error::Output { path: path.clone(), cause })?;
@@ -93,34 +87,6 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
         table(out, &report)?;
         if arguments.print { writeln!(out).and_then(|()| out.write_all(output)) } else { Ok(()) }
     })
-}
-
-fn url(target: &Path) -> Result<Option<Url>, Error> {
-    let parse = |text: &str| Url::parse(text).map_err(|cause| Error::Url { text: text.into(), cause });
-    target.to_str().filter(|text| text.contains("://")).map(parse).transpose()
-}
-
-fn fetch(url: &Url, site: &Site, timeout: Duration) -> Result<Fetched, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
-    let fetched = runtime.block_on(async {
-        // The user named the address, and it is often their own development server.
-        let fetcher = Fetcher::new(concat!("markgate/", env!("CARGO_PKG_VERSION")), |_, _| true)?;
-        let limits = Limits { timeout, max_bytes: site.max_html_bytes };
-        fetcher.get(url.clone(), Default::default(), &site.statuses, limits).await
-    });
-    // Dropping the runtime would wait for a name look-up that has outlived the timeout.
-    runtime.shutdown_background();
-    fetched.map_err(|cause| {
-        let mut url = url.clone();
-        // Only a URL without a host refuses, and it has no password.
-        let _ = url.set_password(None);
-        Error::Fetch { url: url.into(), cause }
-    })
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("must be a number of seconds above zero")
 }
 
 /// To one decimal place; negative if the Markdown is the larger.

@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod convert;
 mod serve;
+mod source;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,8 +14,7 @@ use clap::{Parser, Subcommand};
 use url::Url;
 
 use crate::config::{Config, ConfigError, Site};
-use crate::http::Format;
-use crate::serve::{FetchError, ServeError, Settings, is_markdown};
+use crate::serve::{FetchError, ServeError, Settings};
 use crate::{Converter, OptionError};
 
 /// HTML to Markdown, by the same converter as the markgate proxy filter.
@@ -57,6 +57,8 @@ enum Error {
     Fetch { url: String, cause: FetchError },
     #[error("cannot start the network runtime: {0}")]
     Runtime(io::Error),
+    #[error("{0}")]
+    Refused(String),
     #[error(transparent)]
     Options(#[from] OptionError),
     #[error(transparent)]
@@ -97,10 +99,6 @@ fn read_input(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(Error::Stdin)?;
     Ok(bytes)
-}
-
-fn format_of(file: &Path) -> Format {
-    if is_markdown(file) { Format::Markdown } else { Format::Html }
 }
 
 /// With no file, the defaults.

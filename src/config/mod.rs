@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use scope::Scope;
-pub(crate) use site::{CacheControl, Site};
+pub(crate) use site::{CacheControl, Site, fnv1a};
 
 type Object = Map<String, Value>;
 

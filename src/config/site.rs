@@ -13,6 +13,9 @@ use crate::{Converter, Options, Source};
 /// A page, its tree and its Markdown must fit in the 4 GiB that a wasm module can address, beside other pages.
 const LARGEST_HTML_LIMIT: usize = 256 << 20;
 
+/// A part must hold its front matter and two addresses, and an agent that asked for no parts cannot ask for larger ones.
+const MIN_DEFAULT_BUDGET: usize = 200;
+
 /// Statuses whose responses have no whole body to convert.
 const NEVER_CONVERTED: [u16; 4] = [204, 205, 206, 304];
 
@@ -72,6 +75,8 @@ struct Keys {
     md_suffix: bool,
     user_agents: Vec<String>,
     advertise: bool,
+    views: bool,
+    default_budget: Option<usize>,
     render: Option<Render>,
     convert: Options,
 }
@@ -91,6 +96,8 @@ impl Default for Keys {
             md_suffix: false,
             user_agents: Vec::new(),
             advertise: false,
+            views: true,
+            default_budget: None,
             render: None,
             convert: Options::default(),
         }
@@ -113,6 +120,8 @@ pub(crate) struct Site {
     pub(crate) md_suffix: bool,
     pub(crate) user_agents: Vec<Regex>,
     pub(crate) advertise: bool,
+    pub(crate) views: bool,
+    pub(crate) default_budget: Option<usize>,
     pub(crate) render: Option<Render>,
     pub(crate) options: Options,
     pub(crate) converter: Converter,
@@ -145,6 +154,8 @@ impl Site {
             md_suffix: keys.md_suffix,
             user_agents: each("user_agents", keys.user_agents, |text| Regex::new(&text).map_err(|e| e.to_string()))?,
             advertise: keys.advertise,
+            views: keys.views,
+            default_budget: optional("default_budget", keys.default_budget, default_budget)?,
             render: keys.render.map(Render::checked).transpose()?,
             options: keys.convert,
             converter,
@@ -170,6 +181,14 @@ fn each<T, U>(key: &str, values: Vec<T>, check: fn(T) -> Result<U, String>) -> R
 
 fn optional<T>(key: &str, value: Option<T>, check: fn(T) -> Result<T, String>) -> Result<Option<T>, ConfigError> {
     value.map(check).transpose().map_err(|why| ConfigError::at(key, why))
+}
+
+fn default_budget(tokens: usize) -> Result<usize, String> {
+    let range = MIN_DEFAULT_BUDGET..=u32::MAX as usize;
+    range
+        .contains(&tokens)
+        .then_some(tokens)
+        .ok_or_else(|| format!("must be from {} to {}", range.start(), range.end()))
 }
 
 fn status(code: u16) -> Result<u16, String> {
@@ -220,6 +239,6 @@ fn token_header(name: &str) -> Result<String, String> {
 }
 
 /// Unlike the standard library's hasher, this is the same in every build, as validators must be across a fleet.
-fn fnv1a(text: &str) -> u64 {
+pub(crate) fn fnv1a(text: &str) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

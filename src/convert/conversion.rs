@@ -5,12 +5,15 @@ use std::{fmt, io};
 use url::Url;
 
 use super::limits::Limit;
+use super::output::Body;
 use super::writing::Writing;
-use super::{Converter, Markdown, Page};
+use super::{Converter, Markdown, Page, Source, Wants};
+use crate::View;
 use crate::dom::Parser;
-use crate::extract::Metadata;
+use crate::extract::{Metadata, Selection};
 use crate::markdown::Base;
 use crate::meter::Meter;
+use crate::view::sections::Sections;
 
 /// A page that is being read. How its bytes are cut into pieces changes nothing.
 ///
@@ -28,12 +31,13 @@ pub struct Conversion {
     parser: Parser,
     input_bytes: usize,
     is_cut: bool,
+    wants: Wants,
 }
 
 impl Conversion {
     pub(super) fn new(converter: Converter, page: &Page) -> Self {
         let parser = Parser::new(page.content_type.as_deref());
-        Self { converter, url: page.url.clone(), parser, input_bytes: 0, is_cut: false }
+        Self { converter, url: page.url.clone(), parser, input_bytes: 0, is_cut: false, wants: Wants::Page }
     }
 
     /// Reads the next bytes of the page.
@@ -46,6 +50,11 @@ impl Conversion {
     pub(crate) fn expecting(mut self, bytes: usize) -> Self {
         self.parser.expect(bytes);
         self
+    }
+
+    /// Says which views the Markdown must be able to give.
+    pub(crate) fn wanting(self, wants: Wants) -> Self {
+        Self { wants, ..self }
     }
 
     /// Records that the rest of the page will not be pushed, so that the Markdown says so.
@@ -65,18 +74,44 @@ impl Conversion {
         let mut tree = self.parser.finish();
         tree.meter = Meter::for_input(self.input_bytes);
         let base = Base::new(&tree, self.url.as_ref());
-        let writing = Writing::new(&self.converter.0, &tree, &base);
         let metadata = Metadata::read(&tree, &|url| base.resolve(url));
-        let (mut body, source, _) = writing.best();
+        let (view, anchors, regions) = match &self.wants {
+            Wants::Page => (View::Page, false, false),
+            Wants::View(request) => (request.view, request.needs_anchors(), request.view == View::Links),
+            #[cfg(feature = "cli")]
+            Wants::All => (View::Page, true, true),
+        };
+        let mut writing = Writing::new(&self.converter.0, &tree, &base);
+        (writing.traces, writing.counts_blocks) = (anchors || regions, view == View::Outline);
         let reached = [
             (self.is_cut, Limit::Input),
             (tree.too_many_nodes, Limit::Nodes),
             (tree.is_binary, Limit::Binary),
             (tree.too_deep, Limit::Depth),
         ];
-        body.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
+        let complete = |(mut body, source, selection): (Body, Source, Selection), is_full: bool| {
+            body.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
+            if anchors {
+                body.document.anchors = body.places.anchors(&tree, &selection.mask);
+            }
+            if regions && is_full {
+                body.document.regions = body.places.regions(&tree);
+            }
+            (body, source)
+        };
+        let is_full = matches!(view, View::Full | View::Links);
+        let (body, source) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
+        let lacks = |id: &String| Sections::new(&body.document, &tree.meter).by_id(id).is_none();
+        let wants_full = match &self.wants {
+            Wants::View(request) => !is_full && request.section.as_ref().is_some_and(lacks),
+            _ => regions,
+        };
+        let full = wants_full.then(|| complete(writing.full(), true));
         drop(tree);
-        Markdown::new(self.converter, body, source, metadata)
+        let full = full.map(|(body, source)| Markdown::new(self.converter.clone(), body, source, metadata.clone()));
+        let mut markdown = Markdown::new(self.converter, body, source, metadata);
+        markdown.full = full.map(Box::new);
+        markdown
     }
 }
 

@@ -10,6 +10,7 @@ mod page;
 mod part;
 #[cfg(feature = "stages")]
 pub(crate) mod stages;
+mod views;
 mod writing;
 
 pub use conversion::Conversion;
@@ -21,3 +22,4 @@ pub use page::Page;
 #[cfg(any(feature = "cli", feature = "filter"))]
 pub(crate) use part::MIN_BUDGET;
 pub use part::{Part, PartError};
+pub(crate) use views::Wants;

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Converter;
 use super::limits::Limit;
 use crate::document::{Document, Kind};
 use crate::extract::Metadata;
-use crate::markdown::front_matter;
+use crate::markdown::{Places, front_matter};
+use crate::meter::Meter;
 
 /// A body of this many tokens is graded high.
 const HIGH_QUALITY_TOKENS: usize = 100;
@@ -67,6 +68,7 @@ impl Quality {
 /// Markdown before its front matter and notices.
 pub(super) struct Body {
     pub(super) document: Document,
+    pub(super) places: Places,
     pub(super) tokens: usize,
     pub(super) limits: Vec<Limit>,
 }
@@ -82,11 +84,22 @@ pub struct Markdown {
     quality: Quality,
     metadata: Metadata,
     is_truncated: bool,
+    /// The page without extraction, if that was wanted beside this.
+    pub(crate) full: Option<Box<Self>>,
+    /// The source's name, if the front matter must say what a streamed response's headers cannot.
+    streamed_as: Option<&'static str>,
 }
 
 impl Markdown {
+    /// One without metadata, whose count is that of a document with no front matter.
+    fn bare(converter: Converter, document: Document, tokens: usize, (source, quality): (Source, Quality)) -> Self {
+        let (metadata, is_truncated, full, streamed_as) = (Metadata::default(), false, None, None);
+        let body_tokens = tokens;
+        Self { converter, document, tokens, body_tokens, source, quality, metadata, is_truncated, full, streamed_as }
+    }
+
     pub(super) fn new(converter: Converter, body: Body, source: Source, metadata: Metadata) -> Self {
-        let Body { mut document, mut tokens, limits } = body;
+        let Body { mut document, mut tokens, limits, .. } = body;
         let quality = if source == Source::Fallback { Quality::Low } else { grade(&converter, tokens) };
         for limit in &limits {
             let length = document.body().len();
@@ -94,50 +107,89 @@ impl Markdown {
             tokens = converter.0.counter.count_with_head(document.body(), length, tokens);
         }
         let is_truncated = limits.iter().any(|limit| limit.truncates());
-        Self { converter, document, tokens, body_tokens: tokens, source, quality, metadata, is_truncated }
-            .with_front_matter(Map::new())
+        Self { metadata, is_truncated, ..Self::bare(converter, document, tokens, (source, quality)) }
+            .with_front_matter()
     }
 
     pub(super) fn native(converter: Converter, text: String) -> Self {
         let (fields, body_start) = front_matter::read(&text).unwrap_or_default();
         let body_tokens = converter.count_tokens(&text[body_start..]);
         let tokens = converter.0.counter.count_with_tail(&text, body_start, body_tokens);
-        let (source, quality, metadata) = (Source::Native, grade(&converter, body_tokens), Metadata(fields));
-        let document = Document::unparsed(text, body_start);
-        Self { converter, document, tokens, body_tokens, source, quality, metadata, is_truncated: false }
+        let (grade, document) =
+            ((Source::Native, grade(&converter, body_tokens)), Document::unparsed(text, body_start));
+        Self { tokens, metadata: Metadata(fields), ..Self::bare(converter, document, body_tokens, grade) }
     }
 
-    /// Adds to the front matter what a streamed response cannot say in its headers.
+    /// A view of this page. Its front matter has none of the page's own fields, which the reader did not ask for.
+    pub(super) fn derived(&self, mut document: Document, meter: &Meter) -> Self {
+        document.allowance = meter.rest().max(Meter::for_input(0).rest());
+        let Self { is_truncated, streamed_as, .. } = *self;
+        let tokens = self.converter.count_tokens(document.body());
+        let view = Self::bare(self.converter.clone(), document, tokens, (self.source, self.quality));
+        let view = Self { is_truncated, streamed_as, ..view };
+        if self.source == Source::Native && streamed_as.is_none() { view } else { view.with_front_matter() }
+    }
+
+    /// The most tokens that front matter adds to a view of this page.
+    pub(super) fn frame_tokens(&self) -> usize {
+        match self.derived(Document::default(), &Meter::default()).tokens {
+            0 => 0,
+            // For the blank line, and for the digits of a count.
+            tokens => tokens + 3,
+        }
+    }
+
+    /// Adds to the front matter what a streamed response cannot say in its headers. Native Markdown stays as it is,
+    /// and only its views say it.
     #[cfg(feature = "filter")]
-    pub(crate) fn with_stream_fields(self, source_name: &str) -> Self {
-        let fields = [
-            ("tokens", self.body_tokens.into()),
-            ("source", source_name.into()),
-            ("quality", self.quality.as_str().into()),
-        ];
-        self.with_front_matter(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    pub(crate) fn with_stream_fields(self, source_name: &'static str) -> Self {
+        let streamed = Self { streamed_as: Some(source_name), ..self };
+        let mut streamed = if streamed.source == Source::Native { streamed } else { streamed.with_front_matter() };
+        streamed.full = streamed.full.take().map(|full| Box::new(full.with_stream_fields(source_name)));
+        streamed
+    }
+
+    /// Adds the outline's address to the front matter, unless the operator has a field of that name.
+    #[cfg(any(feature = "cli", feature = "filter"))]
+    pub(crate) fn add_outline_field(&mut self, url: &str) {
+        self.full.iter_mut().for_each(|full| full.add_outline_field(url));
+        if self.converter.0.options.frontmatter.as_ref().is_some_and(|operators| !operators.0.contains_key("outline")) {
+            let field = front_matter::write(&serde_json::Map::from_iter([("outline".to_owned(), url.into())]));
+            let others = self.document.front_matter().trim_end().strip_suffix("---").unwrap_or("---\n");
+            self.set_front_matter([others, field.trim_start_matches("---\n")].concat());
+        }
     }
 
     /// Marks the conversion of a page that a browser built. `None` if that is no better than the thin page.
     #[cfg(any(feature = "cli", feature = "filter"))]
     pub(crate) fn into_rendered(self) -> Option<Self> {
-        (self.source != Source::Fallback).then_some(Self { source: Source::Rendered, quality: Quality::Medium, ..self })
+        let rendered = |page: Self| Self { source: Source::Rendered, quality: Quality::Medium, ..page };
+        let mut page = (self.source != Source::Fallback).then(|| rendered(self))?;
+        page.full = page.full.take().map(|full| Box::new(rendered(*full)));
+        Some(page)
     }
 
-    /// Writes the front matter anew: the page's fields, the operator's, then `more`.
-    fn with_front_matter(mut self, more: Map<String, Value>) -> Self {
+    /// Writes the front matter anew: the page's fields, the operator's, then ours.
+    fn with_front_matter(mut self) -> Self {
         let Some(operators) = &self.converter.0.options.frontmatter else { return self };
         let mut fields = self.metadata.0.clone();
         fields.extend(operators.0.clone());
         fields.retain(|_, value| !value.is_null());
-        fields.extend(self.is_truncated.then(|| ("truncated".to_owned(), true.into())).into_iter().chain(more));
-        let mut yaml = front_matter::write(&fields);
+        let streamed = self.streamed_as.map(|source| {
+            [("tokens", self.body_tokens.into()), ("source", source.into()), ("quality", self.quality.as_str().into())]
+        });
+        let ours = self.is_truncated.then_some(("truncated", Value::Bool(true))).into_iter();
+        fields.extend(ours.chain(streamed.into_iter().flatten()).map(|(name, value)| (name.to_owned(), value)));
+        self.set_front_matter(front_matter::write(&fields));
+        self
+    }
+
+    fn set_front_matter(&mut self, mut yaml: String) {
         if self.body().is_empty() {
             yaml.pop();
         }
         self.document.set_front_matter(&yaml);
         self.tokens = self.converter.0.counter.count_with_tail(self.document.text(), yaml.len(), self.body_tokens);
-        self
     }
 
     pub(crate) fn document(&self) -> &Document {
@@ -147,8 +199,15 @@ impl Markdown {
     /// A page that was stored with its count and its grade. It has no metadata.
     #[cfg(feature = "cli")]
     pub(crate) fn stored(converter: Converter, document: Document, tokens: usize, grade: (Source, Quality)) -> Self {
-        let ((source, quality), metadata) = (grade, Metadata::default());
-        Self { converter, document, tokens, body_tokens: tokens, source, quality, metadata, is_truncated: false }
+        let body_tokens = tokens.saturating_sub(converter.count_tokens(document.front_matter()));
+        Self { body_tokens, ..Self::bare(converter, document, tokens, grade) }
+    }
+
+    /// Gives a stored page back what its views tell of it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn described(self, title: Option<&str>, is_truncated: bool) -> Self {
+        let metadata = Metadata(title.map(|title| ("title".to_owned(), title.into())).into_iter().collect());
+        Self { metadata, is_truncated, ..self }
     }
 
     /// The whole text, front matter included.

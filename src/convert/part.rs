@@ -59,16 +59,36 @@ impl Markdown {
     ///
     /// If the budget is too small or the part does not exist.
     pub fn part(&self, budget: usize, number: usize, next_url: impl Fn(usize) -> String) -> Result<Part, PartError> {
+        self.cut(budget, number, &next_url, false)
+    }
+
+    /// With `announces`, the first of several parts says so near its top.
+    pub(super) fn cut(
+        &self,
+        budget: usize,
+        number: usize,
+        url: &dyn Fn(usize) -> String,
+        announces: bool,
+    ) -> Result<Part, PartError> {
         if self.tokens() <= budget {
             let whole = || Part { text: self.as_str().to_owned(), tokens: self.tokens(), has_next: false };
             return (number == 1).then(whole).ok_or(PartError::NoSuchPart { number, parts: 1 });
         }
         let count = |text: &str| self.converter.count_tokens(text);
-        match (Plan { budget, count: &count, url: &next_url }).part(self.document(), number) {
+        match (Plan { budget, count: &count, url, announces }).part(self.document(), number) {
             Cut::Part { text, has_next } => Ok(Part { tokens: count(&text), text, has_next }),
             Cut::NoSuchPart(parts) => Err(PartError::NoSuchPart { number, parts }),
             Cut::TooSmall(needed) => Err(PartError::BudgetTooSmall { budget, needed: needed.min(self.tokens()) }),
         }
+    }
+
+    /// The content of every part that [`cut`](Self::cut) gives when it announces them.
+    pub(super) fn parts(&self, budget: usize, url: &dyn Fn(usize) -> String) -> Vec<String> {
+        if self.tokens() <= budget {
+            return vec![self.body().to_owned()];
+        }
+        Plan { budget, count: &|text| self.converter.count_tokens(text), url, announces: true }
+            .contents(self.document())
     }
 }
 

@@ -29,13 +29,13 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let extract = lap("extract");
 
     let (options, rules) = (&compiled.options, &compiled.rules);
-    let written = Job { tree, mask, base, options, rules }.write(*root);
+    let written = Job { tree, mask, base, options, rules, traces: false }.write(*root);
     let write = lap("write");
 
     let tokens = converter.count_tokens(written.document.body());
     let count = lap("count");
 
-    let body = Body { document: written.document, tokens, limits: Vec::new() };
+    let body = Body { places: Default::default(), document: written.document, tokens, limits: Vec::new() };
     black_box(Markdown::new(converter.clone(), body, Source::Extracted, fields));
     [parse, metadata, extract, write, count, lap("front matter")]
 }

@@ -13,28 +13,26 @@ pub(super) struct Writing<'a> {
     compiled: &'a Compiled,
     tree: &'a Tree,
     base: &'a Base,
+    /// Whether to record which node wrote which block.
+    pub(super) traces: bool,
+    /// Whether each block's tokens will be asked for, so that the body's may as well be their sum.
+    pub(super) counts_blocks: bool,
 }
 
 impl<'a> Writing<'a> {
     pub(super) fn new(compiled: &'a Compiled, tree: &'a Tree, base: &'a Base) -> Self {
-        Self { compiled, tree, base }
+        Self { compiled, tree, base, traces: false, counts_blocks: false }
     }
 
     /// Tries ever harder to find enough content, and settles for the whole page.
     pub(super) fn best(&self) -> (Body, Source, Selection) {
-        let is_enough = |body: &Body| body.tokens >= self.compiled.min_content_tokens;
         // Once a bound is met, another try would find nothing at all.
         let has_stopped = || !self.tree.meter.is_running();
-        let Some(extractor) = &self.compiled.extractor else {
-            let whole = Selection::whole(self.tree);
-            let body = self.write(&whole);
-            let source = if is_enough(&body) { Source::Converted } else { Source::Fallback };
-            return (body, source, whole);
-        };
+        let Some(extractor) = &self.compiled.extractor else { return self.full() };
         let extraction = extractor.start(self.tree);
         for selection in Effort::ALL.into_iter().filter_map(|effort| extraction.select(effort)) {
             let body = self.write(&selection);
-            if is_enough(&body) || (selection.is_operators && body.tokens > 0) {
+            if self.is_enough(&body) || (selection.is_operators && body.tokens > 0) {
                 return (body, Source::Extracted, selection);
             } else if has_stopped() {
                 return (body, Source::Fallback, selection);
@@ -44,12 +42,29 @@ impl<'a> Writing<'a> {
         (self.write(&whole), Source::Fallback, whole)
     }
 
+    /// The page without extraction.
+    pub(super) fn full(&self) -> (Body, Source, Selection) {
+        let extracted = self.compiled.extractor.as_ref().map(|extractor| extractor.start(self.tree).full());
+        let selection = extracted.unwrap_or_else(|| Selection::whole(self.tree));
+        let body = self.write(&selection);
+        let is_enough = self.is_enough(&body) || (selection.is_operators && body.tokens > 0);
+        (body, if is_enough { Source::Converted } else { Source::Fallback }, selection)
+    }
+
+    fn is_enough(&self, body: &Body) -> bool {
+        body.tokens >= self.compiled.min_content_tokens
+    }
+
     pub(super) fn write(&self, selection: &Selection) -> Body {
-        let Self { compiled: Compiled { options, rules, counter, .. }, tree, base } = *self;
-        let written = Job { tree, mask: &selection.mask, base, options, rules }.write(selection.root);
-        let tokens = counter.count(written.document.body());
+        let Self { compiled: Compiled { options, rules, counter, .. }, tree, base, traces, .. } = *self;
+        let written = Job { tree, mask: &selection.mask, base, options, rules, traces }.write(selection.root);
+        let document = written.document;
+        let tokens = match self.counts_blocks && counter.adds_up_by_lines() {
+            true => document.tokens(0..document.blocks().len(), &|text| counter.count(text)),
+            false => counter.count(document.body()),
+        };
         let stop = tree.meter.stop().map(|stop| if stop == Stop::Work { Limit::Work } else { Limit::Output });
         let limits = stop.into_iter().chain(written.lost_table.then_some(Limit::TableCells)).collect();
-        Body { document: written.document, tokens, limits }
+        Body { document, places: written.places, tokens, limits }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::{Blocks, Document};
+use super::{BlockId, Blocks, Document};
 
 impl Document {
     /// Keeps the first of blocks that differ only in case and spacing. A heading and the block after it
-    /// count as one. Short blocks, lone headings and code always stay.
-    pub(crate) fn deduplicated(&self, min_length: usize) -> Self {
+    /// count as one. Short blocks, lone headings and code always stay. Also gives each block's new number.
+    pub(crate) fn deduplicated(&self, min_length: usize) -> (Self, Vec<Option<BlockId>>) {
         let (blocks, mut seen) = (self.blocks(), HashSet::new());
         let mut kept = Self::new(String::new(), Blocks::default());
+        let mut numbers = vec![None; blocks.len()];
         let mut top_level = self.siblings(0..blocks.len()).peekable();
         while let Some(first) = top_level.next() {
             let is_heading = blocks[first].kind.is_heading();
@@ -24,9 +25,11 @@ impl Document {
                 || key.chars().count() < min_length
                 || blocks[unit.clone()].iter().any(|block| block.kind.is_code());
             if always_stays || seen.insert(key) {
+                let first = kept.blocks().len();
+                unit.clone().zip(first..).for_each(|(old, new)| numbers[old] = Some(new));
                 kept.push_from(self, unit);
             }
         }
-        kept
+        (kept, numbers)
     }
 }

@@ -18,7 +18,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::meter::Meter;
 
-/// Its stored form is the blocks alone. Whoever stores it keeps the text beside them.
+/// A name that the page gives to some of the blocks.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) blocks: Range<BlockId>,
+}
+
+/// Its stored form is the blocks and their names. Whoever stores it keeps the text beside them.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Document {
     /// Front matter, if there is any, and then the body.
@@ -30,6 +37,11 @@ pub(crate) struct Document {
     /// Absent until the first use, for Markdown that we did not write.
     #[serde(with = "blocks::stored")]
     blocks: OnceLock<Vec<Block>>,
+    /// Where the page's fragments lead, and what its menus are called. Both are recorded only for a view.
+    #[serde(default)]
+    pub(crate) anchors: Vec<Named>,
+    #[serde(default)]
+    pub(crate) regions: Vec<Named>,
     /// For each block, the tokens of the body before it, and then those of the whole body.
     #[serde(skip)]
     tokens_before: OnceLock<Vec<usize>>,
@@ -50,7 +62,11 @@ impl Document {
     #[cfg(feature = "cli")]
     pub(crate) fn with_text(self, text: String) -> Option<Self> {
         let body = text.get(self.body_start..)?;
-        self.blocks.get().is_none_or(|all| blocks::describe(all, body)).then_some(Self { text, ..self })
+        let count = self.blocks.get().map_or(0, Vec::len);
+        let is_within = |named: &Named| !named.blocks.is_empty() && named.blocks.end <= count;
+        let are_its_own = self.blocks.get().is_none_or(|all| blocks::describe(all, body))
+            && self.anchors.iter().chain(&self.regions).all(is_within);
+        are_its_own.then_some(Self { text, ..self })
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -97,8 +97,8 @@ pub(crate) struct Extraction<'a> {
 impl Extraction<'_> {
     /// `None` if this step has nothing new to try.
     pub(crate) fn select(&self, effort: Effort) -> Option<Selection> {
-        let is_operators = self.directives.iter().any(|(_, directive)| *directive == Directive::Content);
-        let mut mask = self.visible(effort)?;
+        let is_operators = self.names_content();
+        let mut mask = self.visible(effort, self.extractor.directives.options.keep_hidden)?;
         if is_operators && effort == Effort::Normal {
             mask.fill(1..self.tree.len(), Shown::No);
         } else if self.tree.meter.is_running() {
@@ -125,10 +125,20 @@ impl Extraction<'_> {
         selection
     }
 
+    /// All that any view may show. That is the operator's content element, if there is one.
+    pub(crate) fn full(&self) -> Selection {
+        let shown = || Some(Selection { mask: self.visible(Effort::Normal, true)?, ..Selection::whole(self.tree) });
+        if self.names_content() { self.select(Effort::Normal) } else { shown() }.unwrap_or_else(|| self.whole())
+    }
+
+    fn names_content(&self) -> bool {
+        self.directives.iter().any(|(_, directive)| *directive == Directive::Content)
+    }
+
     /// What there is to choose from. `None` for the `noscript` step on a page with no such text.
-    fn visible(&self, effort: Effort) -> Option<Mask> {
+    fn visible(&self, effort: Effort, keep_hidden: bool) -> Option<Mask> {
         let (tree, mut mask) = (self.tree, self.whole().mask);
-        if !self.extractor.directives.options.keep_hidden {
+        if !keep_hidden {
             masking::drop_hidden(tree.root(), &mut mask);
         }
         let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();

@@ -312,12 +312,12 @@ impl Exchange {
 
 /// Sets the held headers of a response that has no body, and cannot be given one.
 fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Outcome {
-    if let Some(refusal) = request.budget.and_then(Budget::refuse_if_empty) {
+    if let Some(refusal) = request.ask.budget.and_then(Budget::refuse_if_empty) {
         request.label_refusal(&refusal, 0, headers);
         return Outcome::Refused(refusal.status);
     }
     let source = if body.format == Format::Markdown { Source::Native } else { Source::Fallback };
-    let (quality, whole) = (Quality::Low, request.budget.map(|_| Whole { tokens: 0, has_next: false }));
+    let (quality, whole) = (Quality::Low, request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }));
     let figures = Figures { source, quality, tokens: 0, bytes_in: 0, bytes_out: 0, busy: Duration::ZERO, whole };
     request.label_markdown(body, headers);
     request.label_figures(&figures, elapsed, headers);

@@ -12,8 +12,8 @@ pub(super) const MAX_IN_FLIGHT_BYTES: usize = 384 << 20;
 /// What a request holds before any of its body has come: its URL, its state and a parser.
 const REQUEST_BYTES: usize = 16 << 10;
 
-/// A body that holds more than this is large, and gives way to ordinary ones.
-const LARGE_BYTES: usize = 1 << 20;
+/// A body that holds more than this is large, and gives way to ordinary ones. A tree may hold four times its HTML.
+const LARGE_BYTES: usize = 2 << 20;
 
 /// What memory is wanted for. The later a page is turned away, the more it costs, and in stream mode only the
 /// first refusal still leaves the client its HTML. So each stage keeps a part of the pool free for the next.

@@ -108,19 +108,23 @@ impl Transfer {
     /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
     pub(super) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
         self.timed(clock, |transfer| {
-            let MarkdownRequest { site, url, .. } = &*transfer.request;
-            let mut reading = Input::rendered(url.as_ref()).start(&site.converter, html.len());
+            let MarkdownRequest { site, url, ask, .. } = &*transfer.request;
+            let mut reading = Input::rendered(url.as_ref(), &ask.wants()).start(&site.converter, html.len());
             reading.push(html);
             transfer.reserve_to_finish(&reading).ok()?;
             reading.finish().markdown.into_rendered()
         })
     }
 
-    /// The whole Markdown, or the part that was asked for.
+    /// The whole Markdown, or the view or the part that was asked for.
     pub(super) fn answer(&mut self, converted: Converted, clock: Clock) -> Result<Answer, Refusal> {
-        let answer = |transfer: &mut Self| converted.answer(transfer.request.budget, transfer.request.url.as_ref());
+        let answer = |transfer: &mut Self| {
+            let MarkdownRequest { site, url, ask, .. } = &*transfer.request;
+            converted.with_outline_field(site, url.as_ref()).answer(ask, site, url.as_ref())
+        };
         // Asking the proxy for the time costs more than handing over a whole page.
-        let mut answer = if self.request.budget.is_some() { self.timed(clock, answer) } else { answer(self) }?;
+        let is_whole = self.request.ask.is_plain() && self.request.site.default_budget.is_none();
+        let mut answer = if is_whole { answer(self) } else { self.timed(clock, answer) }?;
         answer.figures.busy = self.busy;
         Ok(answer)
     }
@@ -165,7 +169,7 @@ impl Transfer {
             reading.truncate();
         }
         let mut converted = reading.finish();
-        if self.mode == Mode::Stream && self.body.format == Format::Html {
+        if self.mode == Mode::Stream {
             let source = self.request.site.source_name(converted.markdown.source());
             converted.markdown = converted.markdown.with_stream_fields(source);
         }
@@ -198,6 +202,7 @@ impl Transfer {
 }
 
 fn start(request: &MarkdownRequest, body: &Body, expected_bytes: usize) -> Reading {
-    let input = Input { format: body.format, content_type: &body.content_type, url: request.url.as_ref() };
+    let (url, wants) = (request.url.as_ref(), &request.ask.wants());
+    let input = Input { format: body.format, content_type: &body.content_type, url, wants };
     input.start(&request.site.converter, expected_bytes)
 }

@@ -6,13 +6,12 @@ use url::{Url, form_urlencoded};
 
 use super::Headers;
 use crate::convert::MIN_BUDGET;
-use crate::{Markdown, Part, PartError};
+use crate::view::{BUDGET_PARAMETER, PART_PARAMETER};
+use crate::{Markdown, Part, PartError, ViewError};
 
 const HEADER: &str = "x-token-budget";
-const BUDGET_PARAMETER: &str = "md_budget";
-const PART_PARAMETER: &str = "md_part";
 
-/// Why a request with a budget gets no part.
+/// Why a request for a part or a view gets none.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Refusal {
     pub(crate) status: u16,
@@ -27,11 +26,23 @@ impl Refusal {
     }
 }
 
+impl From<PartError> for Refusal {
+    fn from(error: PartError) -> Self {
+        Self::new(if matches!(error, PartError::NoSuchPart { .. }) { 404 } else { 400 }, error)
+    }
+}
+
+impl From<ViewError> for Refusal {
+    fn from(error: ViewError) -> Self {
+        Self::new(400, error)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Budget {
-    pub(super) tokens: usize,
+    pub(crate) tokens: usize,
     /// From 1.
-    pub(super) part: usize,
+    pub(crate) part: usize,
 }
 
 impl Budget {
@@ -40,7 +51,7 @@ impl Budget {
     pub(crate) fn take(request: &mut impl Headers) -> Result<Option<Self>, Refusal> {
         let header = request.list(HEADER);
         request.remove(HEADER);
-        let (tokens, part) = take_parameters(request);
+        let (tokens, part) = take_parameters(request, [BUDGET_PARAMETER, PART_PARAMETER]).into();
         let tokens = match (tokens, &part) {
             (Some(tokens), _) => number(BUDGET_PARAMETER, tokens.as_bytes(), MIN_BUDGET)?,
             _ if !header.is_empty() => number(HEADER, &header, MIN_BUDGET)?,
@@ -55,10 +66,7 @@ impl Budget {
 
     /// The part that was asked for. `url` is the page's. The closing link is relative, which costs fewer tokens.
     pub(crate) fn cut(self, markdown: &Markdown, url: Option<&Url>) -> Result<Part, Refusal> {
-        markdown.part(self.tokens, self.part, |part| self.query(url, part)).map_err(|error| match error {
-            PartError::NoSuchPart { .. } => Refusal::new(404, error),
-            _ => Refusal::new(400, error),
-        })
+        Ok(markdown.part(self.tokens, self.part, |part| self.query(url, part))?)
     }
 
     /// An empty page is one empty part.
@@ -80,22 +88,21 @@ impl Budget {
 }
 
 /// The last value of each parameter. The rest of the query keeps its bytes, since it may be signed.
-fn take_parameters(request: &mut impl Headers) -> (Option<String>, Option<String>) {
-    let target = request.get(":path").unwrap_or_default();
-    let Some(mark) = memchr::memchr(b'?', &target) else { return (None, None) };
-    let (mut tokens, mut part, mut others) = (None, None, Vec::new());
+pub(super) fn take_parameters<const N: usize>(request: &mut impl Headers, names: [&str; N]) -> [Option<String>; N] {
+    let (target, mut values, mut others) = (request.get(":path").unwrap_or_default(), [const { None }; N], Vec::new());
+    let Some(mark) = memchr::memchr(b'?', &target) else { return values };
     for pair in target[mark + 1..].split(|&byte| byte == b'&') {
-        match form_urlencoded::parse(pair).next() {
-            Some((name, value)) if name == BUDGET_PARAMETER => tokens = Some(value.into_owned()),
-            Some((name, value)) if name == PART_PARAMETER => part = Some(value.into_owned()),
-            _ => others.push(pair),
+        let parsed = form_urlencoded::parse(pair).next();
+        match parsed.and_then(|(name, value)| Some((names.iter().position(|known| *known == name)?, value))) {
+            Some((index, value)) => values[index] = Some(value.into_owned()),
+            None => others.push(pair),
         }
     }
-    if tokens.is_some() || part.is_some() {
+    if values.iter().any(Option::is_some) {
         let start = &target[..mark + usize::from(!others.is_empty())];
         request.set(":path", &[start, &others.join(&b'&')].concat());
     }
-    (tokens, part)
+    values
 }
 
 /// Digits only. A number too large for 32 bits is as good as the largest, and reads the same on every target.

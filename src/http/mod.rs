@@ -16,6 +16,7 @@ mod policy;
 mod request;
 mod response;
 mod target;
+mod view;
 
 pub(crate) use budget::{Budget, Refusal};
 pub(crate) use coding::{Coding, DecodeError};

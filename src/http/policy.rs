@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use super::headers::{essence, has_member, is, members};
-use super::link;
 use super::response::is_html;
-use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip};
+use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip, link, view};
 use crate::config::{CacheControl, Site};
 use crate::{Quality, Source};
 
@@ -92,6 +91,9 @@ impl MarkdownRequest {
     /// Labels the origin's own response.
     pub(crate) fn label_skipped(&self, reason: Skip, response: &mut impl Headers) {
         reason.mark(response);
+        if let Some(asked) = &self.ask.view {
+            view::keep_in_redirect(asked, self.url.as_ref(), response);
+        }
         vary(&self.site, false, response);
     }
 
@@ -159,13 +161,22 @@ impl MarkdownRequest {
 
     fn label_part(&self, whole: Whole, response: &mut impl Headers) {
         set_number(response, "x-markdown-total-tokens", whole.tokens);
-        if let Some(budget) = self.budget.filter(|_| whole.has_next) {
-            let mut url = self.url.clone();
-            if let (Some(url), Some(path)) = (&mut url, &self.suffixed_path) {
-                url.set_path(path);
+        let ask = self.ask.or_default_budget(&self.site);
+        let Some(budget) = ask.budget.filter(|_| whole.has_next) else { return };
+        drop_links("next", response);
+        let next = match ask.view {
+            Some(view) => {
+                format!("<{}>; rel=\"next\"", view.part(budget.part.saturating_add(1)).url(self.url.as_ref()))
             }
-            response.add("link", budget.link_to_next(url.as_ref()).as_bytes());
-        }
+            None => {
+                let mut url = self.url.clone();
+                if let (Some(url), Some(path)) = (&mut url, &self.suffixed_path) {
+                    url.set_path(path);
+                }
+                budget.link_to_next(url.as_ref())
+            }
+        };
+        response.add("link", next.as_bytes());
     }
 
     fn label_variant(&self, response: &mut impl Headers) {
@@ -177,7 +188,15 @@ impl MarkdownRequest {
         if let Some(etag) = etag {
             response.set("etag", &etag);
         }
-        if self.budget.is_some() {
+        if self.ask.view.is_some() {
+            // A view has an address of its own, which a search engine would take for another page.
+            response.add("x-robots-tag", b"noindex");
+            if let Some(url) = &self.url {
+                drop_links("canonical", response);
+                response.add("link", format!("<{url}>; rel=\"canonical\"").as_bytes());
+            }
+        }
+        if self.ask.budget.is_some() {
             // On a part, `next` means the next part. The origin's next page would make a client skip the rest of this.
             drop_links("next", response);
         }
@@ -190,7 +209,7 @@ impl MarkdownRequest {
 
     fn content_type(&self, body: &Body) -> String {
         // Native Markdown keeps the charset that it came with, unless it has to be cut.
-        let is_transcoded = body.format == Format::Html || self.budget.is_some();
+        let is_transcoded = body.format == Format::Html || !self.ask.is_plain();
         let charset = if is_transcoded { encoding_rs::UTF_8 } else { body.charset() };
         let subtype = if self.as_plain_text { "plain" } else { "markdown" };
         format!("text/{subtype}; charset={}", charset.name().to_ascii_lowercase())

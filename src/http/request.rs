@@ -7,8 +7,9 @@ use url::Url;
 use super::etag::Validators;
 use super::headers::has_member;
 use super::target::Target;
-use super::{Budget, Headers, Refusal, accept};
-use crate::config::{Config, Mode, Site};
+use super::{Budget, Headers, Refusal, accept, view};
+use crate::config::{Config, Mode, Site, fnv1a};
+use crate::pipeline::Ask;
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
 const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
@@ -30,7 +31,7 @@ pub(crate) enum Negotiation {
     Ignored,
     /// The filter is off for this site, and Markdown was asked for.
     Disabled(Arc<Site>),
-    /// Markdown was asked for, with a budget that no page could meet.
+    /// Markdown was asked for, with a budget or a view that no page could meet.
     Refused(Arc<Site>, Refusal),
     Html(HtmlRequest),
     Markdown(Box<MarkdownRequest>),
@@ -55,7 +56,7 @@ pub(crate) struct MarkdownRequest {
     pub(crate) site: Arc<Site>,
     pub(crate) url: Option<Url>,
     pub(crate) method: Method,
-    pub(crate) budget: Option<Budget>,
+    pub(crate) ask: Ask,
     /// The site has a renderer, whose anonymous browser would get the same page as this client.
     pub(crate) may_render: bool,
     /// The `.md` path that was asked for. The Markdown then has a URL of its own, and no cache can mistake it
@@ -75,12 +76,13 @@ pub(crate) struct MarkdownRequest {
 
 /// Decides what the client gets and, if that is Markdown, rewrites `request` for the origin.
 ///
-/// Each header read is a call into the proxy. With the default settings, a browser's request costs one.
+/// Each header read is a call into the proxy. With the default settings, a browser's request costs two.
 pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
     let accept = request.get("accept").unwrap_or_default();
     let by_accept = accept::prefers_markdown(&accept);
     if let Some(site) = config.only_site()
         && !(by_accept || site.md_suffix || site.advertise || !site.user_agents.is_empty())
+        && !(site.views && request.get(":path").is_some_and(|target| view::may_select(&target)))
     {
         return pass(site, None);
     }
@@ -104,7 +106,11 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         }
     }
     let as_plain_text = !by_accept && is_listed_agent(site, request);
-    if !(by_accept || suffixed_path.is_some() || as_plain_text) {
+    let view = match (site.enabled && site.views && target.has_query()).then(|| view::take(request)).transpose() {
+        Ok(view) => view.flatten(),
+        Err(refusal) => return Negotiation::Refused(Arc::clone(site), refusal),
+    };
+    if !(by_accept || suffixed_path.is_some() || as_plain_text || view.is_some()) {
         if site.md_suffix {
             target.add_md_suffix();
         }
@@ -118,11 +124,13 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         Ok(budget) => budget,
         Err(refusal) => return Negotiation::Refused(Arc::clone(site), refusal),
     };
-    if budget.is_some() {
+    let ask = Ask::new(view, budget);
+    if !ask.is_plain() {
         target = Target::read(request);
     }
     let may_render = config.mode == Mode::Hold && site.render.is_some() && !request.to_list().has_credentials();
-    let validators = Validators::new(site.fingerprint ^ u64::from(as_plain_text), budget);
+    let of_view = ask.view.as_ref().map_or(0, |view| fnv1a(&view.parameters()));
+    let validators = Validators::new(site.fingerprint ^ of_view ^ u64::from(as_plain_text), budget);
     let tags = request.list("if-none-match");
     let asks_if_any = tags.trim_ascii() == b"*";
     let origin_tags = if asks_if_any { tags } else { validators.unwrap_all(&tags) };
@@ -131,7 +139,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         site: Arc::clone(site),
         url: target.url(site, request),
         method,
-        budget,
+        ask,
         may_render,
         suffixed_path,
         as_plain_text,

@@ -107,7 +107,7 @@ impl MarkdownRequest {
 
     /// Whether the client gets these very bytes.
     pub(crate) fn passes_verbatim(&self, body: &Body) -> bool {
-        body.format == Format::Markdown && body.coding == Coding::Identity && self.budget.is_none()
+        body.format == Format::Markdown && body.coding == Coding::Identity && self.ask.is_plain()
     }
 
     fn body(&self, response: &impl Headers) -> Result<Body, Skip> {

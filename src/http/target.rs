@@ -44,6 +44,10 @@ impl Target {
         Url::parse(&(origin + &self.path + &self.query)).ok()
     }
 
+    pub(super) fn has_query(&self) -> bool {
+        !self.query.is_empty()
+    }
+
     pub(super) fn names_markdown_file(&self) -> bool {
         let extension = self.path.rsplit_once('.').map_or("", |(_, extension)| extension);
         extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")

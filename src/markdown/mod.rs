@@ -5,14 +5,17 @@ mod custom;
 pub(crate) mod front_matter;
 mod inline;
 mod output;
+mod places;
 mod recorder;
 mod references;
+mod regions;
 mod tidy;
 mod urls;
 mod walk;
 mod writer;
 
 pub(crate) use constructs::{BUILT_IN, Rules, rules};
-pub(crate) use inline::longest_run;
+pub(crate) use inline::{escape_anywhere, longest_run};
+pub(crate) use places::Places;
 pub(crate) use urls::{Base, write_destination};
 pub(crate) use walk::Job;

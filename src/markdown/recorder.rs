@@ -1,7 +1,8 @@
 //! Recording the document's blocks as the writer lays them out.
 
-use crate::document::{Blocks, Kind, may_parse};
-use crate::dom::Tree;
+use super::places::Claim;
+use crate::document::{BlockId, Blocks, Kind, may_parse};
+use crate::dom::{NodeId, Tree};
 use crate::meter::Meter;
 
 /// What a block costs on the meter.
@@ -18,11 +19,30 @@ pub(super) struct Recorder {
     pub(super) blocks: Blocks,
     /// The open containers that have no line yet, the outermost first.
     pending: Vec<Kind>,
+    pub(super) claims: Vec<Claim>,
+    /// What no node has claimed yet: the first block that was not gathered as text, and additions past this number.
+    unclaimed: Option<BlockId>,
+    claimed_additions: usize,
 }
 
 impl Recorder {
     pub(super) fn new(tree: &Tree) -> Self {
         Self { max_blocks: BLOCKS_PER_NODE * tree.len() + tree.meter.cap() / CAP_BYTES_PER_BLOCK, ..Self::default() }
+    }
+
+    /// Notes that a block which is not gathered as text begins.
+    pub(super) fn begin(&mut self) {
+        self.unclaimed.get_or_insert(self.blocks.len());
+    }
+
+    /// Gives `node` what was written since the last claim, from block `first` if that is known. Text that is still
+    /// being gathered will be the next block.
+    pub(super) fn claim(&mut self, node: NodeId, first: Option<BlockId>, additions: usize, is_gathering: bool) {
+        let begun = self.unclaimed.take();
+        if std::mem::replace(&mut self.claimed_additions, additions) < additions || begun.is_some() {
+            let last = self.blocks.len().saturating_sub(usize::from(!is_gathering));
+            self.claims.push(Claim { node, first: first.or(begun).unwrap_or(last).min(last), last });
+        }
     }
 
     pub(super) fn open(&mut self, kind: Kind) {

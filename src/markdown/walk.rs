@@ -4,6 +4,7 @@ use super::Base;
 use super::constructs::{self, Rules, State};
 use super::custom::Memo;
 use super::inline::{Marks, is_blank};
+use super::places::Places;
 use super::references::References;
 use super::writer::Writer;
 use crate::document::{Document, Kind};
@@ -19,10 +20,13 @@ pub(crate) struct Job<'a> {
     pub(crate) base: &'a Base,
     pub(crate) options: &'a Options,
     pub(crate) rules: &'a Rules,
+    /// Whether to record which node wrote which block.
+    pub(crate) traces: bool,
 }
 
 pub(crate) struct Written {
     pub(crate) document: Document,
+    pub(crate) places: Places,
     /// A table was too large for a grid, and was written as plain lines.
     pub(crate) lost_table: bool,
 }
@@ -38,15 +42,18 @@ impl Job<'_> {
         };
         walk.out.out.reserve(self.tree.string_bytes() / 4);
         walk.node(root);
-        let mut document = walk.out.finish_page();
+        let (mut document, claims) = walk.out.finish_page();
+        let mut places = Places::new(claims, &document);
         if let Some(options) = &self.options.deduplicate {
-            document = document.deduplicated(options.min_length);
+            let (kept, numbers) = document.deduplicated(options.min_length);
+            places.renumber(&numbers);
+            document = kept;
         }
         if let Some(definitions) = walk.references.definitions().strip_suffix('\n') {
             document.push(Kind::Definitions, definitions);
         }
         document.allowance = self.tree.meter.rest();
-        Written { document, lost_table: walk.state.lost_table }
+        Written { document, places, lost_table: walk.state.lost_table }
     }
 }
 
@@ -61,12 +68,16 @@ pub(crate) struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub(super) fn node(&mut self, id: NodeId) {
         let tree = self.job.tree;
+        let first = (self.job.traces && tree.tag(id) == Tag::Text).then(|| self.out.next_block()).flatten();
         match (self.job.mask.get(id), tree.tag(id)) {
             (Shown::No, _) => {}
             _ if !tree.meter.is_running() => {}
             (_, Tag::Text) => self.text(tree.text(id)),
             (Shown::Yes, tag) => self.apply_rules(tree.element(id), tag),
             (Shown::ContentOnly, _) => self.block(tree.element(id)),
+        }
+        if self.job.traces {
+            self.out.claim(id, first);
         }
     }
 

@@ -4,9 +4,10 @@ use std::iter;
 
 use super::inline::{Inline, Layout};
 use super::output::Output;
+use super::places::Claim;
 use super::recorder::Recorder;
-use crate::document::{Document, Kind};
-use crate::dom::Tree;
+use crate::document::{BlockId, Document, Kind};
+use crate::dom::{NodeId, Tree};
 use crate::meter::Meter;
 use crate::options::{HeadingStyle, Options};
 
@@ -76,6 +77,19 @@ impl<'a> Writer<'a> {
         self.out.len() + self.inline.len()
     }
 
+    /// The number that the next block will have.
+    pub(super) fn next_block(&self) -> Option<BlockId> {
+        self.recorder.as_ref().map(|recorder| recorder.blocks.len())
+    }
+
+    /// Records that `node` wrote whatever no node inside it did.
+    pub(super) fn claim(&mut self, node: NodeId, first: Option<BlockId>) {
+        let is_gathering = !self.inline.is_empty() && !self.in_cell();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.claim(node, first, self.inline.additions, is_gathering);
+        }
+    }
+
     pub(super) fn in_cell(&self) -> bool {
         self.cell.is_some()
     }
@@ -137,6 +151,7 @@ impl<'a> Writer<'a> {
     /// Ends any paragraph or heading, then starts the first line of a block that the caller writes.
     pub(super) fn block(&mut self, kind: Kind) {
         self.flush();
+        self.recorder.iter_mut().for_each(Recorder::begin);
         self.start_block(kind);
     }
 
@@ -193,6 +208,7 @@ impl<'a> Writer<'a> {
     /// A rule's finished Markdown, as one or more blocks.
     pub(super) fn raw_blocks(&mut self, markdown: &str) {
         self.flush();
+        self.recorder.iter_mut().for_each(Recorder::begin);
         let start = self.start_line();
         if self.in_cell() {
             for (index, line) in markdown.lines().filter(|line| !line.is_empty()).enumerate() {
@@ -272,12 +288,13 @@ impl<'a> Writer<'a> {
     }
 
     /// The body ends with one newline, unless it is empty.
-    pub(super) fn finish_page(mut self) -> Document {
+    pub(super) fn finish_page(mut self) -> (Document, Vec<Claim>) {
         self.flush();
         let mut text = self.out.into_string();
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        Document::new(text, self.recorder.unwrap_or_default().blocks)
+        let recorder = self.recorder.unwrap_or_default();
+        (Document::new(text, recorder.blocks), recorder.claims)
     }
 }

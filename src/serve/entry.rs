@@ -7,6 +7,7 @@ use axum::body::Bytes;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::convert::Wants;
 use crate::document::Document;
 use crate::http::{Figures, Format, HeaderList, Headers, has_member};
 use crate::pipeline::{Converted, Input};
@@ -30,10 +31,13 @@ pub(super) struct Entry {
     pub(super) elapsed: Duration,
     /// Lets a value that was cut short be told from a whole one.
     pub(super) bytes_out: usize,
-    /// The blocks of a converted page, as JSON of their own, which only a request for a part reads. Values that lack
-    /// them have their Markdown parsed.
+    /// The blocks of a converted page, as JSON of their own, which is read apart. Values that lack them have
+    /// their Markdown parsed.
     #[serde(default)]
     pub(super) blocks: String,
+    /// The [`Views`] of a converted page, as JSON that only a request for a view reads.
+    #[serde(default)]
+    pub(super) views: String,
     #[serde(skip)]
     pub(super) body: Bytes,
     /// A render failed, so a later request may do better.
@@ -41,11 +45,26 @@ pub(super) struct Entry {
     pub(super) is_provisional: bool,
 }
 
+/// What the views need beside the page.
+#[derive(Deserialize, Serialize)]
+struct Views<Text, Blocks> {
+    title: Option<Text>,
+    is_truncated: bool,
+    /// The page without extraction, with its tokens and whether it was cut short.
+    full: (Text, Blocks, usize, bool),
+}
+
 impl Entry {
     pub(super) fn new(url: Url, headers: HeaderList, page: Converted, busy: Duration, elapsed: Duration) -> Self {
         let Converted { markdown, bytes_in, .. } = &page;
         let blocks = page.native.is_none().then(|| serde_json::to_string(markdown.document()).ok()).flatten();
+        let views = markdown.full.as_ref().and_then(|full| {
+            let full = (full.as_str(), full.document(), full.tokens(), full.is_truncated());
+            let (title, is_truncated) = (markdown.metadata().get("title"), markdown.is_truncated());
+            serde_json::to_string(&Views { title, is_truncated, full }).ok()
+        });
         Self {
+            views: views.unwrap_or_default(),
             url: url.into(),
             headers,
             source: markdown.source().as_str().into(),
@@ -71,19 +90,37 @@ impl Entry {
         Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None })
     }
 
+    /// A release without views stored too little for them.
+    pub(super) fn has_views(&self) -> bool {
+        !self.views.is_empty() || self.source == Source::Native.as_str()
+    }
+
+    fn with_views(&self, page: Markdown, converter: &Converter) -> Markdown {
+        let Ok(views) = serde_json::from_str::<Views<String, Document>>(&self.views) else { return page };
+        let (title, (text, document, tokens, is_truncated)) = (views.title.as_deref(), views.full);
+        let source = if page.source() == Source::Extracted { Source::Converted } else { page.source() };
+        let stored = |document| Markdown::stored(converter.clone(), document, tokens, (source, page.quality()));
+        let full = document.with_text(text).map(|document| Box::new(stored(document).described(title, is_truncated)));
+        let mut page = page.described(title, views.is_truncated);
+        page.full = full;
+        page
+    }
+
     /// The page as it was converted. `figures` are the entry's own.
-    pub(super) fn page(&self, converter: &Converter, figures: &Figures) -> Converted {
+    pub(super) fn page(&self, converter: &Converter, figures: &Figures, for_view: bool) -> Converted {
         let stored = serde_json::from_str::<Document>(&self.blocks).ok();
         match stored.and_then(|stored| stored.with_text(String::from_utf8(self.body.to_vec()).ok()?)) {
             Some(document) => {
                 let grade = (figures.source, figures.quality);
                 let markdown = Markdown::stored(converter.clone(), document, self.tokens, grade);
+                let markdown = if for_view { self.with_views(markdown, converter) } else { markdown };
                 Converted { markdown, native: None, bytes_in: self.bytes_in }
             }
             None => {
                 let origins_type = self.headers.text("content-type").filter(|_| figures.source == Source::Native);
                 let content_type = &origins_type.unwrap_or_default();
-                Input { format: Format::Markdown, content_type, url: None }.read(converter, &self.body)
+                Input { format: Format::Markdown, content_type, url: None, wants: &Wants::Page }
+                    .read(converter, &self.body)
             }
         }
     }

@@ -55,8 +55,8 @@ impl Server {
         let key = cache::key(&[order.url.as_str().as_bytes(), options.as_bytes(), self.settings.user_agent.as_bytes()]);
         match (self.cache.get_or_load(&key, load).await?, own) {
             (_, Some(own)) => Ok(own),
-            (Some(shared), None) => Ok(Answer::Page(shared)),
-            (None, None) => self.load(order).await,
+            (Some(shared), None) if request.ask.view.is_none() || shared.has_views() => Ok(Answer::Page(shared)),
+            (_, None) => self.load(order).await,
         }
     }
 

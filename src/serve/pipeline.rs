@@ -13,6 +13,7 @@ use super::browser::{Browser, WaitFor};
 use super::entry::Entry;
 use super::failure::Failure;
 use crate::config::Site;
+use crate::convert::Wants;
 use crate::http::{HeaderList, Headers};
 use crate::pipeline::Input;
 use crate::{Markdown, Source};
@@ -66,7 +67,10 @@ impl Pipeline {
     ) -> Result<Entry, Failure> {
         let Fetched { url, content_type, format, body } = fetched;
         let (converter, public) = (site.converter.clone(), url.clone());
-        let work = move || Input { format, content_type: &content_type, url: Some(&public) }.read(&converter, &body);
+        let wants = wants(site);
+        let work = move || {
+            Input { format, content_type: &content_type, url: Some(&public), wants: &wants }.read(&converter, &body)
+        };
         let (mut converted, busy) = self.compute(work).await?;
         let is_thin = converted.markdown.source() == Source::Fallback;
         let mut is_provisional = false;
@@ -92,9 +96,9 @@ impl Pipeline {
             let mut tab = browser.open(url, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
             while let Some((now_at, html)) = tab.look().await? {
                 let base = if url == public { now_at } else { public.clone() };
-                let (converter, html) = (site.converter.clone(), Arc::<str>::from(html));
+                let (converter, html, wants) = (site.converter.clone(), Arc::<str>::from(html), wants(site));
                 let work = move || {
-                    let markdown = Input::rendered(Some(&base)).read(&converter, html.as_bytes()).markdown;
+                    let markdown = Input::rendered(Some(&base), &wants).read(&converter, html.as_bytes()).markdown;
                     Rendered { markdown, html }
                 };
                 let (rendered, _) = self.compute(work).await.map_err(std::io::Error::other)?;
@@ -110,6 +114,11 @@ impl Pipeline {
         }
         last
     }
+}
+
+/// One conversion is stored for all the views, so that reading a page piece by piece costs the origin one request.
+fn wants(site: &Site) -> Wants {
+    if site.views { Wants::All } else { Wants::Page }
 }
 
 #[cfg(test)]

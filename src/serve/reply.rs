@@ -34,12 +34,20 @@ impl Server {
             coding: Coding::Identity,
             length: None,
         };
-        if let budget @ Some(_) = request.budget {
-            let (converter, url, entry) = (request.site.converter.clone(), own_url.clone(), Arc::clone(entry));
-            let cut = move || entry.page(&converter, &figures).answer(budget, url.as_ref());
-            let answer = self.pipeline.compute(cut).await?.0?;
-            let Figures { tokens, bytes_out, whole, .. } = answer.figures;
-            (figures, bytes) = (Figures { tokens, bytes_out, whole, ..figures }, answer.body.into());
+        let site = Arc::clone(&request.site);
+        let is_cut = !request.ask.is_plain() || site.default_budget.is_some_and(|most| figures.tokens > most);
+        if is_cut || (format == Format::Html && site.views) {
+            let (ask, url, entry) = (request.ask.clone(), own_url.clone(), Arc::clone(entry));
+            let answer = move || {
+                let page = entry.page(&site.converter, &figures, ask.view.is_some());
+                page.with_outline_field(&site, url.as_ref()).answer(&ask, &site, url.as_ref())
+            };
+            // A whole page from the cache does not wait for a core.
+            let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer() }?;
+            let Figures { tokens, bytes_out, whole, source, .. } = answer.figures;
+            // An older value is read back as if it were native.
+            let source = if source == Source::Native { figures.source } else { source };
+            (figures, bytes) = (Figures { tokens, bytes_out, whole, source, ..figures }, answer.body.into());
         }
         request.url = Url::parse(&entry.url).ok();
         request.label_markdown(&body, &mut headers);

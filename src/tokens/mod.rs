@@ -31,6 +31,11 @@ impl Counter {
         }
     }
 
+    /// Whether no token reaches into the next line that is not blank.
+    pub(crate) fn adds_up_by_lines(&self) -> bool {
+        matches!(self, Self::BuiltIn(Tokenizer::Cl100kBase))
+    }
+
     /// The count of `text`, given that of `text[split..]`, which starts a line.
     pub(crate) fn count_with_tail(&self, text: &str, split: usize, tail_tokens: usize) -> usize {
         match (self, text.split_at_checked(split)) {

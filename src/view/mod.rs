@@ -1,3 +1,29 @@
 //! What a reader may ask for in place of the whole page. Each view is a pure function of a document and a request.
 
+pub(crate) mod excerpt;
+pub(crate) mod links;
+pub(crate) mod outline;
 pub(crate) mod parts;
+mod request;
+pub(crate) mod sections;
+mod text;
+
+pub(crate) use request::{BUDGET_PARAMETER, PART_PARAMETER};
+#[cfg(any(feature = "cli", feature = "filter"))]
+pub(crate) use request::{QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
+pub use request::{Request, View, ViewError};
+pub(crate) use text::quoted;
+use url::Url;
+
+use crate::document::Document;
+use crate::meter::Meter;
+
+/// What every view is made from.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader<'a> {
+    pub(crate) document: &'a Document,
+    pub(crate) meter: &'a Meter,
+    pub(crate) count: &'a dyn Fn(&str) -> usize,
+    /// The page's address, with none of a view's parameters.
+    pub(crate) url: Option<&'a Url>,
+}

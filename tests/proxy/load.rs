@@ -127,7 +127,7 @@ fn crowd(envoy: &Envoy, reply: &Reply, html: &'static str) -> Vec<Fate> {
     }
     proxy.send(&Request::browser(&proxy.origin.serve(reply.clone()))).assert_untouched(html, None);
     // Large pages leave room for ordinary ones.
-    assert!(proxy.ask(Reply::html(article(50_000)).chunked()).markdown().ends_with("The last word.\n"));
+    assert!(proxy.ask(Reply::html(article(300_000)).chunked()).markdown().ends_with("The last word.\n"));
     let fates = stalled.into_iter().map(|(agent, resume)| {
         resume.set(()).unwrap();
         agent.join().unwrap()

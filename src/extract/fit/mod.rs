@@ -33,7 +33,7 @@ pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
     let extractor = Extractor::default();
     let mut examples = Vec::new();
     for (labelled, tree) in &pages {
-        let Some(mask) = extractor.start(tree).visible(Effort::Normal) else { continue };
+        let Some(mask) = extractor.start(tree).visible(Effort::Normal, false) else { continue };
         let survey = Survey::new(tree, &mask);
         examples.push(Example {
             fold: labelled.fold,

@@ -167,7 +167,7 @@ fn is_balanced(bytes: &[u8]) -> bool {
 }
 
 /// Appends `text` on one line, safe beside any other Markdown.
-pub(in crate::markdown) fn escape_anywhere(text: &str, out: &mut String) {
+pub(crate) fn escape_anywhere(text: &str, out: &mut String) {
     let text = &white_space::one_line(text);
     let hazards = Hazards { paired: [true; 4], email: text.contains('@'), references: true, ..Hazards::default() };
     let markup_after = find_special(text.as_bytes(), text.len().saturating_sub(1)).is_some();

@@ -8,7 +8,8 @@ mod escape;
 mod render;
 mod white_space;
 
-pub(super) use escape::{escape_anywhere, escape_description, is_reference};
+pub(crate) use escape::escape_anywhere;
+pub(super) use escape::{escape_description, is_reference};
 pub(super) use render::Layout;
 pub(crate) use render::longest_run;
 pub(super) use white_space::is_blank;
@@ -76,6 +77,8 @@ pub(super) struct Inline<'a> {
     pub(super) style: Style,
     /// Text goes into a code span.
     pub(super) in_code: bool,
+    /// How often anything was added, in all paragraphs so far.
+    pub(super) additions: usize,
     text: Output<'a>,
     runs: Vec<Run>,
     targets: Output<'a>,
@@ -92,6 +95,7 @@ impl<'a> Inline<'a> {
         Self {
             style: Style::default(),
             in_code: false,
+            additions: 0,
             text: Output::new(meter),
             runs: Vec::new(),
             targets: Output::new(meter),
@@ -210,6 +214,7 @@ impl<'a> Inline<'a> {
                 _ => self.append(if within_code { Kind::Code } else { Kind::Text }, style, " "),
             }
         }
+        self.additions += 1;
         self.append(kind, self.style, text);
     }
 

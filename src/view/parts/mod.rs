@@ -43,6 +43,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) count: &'a dyn Fn(&str) -> usize,
     /// The address of the part with a number.
     pub(crate) url: &'a dyn Fn(usize) -> String,
+    /// The first part says near its top that more follow, for a reader whose tools cut off its end.
+    pub(crate) announces: bool,
 }
 
 impl Plan<'_> {
@@ -59,6 +61,26 @@ impl Plan<'_> {
                 }
             },
         }
+    }
+
+    /// Every part, less the front matter and the links.
+    pub(crate) fn contents(&self, document: &Document) -> Vec<String> {
+        let (mut texts, _) = self.split(document, 1..=LARGEST_NUMBER).unwrap_or_default();
+        if let Some(first) = texts.first_mut() {
+            *first = first.strip_prefix(&self.head(document)).unwrap_or(first).to_owned();
+        }
+        texts
+    }
+
+    /// What the first part starts with. The announcement is left out where it would leave no room for content.
+    fn head(&self, document: &Document) -> String {
+        let front_matter = document.front_matter().trim_end();
+        let gap = if front_matter.is_empty() { "" } else { "\n\n" };
+        let announced =
+            self.announces.then(|| format!("{front_matter}{gap}This is part 1 of several. {}", self.link(2)));
+        let fits =
+            |head: &String| (self.count)(head) + (self.count)(&self.link(LARGEST_NUMBER)) + MIN_ROOM <= self.budget;
+        announced.filter(fits).as_deref().unwrap_or(front_matter).trim_end().to_owned()
     }
 
     fn link(&self, number: usize) -> String {
@@ -80,7 +102,7 @@ impl Plan<'_> {
         let inlined = references::inlined(document, meter);
         let body = inlined.as_ref().unwrap_or(document);
         let mut splitter = Splitter::new(body, self.count, meter, self.budget - link_tokens, wanted);
-        let outcome = match splitter.all(document.front_matter().trim_end()) {
+        let outcome = match splitter.all(&self.head(document)) {
             Err(Halt::OutOfWork) => splitter.end_with(format!("---\ntruncated: true\n---\n\n{WORK_NOTICE}\n\n")),
             other => other,
         };

@@ -1,0 +1,195 @@
+//! The passages of a document that answer a query best, within a budget.
+
+mod grams;
+mod passages;
+mod render;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::sections::Sections;
+use super::text::Definitions;
+use super::{Reader, View};
+use crate::document::{BlockId, Kind};
+use grams::Query;
+use passages::Text;
+
+pub(crate) const DEFAULT_BUDGET: usize = 2000;
+
+/// A passage's score is its own, plus these shares of its neighbours', its block's and its headings'.
+const NEIGHBOUR_WEIGHT: f32 = 0.3;
+const BLOCK_WEIGHT: f32 = 0.8;
+const HEADING_WEIGHT: f32 = 0.5;
+/// An answer often runs on into the next sentence, so this many of the best passages bring their neighbours.
+const WITH_NEIGHBOURS: usize = 2;
+/// The budget is not filled with passages below this share of the best score.
+const MIN_SHARE: f32 = 0.1;
+/// The search ends after this many passages that do not fit.
+const MAX_MISFITS: usize = 24;
+
+/// What reading costs on the meter: for each byte, each passage, and each gram of the query that a passage has.
+const BYTE_UNITS: usize = 6;
+const PASSAGE_UNITS: usize = 160;
+const GRAM_UNITS: usize = 8;
+
+pub(crate) enum Found {
+    Passages(String),
+    Nothing,
+    /// The smallest budget that would hold the best passage.
+    TooSmall(usize),
+}
+
+pub(crate) struct Excerpt<'a> {
+    reader: Reader<'a>,
+    sections: &'a Sections<'a>,
+    /// The view that the sections are those of.
+    view: View,
+    texts: Vec<Text>,
+    passages: Vec<Passage>,
+    /// The meter ran out before the end of the document.
+    is_cut: bool,
+}
+
+struct Passage {
+    /// The index of its text, and its bytes in that.
+    text: usize,
+    bytes: Range<usize>,
+    score: f32,
+}
+
+impl<'a> Excerpt<'a> {
+    pub(crate) fn new(reader: Reader<'a>, sections: &'a Sections<'a>, view: View) -> Self {
+        Self { reader, sections, view, texts: Vec::new(), passages: Vec::new(), is_cut: false }
+    }
+
+    pub(crate) fn find(mut self, blocks: Range<BlockId>, query: &str, budget: usize) -> Found {
+        if !self.score(blocks, Query::new(query)) {
+            return Found::Nothing;
+        }
+        let order = self.order();
+        let mut chosen = self.choose(&order, budget);
+        // The costs were estimates. Each round drops more than the last, so there are few.
+        for round in 0.. {
+            let text = self.render(chosen.iter().map(|&(passage, _)| passage).collect());
+            let tokens = (self.reader.count)(&text);
+            if chosen.is_empty() {
+                break;
+            } else if tokens <= budget {
+                return Found::Passages(text);
+            }
+            let mut excess = (tokens - budget).saturating_mul(1 << round.min(20));
+            while let Some((_, cost)) = chosen.pop_if(|_| excess > 0) {
+                excess = excess.saturating_sub(cost);
+            }
+        }
+        let best = self.render(order.into_iter().take(1).collect());
+        match (self.reader.count)(&best) {
+            tokens if tokens <= budget => Found::Passages(best),
+            tokens => Found::TooSmall(tokens),
+        }
+    }
+
+    /// Reads and scores the passages. Returns whether any word of the query is among them.
+    fn score(&mut self, blocks: Range<BlockId>, mut query: Query) -> bool {
+        let (Reader { document, meter, .. }, sections) = (self.reader, self.sections);
+        // Naming the sections comes first, so that passages have their links even if the meter runs out.
+        sections.names();
+        let (definitions, mut own, mut of_blocks) = (Definitions::of(document, meter), Vec::new(), Vec::new());
+        for block in blocks {
+            self.is_cut = !meter.charge(BYTE_UNITS * document.source(block..block + 1).len());
+            if self.is_cut {
+                break;
+            }
+            let Some((text, ends)) = Text::read(self.reader, &definitions, block) else { continue };
+            let (first, mut start) = (own.len(), text.content.start);
+            for end in ends.into_iter().take_while(|_| meter.charge(PASSAGE_UNITS)) {
+                let counts = query.count(&text.markdown[start..end]);
+                meter.charge(GRAM_UNITS * counts.len());
+                own.push(counts);
+                self.passages.push(Passage { text: self.texts.len(), bytes: start..end, score: 0.0 });
+                start = end;
+            }
+            // A row is about what its table's header says, and not about the other rows.
+            let header = (text.kind == Kind::Table).then(|| query.count(&text.markdown[..text.content.start]));
+            of_blocks.push(header.unwrap_or_else(|| query.sum(&own[first..])));
+            self.texts.push(text);
+        }
+        let everything = [query.sum(&own), query.sum(&of_blocks)];
+        let is_met = everything.iter().any(|counts| query.is_met_by(counts));
+        let (own, of_blocks) = (query.scores(&own), query.scores(&of_blocks));
+        let mut of_headings = vec![0.0; sections.all.len()];
+        for index in 0..self.passages.len() {
+            let text = self.passages[index].text;
+            let (kind, section) = (self.texts[text].kind, sections.around(self.texts[text].block));
+            if let Some(section) = section.filter(|_| kind.is_heading()) {
+                let outer = sections.all[section].parent.map_or(0.0, |parent| of_headings[parent]);
+                of_headings[section] = own[index] + outer / 2.0;
+            }
+            let neighbours = [index.wrapping_sub(1), index + 1].map(|other| match self.passages.get(other) {
+                Some(passage) if passage.text == text && kind != Kind::Table => own[other],
+                Some(_) => own[other] / 3.0,
+                None => 0.0,
+            });
+            let context = tune(0, NEIGHBOUR_WEIGHT) * (neighbours[0] + neighbours[1])
+                + tune(1, HEADING_WEIGHT) * section.map_or(0.0, |section| of_headings[section]);
+            let of_block =
+                if kind == Kind::Table { tune(4, 0.5) * own[index] + of_blocks[text] } else { of_blocks[text] };
+            self.passages[index].score = own[index] + tune(2, BLOCK_WEIGHT) * of_block + context;
+        }
+        is_met
+    }
+
+    /// The passages worth having, the best first.
+    fn order(&self) -> Vec<usize> {
+        let (passages, mut order): (_, Vec<_>) = (&self.passages, (0..self.passages.len()).collect());
+        let best = passages.iter().map(|passage| passage.score).fold(0.0, f32::max);
+        order.retain(|&index| passages[index].score >= best * tune(5, MIN_SHARE));
+        order.sort_by(|&one, &other| passages[other].score.total_cmp(&passages[one].score));
+        let with_neighbours = order.iter().enumerate().flat_map(|(rank, &index)| {
+            let text = passages[index].text;
+            let runs_on = rank < tune(3, WITH_NEIGHBOURS as f32) as usize && self.texts[text].kind != Kind::Table;
+            let beside = move |other: &usize| runs_on && passages.get(*other).is_some_and(|it| it.text == text);
+            [index].into_iter().chain([index + 1, index.wrapping_sub(1)].into_iter().filter(beside))
+        });
+        with_neighbours.collect()
+    }
+
+    /// As many passages as seem to fit, each with the tokens that it adds.
+    fn choose(&self, order: &[usize], budget: usize) -> Vec<(usize, usize)> {
+        let (count, mut chosen, mut left, mut misfits) = (self.reader.count, Vec::new(), budget, 0);
+        let (mut tried, mut texts, mut sections) = (HashSet::new(), HashSet::new(), HashSet::new());
+        for &index in order.iter().filter(|&&index| tried.insert(index)) {
+            let Passage { text, bytes, .. } = &self.passages[index];
+            let Text { block, kind, markdown, content } = &self.texts[*text];
+            let mut cost = if kind.is_heading() { 0 } else { count(markdown[bytes.clone()].trim_end()) + 1 };
+            if !texts.contains(text) {
+                cost += count(&markdown[..content.start]) + count(&markdown[content.end..]) + render::GAP_TOKENS;
+            }
+            let section = self.sections.around(*block);
+            let path = self.sections.path(section).into_iter().map(|it| (it, Some(it) == section));
+            let new: Vec<_> = path.filter(|heading| !sections.contains(heading)).collect();
+            cost += new.iter().map(|&(section, is_linked)| count(&self.heading(section, is_linked))).sum::<usize>();
+            if cost <= left {
+                left -= cost;
+                chosen.push((index, cost));
+                texts.insert(*text);
+                sections.extend(new.into_iter().flat_map(|heading| [heading, (heading.0, false)]));
+            } else {
+                misfits += 1;
+            }
+            if misfits > MAX_MISFITS
+                || !self.reader.meter.charge(BYTE_UNITS * cost) && !chosen.is_empty() && !self.is_cut
+            {
+                break;
+            }
+        }
+        chosen
+    }
+}
+
+fn tune(index: usize, value: f32) -> f32 {
+    static T: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
+        std::env::var("TUNE").unwrap_or_default().split(',').filter_map(|it| it.parse().ok()).collect()
+    });
+    T.get(index).copied().unwrap_or(value)
+}

@@ -1,0 +1,149 @@
+//! The pieces that an excerpt is chosen from: sentences, table rows and runs of code lines, all without URLs.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+
+use crate::document::{BlockId, Kind, may_parse};
+use crate::meter::Meter;
+use crate::view::Reader;
+use crate::view::text::{Definitions, is_autolink};
+
+/// A shorter sentence is joined to the next, and a longer one is cut between words. Both are in characters.
+const MIN_SENTENCE: usize = 40;
+const MAX_SENTENCE: usize = 240;
+/// Code is cut between lines, at about this size.
+const CODE_BYTES: usize = 320;
+/// A table with a longer line holds prose, and is read as that.
+const MAX_ROW_BYTES: usize = 2400;
+
+/// One block of the page.
+pub(super) struct Text {
+    pub(super) block: BlockId,
+    pub(super) kind: Kind,
+    pub(super) markdown: String,
+    /// What stands before this is a table's header or a fence, and so does what stands after it.
+    pub(super) content: Range<usize>,
+}
+
+impl Text {
+    /// `None` for a block with no words of its own.
+    pub(super) fn read(
+        reader: Reader<'_>,
+        definitions: &Definitions<'_>,
+        block: BlockId,
+    ) -> Option<(Self, Vec<usize>)> {
+        let (document, mut kind) = (reader.document, reader.document.blocks()[block].kind);
+        if document.whole(block).len() > 1 || kind == Kind::Definitions {
+            return None;
+        }
+        let bare = document.bare(block..block + 1);
+        let (markdown, marked) =
+            if kind.is_code() { (bare.into_owned(), Vec::new()) } else { unlinked(&bare, definitions, reader.meter) };
+        if kind == Kind::Table && markdown.lines().any(|line| line.len() > MAX_ROW_BYTES) {
+            kind = Kind::Paragraph;
+        }
+        let after_lines = |count: usize| markdown.split_inclusive('\n').take(count).map(str::len).sum();
+        let content = match kind {
+            Kind::Table => after_lines(2)..markdown.len(),
+            Kind::Fenced => {
+                let is_closer =
+                    |&at: &usize| markdown.trim().get(..3).is_some_and(|it| markdown[at..].trim().starts_with(it));
+                after_lines(1)..markdown.rfind('\n').filter(is_closer).unwrap_or(markdown.len()).max(after_lines(1))
+            }
+            _ => 0..markdown.len(),
+        };
+        let text = &markdown[content.clone()];
+        let mut ends = match kind {
+            Kind::Table => lines(text, 0),
+            Kind::Fenced | Kind::Indented => lines(text, CODE_BYTES),
+            Kind::Heading(_) => Vec::new(),
+            _ => sentences(text, &marked),
+        };
+        ends.extend((ends.last() != Some(&text.len())).then_some(text.len()));
+        ends.iter_mut().for_each(|end| *end += content.start);
+        markdown.contains(char::is_alphanumeric).then_some((Self { block, kind, markdown, content }, ends))
+    }
+}
+
+/// The Markdown with each link and image as its text, and the ranges in it of code spans and emphasis.
+fn unlinked(markdown: &str, definitions: &Definitions<'_>, meter: &Meter) -> (String, Vec<Range<usize>>) {
+    if !markdown.contains(['[', '*', '`', '~']) || !may_parse(markdown, meter) {
+        return (markdown.to_owned(), Vec::new());
+    }
+    // How much of the source has been dealt with, and where the last text in it ends.
+    let (mut out, mut done, mut read, mut marked) = (String::new(), 0, 0, Vec::<Range<usize>>::new());
+    let (mut depth, mut is_address) = (0, false);
+    for (event, source) in definitions.parser(markdown).into_offset_iter() {
+        let place = |at: usize| out.len() + at.saturating_sub(done);
+        let mut skip = None;
+        match event {
+            Event::Start(Tag::Link { link_type, .. }) if is_autolink(link_type) => is_address = true,
+            Event::End(TagEnd::Link) if is_address => (is_address, read) = (false, source.end),
+            Event::Start(Tag::Link { .. }) => skip = Some(source.start..source.start + 1),
+            Event::Start(Tag::Image { .. }) => skip = Some(source.start..source.start + 2),
+            Event::End(TagEnd::Link | TagEnd::Image) => skip = Some(read..source.end),
+            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Strikethrough) => {
+                marked.extend((depth == 0).then(|| place(source.start)..usize::MAX));
+                depth += 1;
+            }
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough) => {
+                (depth, read) = (depth - 1, source.end);
+                marked.last_mut().into_iter().for_each(|last| last.end = place(source.end));
+            }
+            Event::Code(_) => {
+                marked.extend((depth == 0).then(|| place(source.start)..place(source.end)));
+                read = source.end;
+            }
+            Event::Start(_) | Event::End(_) => {}
+            _ => read = source.end,
+        }
+        if let Some(skip) = skip {
+            out.push_str(markdown.get(done..skip.start).unwrap_or_default());
+            (done, read) = (skip.end, skip.end);
+            // At the start of a line, a link's text could be read as a heading or a list.
+            let rest = markdown.get(done..).unwrap_or_default();
+            let digits = rest.bytes().take(10).take_while(u8::is_ascii_digit).count();
+            let marks: &[char] = if digits > 0 { &['.', ')'] } else { &['#', '>', '-', '+', '='] };
+            if (out.is_empty() || out.ends_with('\n')) && rest[digits..].starts_with(marks) {
+                out.extend([&rest[..digits], "\\"]);
+                done += digits;
+            }
+        }
+    }
+    (out + markdown.get(done..).unwrap_or_default(), marked)
+}
+
+/// The ends of runs of lines that have at least this many bytes.
+fn lines(text: &str, least: usize) -> Vec<usize> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+    ends.filter(|&end| end - start > least && std::mem::replace(&mut start, end) < end).collect()
+}
+
+/// The ends of sentences, each after its white space. None is inside a `marked` range, unless that is very long.
+fn sentences(text: &str, marked: &[Range<usize>]) -> Vec<usize> {
+    let mut marked = marked.iter().filter(|range| range.len() < 4 * MAX_SENTENCE).peekable();
+    let (mut ends, mut length, mut last, mut has_stop) = (Vec::new(), 0, ' ', false);
+    for (at, character) in text.char_indices() {
+        let starts_word = last.is_whitespace() && !character.is_whitespace();
+        let is_end = match length {
+            ..MIN_SENTENCE => false,
+            _ if has_stop && (starts_word || matches!(last, '。' | '！' | '？' | '；')) => true,
+            _ if length >= 2 * MAX_SENTENCE => last != '\\',
+            _ => length >= MAX_SENTENCE && (starts_word || matches!(last, '，' | '、')),
+        };
+        if is_end {
+            while marked.next_if(|range| range.end <= at).is_some() {}
+            if marked.peek().is_none_or(|range| range.start >= at) {
+                ends.push(at);
+                length = 0;
+            }
+        }
+        let is_stop = matches!(character, '.' | '!' | '?' | '\n' | '。' | '！' | '？' | '；' | '।' | '؟' | '။' | '។');
+        has_stop = is_stop || (has_stop && !character.is_alphanumeric());
+        // An ideograph says as much as several letters.
+        (length, last) = (length + if character >= '\u{2e80}' { 2 } else { 1 }, character);
+    }
+    ends
+}

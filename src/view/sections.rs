@@ -1,0 +1,180 @@
+//! A document's sections: where each ends, what it is called, and a copy of one.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
+
+use super::text::Definitions;
+use crate::document::{BlockId, Document, Kind};
+use crate::meter::Meter;
+
+/// What stands before the first heading is a section too. HTML gives this fragment to the top of any page.
+const START_ID: &str = "top";
+const START_TITLE: &str = "Start of the page";
+/// It is deeper than any heading, so none lies inside it.
+const START_LEVEL: u8 = 7;
+
+/// What naming a section costs on the meter, and each byte of its title.
+const NAME_UNITS: usize = 160;
+const TITLE_BYTE_UNITS: usize = 4;
+
+pub(super) struct Section {
+    /// From its heading to the next of its level or higher.
+    pub(super) blocks: Range<BlockId>,
+    pub(super) level: u8,
+    /// The index of the section around it.
+    pub(super) parent: Option<usize>,
+}
+
+pub(super) struct Name {
+    pub(super) title: String,
+    pub(super) id: String,
+}
+
+pub(crate) struct Sections<'a> {
+    document: &'a Document,
+    meter: &'a Meter,
+    /// In the order of the text.
+    pub(super) all: Vec<Section>,
+    /// Those of the first sections, for as long as the meter ran.
+    names: OnceCell<Vec<Name>>,
+}
+
+impl Section {
+    pub(super) fn has_heading(&self) -> bool {
+        self.level < START_LEVEL
+    }
+}
+
+impl<'a> Sections<'a> {
+    pub(crate) fn new(document: &'a Document, meter: &'a Meter) -> Self {
+        let (blocks, mut all, mut open) = (document.blocks(), Vec::<Section>::new(), None);
+        let end = blocks.iter().rposition(|block| block.kind != Kind::Definitions).map_or(0, |last| last + 1);
+        for (id, block) in blocks.iter().enumerate().take(end) {
+            let level = match block.kind {
+                Kind::Heading(level) => level,
+                _ if all.is_empty() && block.after == id + 1 => START_LEVEL,
+                _ => continue,
+            };
+            // The lists and quotes that begin with this block belong to its section.
+            let start = (0..id).rfind(|&before| blocks[before].after <= id).map_or(0, |before| before + 1);
+            while let Some(index) = open.filter(|&index: &usize| all[index].level >= level) {
+                (all[index].blocks.end, open) = (start, all[index].parent);
+            }
+            all.push(Section { blocks: id..end, level, parent: open });
+            open = Some(all.len() - 1);
+        }
+        Self { document, meter, all, names: OnceCell::new() }
+    }
+
+    /// The innermost section that holds a block.
+    pub(super) fn around(&self, block: BlockId) -> Option<usize> {
+        self.all.partition_point(|section| section.blocks.start <= block).checked_sub(1)
+    }
+
+    /// A section and those around it, the outermost first.
+    pub(super) fn path(&self, index: Option<usize>) -> Vec<usize> {
+        let mut path: Vec<_> = std::iter::successors(index, |&index| self.all[index].parent).collect();
+        path.reverse();
+        path
+    }
+
+    /// What an anchor on these blocks stands for. One on a heading stands for its section.
+    fn widened(&self, blocks: &Range<BlockId>) -> Range<BlockId> {
+        let section = self.around(blocks.start).map(|index| &self.all[index]);
+        let own = section.filter(|it| it.has_heading() && it.blocks.start == blocks.start && blocks.len() == 1);
+        own.map_or(blocks, |section| &section.blocks).clone()
+    }
+
+    /// The blocks of the page's own anchor, or of the section with this slug.
+    pub(crate) fn by_id(&self, id: &str) -> Option<Range<BlockId>> {
+        // A fragment is often pasted as it stands, with its `#`, its escapes, or a `+` that a query reads as a space.
+        let bare = id.strip_prefix('#').unwrap_or(id);
+        let spellings = [id, bare, &percent_decode_str(bare).decode_utf8_lossy(), &bare.replace(' ', "+")];
+        spellings.iter().enumerate().filter(|(at, id)| !spellings[..*at].contains(id)).find_map(|(_, id)| {
+            let anchor = self.document.anchors.iter().find(|anchor| anchor.name == *id);
+            anchor.map(|anchor| self.widened(&anchor.blocks)).or_else(|| self.named(|name| name.id == *id))
+        })
+    }
+
+    /// The blocks of the first section whose heading reads like this, whatever its case and punctuation.
+    pub(crate) fn by_title(&self, text: &str) -> Option<Range<BlockId>> {
+        let wanted = slug(text.trim());
+        let exact = self.named(|name| name.title == text.trim());
+        exact.or_else(|| self.named(|name| !wanted.is_empty() && slug(&name.title) == wanted))
+    }
+
+    fn named(&self, is_it: impl Fn(&Name) -> bool) -> Option<Range<BlockId>> {
+        self.names().iter().position(is_it).map(|index| self.all[index].blocks.clone())
+    }
+
+    /// A section goes by the page's own id for exactly its blocks, or else by a slug that nothing else has.
+    pub(super) fn names(&self) -> &[Name] {
+        self.names.get_or_init(|| {
+            let (mut taken, mut own) = (HashSet::new(), HashMap::new());
+            for anchor in &self.document.anchors {
+                let blocks = taken.insert(anchor.name.clone()).then(|| self.widened(&anchor.blocks));
+                if let Some(blocks) = blocks.filter(|it| self.document.blocks()[it.start].kind.is_heading()) {
+                    own.entry(blocks).or_insert(&anchor.name);
+                }
+            }
+            let (definitions, mut repeats) = (Definitions::of(self.document, self.meter), HashMap::new());
+            let name = |section: &Section| {
+                let heading =
+                    section.has_heading().then(|| self.document.bare(self.document.whole(section.blocks.start)));
+                let title = heading.map_or(START_TITLE.into(), |heading| definitions.plain(&heading, self.meter));
+                self.meter.charge(NAME_UNITS + TITLE_BYTE_UNITS * title.len()).then_some(())?;
+                if let Some(&id) = own.get(&section.blocks) {
+                    return Some(Name { title, id: id.clone() });
+                }
+                let slug = if section.has_heading() { slug(&title) } else { START_ID.into() };
+                let (mut id, repeat) = (slug.clone(), repeats.entry(slug.clone()).or_insert(0));
+                while id.is_empty() || !taken.insert(id.clone()) {
+                    *repeat += 1;
+                    id = format!("{slug}-{repeat}");
+                }
+                Some(Name { title, id })
+            };
+            self.all.iter().map_while(name).collect()
+        })
+    }
+
+    /// These blocks as a document of their own, under the headings above them.
+    pub(crate) fn copy(&self, blocks: Range<BlockId>) -> Document {
+        let (document, mut copy) = (self.document, Document::default());
+        for section in self.path(self.around(blocks.start)).into_iter().map(|index| &self.all[index]) {
+            if section.has_heading() && section.blocks.start < blocks.start {
+                copy.push_from(document, document.whole(section.blocks.start));
+            }
+        }
+        let (all, mut id) = (document.blocks(), blocks.start);
+        while let Some(container) = all[id].container.filter(|&it| it + 1 == id && all[it].after <= blocks.end) {
+            id = container;
+        }
+        while id < blocks.end {
+            // A list or a quote that goes on past the end gives up its blocks one level down.
+            let whole = |&next: &BlockId| all[next].container == all[id].container && all[next].after <= blocks.end;
+            let last = document.siblings(id..blocks.end).take_while(whole).last();
+            let end = last.map_or(id + 1, |last| all[last].after);
+            if last.is_some() {
+                copy.push_from(document, id..end);
+            }
+            id = end;
+        }
+        let definitions = Definitions::of(document, self.meter).used_by(copy.body());
+        if !definitions.is_empty() {
+            copy.push(Kind::Definitions, &definitions);
+        }
+        copy
+    }
+}
+
+/// GitHub's: lower case, a hyphen for each space, and no other punctuation than `-` and `_`.
+fn slug(title: &str) -> String {
+    let is_mark = |it: char| !it.is_ascii() && it.general_category_group() == GeneralCategoryGroup::Mark;
+    let kept = title.chars().filter(|&it| it.is_alphanumeric() || matches!(it, ' ' | '-' | '_') || is_mark(it));
+    kept.flat_map(char::to_lowercase).map(|it| if it == ' ' { '-' } else { it }).collect()
+}

@@ -1,0 +1,89 @@
+//! Reading the words of a block, and writing words that must stay text.
+
+use std::collections::HashMap;
+
+use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag};
+
+use crate::document::{Document, Kind, may_parse};
+use crate::markdown::{escape_anywhere, write_destination};
+use crate::meter::Meter;
+
+/// A title, a label or an echo of the request is cut at this many characters.
+const MAX_LABEL_CHARACTERS: usize = 120;
+
+/// The definitions of a document's reference links, by label in lower case. Each is its line.
+pub(super) struct Definitions<'a>(HashMap<String, &'a str>);
+
+impl<'a> Definitions<'a> {
+    pub(super) fn of(document: &'a Document, meter: &Meter) -> Self {
+        const LINE_UNITS: usize = 48;
+        let blocks = (0..document.blocks().len()).filter(|&id| document.blocks()[id].kind == Kind::Definitions);
+        let mut lines = HashMap::new();
+        for line in blocks.flat_map(|id| document.source(id..id + 1).lines()) {
+            let line = line.find('[').map_or("", |start| &line[start..]);
+            if let Some((label, _)) = line.split_once("]:").filter(|_| meter.charge(LINE_UNITS + line.len())) {
+                lines.entry(label[1..].to_lowercase()).or_insert(line);
+            }
+        }
+        Self(lines)
+    }
+
+    /// The lines of those that `markdown` may use, each once.
+    pub(super) fn used_by(mut self, markdown: &str) -> String {
+        if self.0.is_empty() {
+            return String::new();
+        }
+        let labels = markdown.split('[').filter_map(|rest| Some(rest.split_once(']')?.0));
+        labels.filter_map(|label| self.0.remove(&label.to_lowercase())).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Parses a block of the document. A reference link's target is the rest of its definition's line.
+    pub(super) fn parser<'b>(
+        &'b self,
+        markdown: &'b str,
+    ) -> Parser<'b, impl FnMut(BrokenLink<'b>) -> Option<(CowStr<'b>, CowStr<'b>)>> {
+        let resolve = move |link: BrokenLink<'b>| {
+            let (_, target) = self.0.get(&link.reference.to_lowercase())?.split_once("]:")?;
+            let target = target.split_whitespace().next()?.trim_matches(['<', '>']);
+            Some((target.into(), "".into()))
+        };
+        Parser::new_with_broken_link_callback(markdown, Options::ENABLE_STRIKETHROUGH, Some(resolve))
+    }
+
+    /// The words that a block shows, on one line.
+    pub(super) fn plain(&self, markdown: &str, meter: &Meter) -> String {
+        let has_markup = markdown.bytes().any(|byte| b"\n*_~`[<&\\".contains(&byte));
+        if !has_markup || !may_parse(markdown, meter) {
+            let text = markdown.strip_prefix('#').map(|rest| rest.trim_matches('#'));
+            return text.unwrap_or(markdown).trim().to_owned();
+        }
+        let mut words = String::new();
+        for event in self.parser(markdown) {
+            match event {
+                Event::Text(text) | Event::Code(text) => words.push_str(&text),
+                Event::SoftBreak | Event::HardBreak | Event::Start(Tag::Paragraph | Tag::Item) => words.push(' '),
+                _ => {}
+            }
+        }
+        words.trim().to_owned()
+    }
+}
+
+/// Whether a link's text is its own address.
+pub(super) fn is_autolink(link_type: LinkType) -> bool {
+    matches!(link_type, LinkType::Autolink | LinkType::Email)
+}
+
+/// Anyone's text as Markdown that shows it: on one line, and cut if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    let end = text.char_indices().nth(MAX_LABEL_CHARACTERS).map_or(text.len(), |(at, _)| at);
+    let mut out = String::new();
+    escape_anywhere(&text[..end].replace(char::is_control, " "), &mut out);
+    out + if end < text.len() { "…" } else { "" }
+}
+
+pub(super) fn link(text: &str, url: &str) -> String {
+    let mut out = format!("[{}](", quoted(text));
+    write_destination(url, &mut out);
+    out + ")"
+}
