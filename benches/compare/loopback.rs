@@ -1,5 +1,6 @@
 //! An origin and a client that keep their connections open, as real ones do.
 
+use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
@@ -25,7 +26,7 @@ fn answer(mut socket: &TcpStream, responses: &[Vec<u8>]) -> io::Result<()> {
     socket.set_nodelay(true)?;
     let mut reader = BufReader::new(socket);
     loop {
-        let index: usize = read_head(&mut reader)?.split([' ', '/']).nth(2).unwrap().parse().unwrap();
+        let index: usize = read_head(&mut reader)?.split([' ', '/', '?']).nth(2).unwrap().parse().unwrap();
         socket.write_all(&responses[index])?;
     }
 }
@@ -48,7 +49,7 @@ impl Client {
     }
 
     /// Reads a whole response, and gives its Content-Type.
-    pub fn get(&mut self, page: usize, accept: &str) -> io::Result<String> {
+    pub fn get(&mut self, page: impl Display, accept: &str) -> io::Result<String> {
         let request = format!("GET /{page} HTTP/1.1\r\nhost: site.test\r\naccept: {accept}\r\n\r\n");
         self.0.get_mut().write_all(request.as_bytes())?;
         let head = read_head(&mut self.0)?;

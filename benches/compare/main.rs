@@ -11,6 +11,7 @@ mod loopback;
 mod native;
 mod pages;
 mod rounds;
+mod views;
 
 use std::env;
 use std::path::Path;

@@ -128,6 +128,31 @@ fn the_last_part_of_a_page_that_swells_is_within_bounds() {
     check_pages_that_swell(&[64, 600, 20_000].map(|budget| format!("/?md_budget={budget}&md_part=999999")));
 }
 
+#[test]
+fn views_are_within_bounds() {
+    let (mut bench, mut random) = (Bench::new(), Random::new(0));
+    let query = format!("md_query=a+{}", random.text("a-e", 500));
+    let padding = format!("x={}", "a".repeat(4000));
+    let long_url = format!("{padding}&md_view=outline");
+    let views = ["md_view=outline", &long_url, "md_view=links&md_budget=99&md_part=999999", "md_section=none"];
+    let excerpts = [format!("{query}&md_budget=99"), format!("{query}&md_budget=999999"), format!("{padding}&{query}")];
+    for (name, piece) in [
+        ("headings", "<h1>a</h1>".to_owned()),
+        ("nested headings", "<h1>a<h2>a<h3>a<h4>a<h5>a<h6>a".into()),
+        ("anchors", "<a id=a></a><dt id=b>a".into()),
+        ("menus", "<nav><h2>a</h2><a href=a>a</a></nav>".into()),
+        ("paragraphs", "<p>a".into()),
+        ("the query's letters", format!("<p>{}", random.text("a-e", 900))),
+    ] {
+        let page = piece.repeat(MIN_BYTES / piece.len());
+        for query in views.into_iter().chain(excerpts.iter().map(String::as_str)) {
+            let name = format!("{name} with {:.40}", query.replace(&padding, "a long URL"));
+            bench.run(&Case { path: format!("/?{query}"), ..Case::html(&name, page.clone()) });
+        }
+    }
+    bench.finish();
+}
+
 /// These make as much Markdown of their bytes as they can.
 fn check_pages_that_swell(paths: &[impl AsRef<str>]) {
     let (mut bench, base) = (Bench::new(), Random::new(0).text("a-z", 1900));

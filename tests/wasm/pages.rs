@@ -235,6 +235,11 @@ pub fn generate(seed: u64, bytes: usize) -> Case {
     let page =
         if is_native { native(random, bytes) } else { Draft::of(random.pick(PRELUDES)).then(tree(random, bytes, 4)) };
     let options = random.below(OPTIONS.len());
+    if random.below(3) == 0 {
+        let views = ["md_view=outline", "md_view=links", "md_view=full", "md_section=a", "md_query=a+tide+x"];
+        let separator = if path.text.contains('?') { '&' } else { '?' };
+        path = path.then(Draft::of(&format!("{separator}{}", random.pick(&views))));
+    }
     Case {
         name: format!("seed {seed}, options {options}, {} {}", path.account, page.account),
         options: OPTIONS[options].into(),
