@@ -56,7 +56,7 @@ impl Outline<'_> {
             .map(|(text, view)| link(text, &Request::new().view(view).url(self.reader.url)));
         format!(
             "Other views: {page}, {links}, {full} with its menus.\n\n\
-             Add `md_query=WORDS` to the page's address to get only the passages that answer those words.\n"
+             With `md_query=WORDS`, the page's address gives only the passages that answer those words.\n"
         )
     }
 

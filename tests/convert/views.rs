@@ -119,7 +119,8 @@ fn links_stand_once_under_their_region() {
 #[test]
 fn what_the_operator_removed_is_in_no_view() {
     let views = [View::Page, View::Outline, View::Links, View::Full].map(|view| Request::new().view(view));
-    let others = [Request::new().section("imprint"), Request::new().section("south"), Request::new().query("gate club")];
+    let others =
+        [Request::new().section("imprint"), Request::new().section("south"), Request::new().query("gate club")];
     let all = |options| views.iter().chain(&others).map(|it| view(options, MANUAL, it.clone())).collect::<String>();
     assert!(all("{}").contains("4711") && all("{}").contains("allotment"));
     for options in [r#"{"extract": {"remove": [".secret", "footer"]}}"#, r##"{"extract": {"content": "#north"}}"##] {
@@ -131,10 +132,16 @@ fn what_the_operator_removed_is_in_no_view() {
 fn an_excerpt_has_its_headings_its_table_header_and_its_gaps() {
     let filler = "<p>Weeds come up after every shower, and a hoe deals with them on a dry morning.".repeat(60);
     let rows: String = (0..80).map(|number| format!("<tr><td>row{number}<td>{number}")).collect();
-    let html = format!("<h1>Beds</h1>{filler}<h2>Yield</h2><table><tr><th>Crop<th>Kilos{rows}<tr><td>Quince<td>9{rows}");
-    let excerpt = view(WHOLE, &html, Request::new().query("quinces").budget(120));
-    let start = format!("# Beds\n\n## [Yield]({PAGE_URL}?md_section=yield)\n\n| Crop | Kilos |\n| --- | --- |\n| … |\n");
-    assert!(excerpt.starts_with(&start) && excerpt.contains("| Quince | 9 |\n"), "{excerpt}");
+    let html =
+        format!("<h1>Beds</h1>{filler}<h2>Yield</h2><table><tr><th>Crop<th>Kilos{rows}<tr><td>Quince<td>9{rows}");
+    let excerpt = view(WHOLE, &html, Request::new().query("quinces").budget(160));
+    let start = format!(
+        "# Beds\n\n## [Yield]({PAGE_URL}?md_section=yield)\n\n| Crop | Kilos |\n| --- | --- |\n| row0 | 0 |\n| … |\n"
+    );
+    assert!(
+        excerpt.starts_with(&start) && excerpt.contains("| row79 | 79 |\n| Quince | 9 |\n| row0 | 0 |\n"),
+        "{excerpt}"
+    );
 }
 
 #[test]

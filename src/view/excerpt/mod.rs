@@ -20,8 +20,12 @@ pub(crate) const DEFAULT_BUDGET: usize = 2000;
 const NEIGHBOUR_WEIGHT: f32 = 0.3;
 const BLOCK_WEIGHT: f32 = 0.8;
 const HEADING_WEIGHT: f32 = 0.5;
-/// An answer often runs on into the next sentence, so this many of the best passages bring their neighbours.
+/// A row's block is its table's header and this share of itself.
+const ROW_WEIGHT: f32 = 0.5;
+/// An answer often runs on into the next sentence or row, so this many of the best of each bring their neighbours.
 const WITH_NEIGHBOURS: usize = 2;
+/// The best row comes after at most this many other passages.
+const BEST_ROW_RANK: usize = 3;
 /// The budget is not filled with passages below this share of the best score.
 const MIN_SHARE: f32 = 0.1;
 /// The search ends after this many passages that do not fit.
@@ -130,11 +134,11 @@ impl<'a> Excerpt<'a> {
                 Some(_) => own[other] / 3.0,
                 None => 0.0,
             });
-            let context = tune(0, NEIGHBOUR_WEIGHT) * (neighbours[0] + neighbours[1])
-                + tune(1, HEADING_WEIGHT) * section.map_or(0.0, |section| of_headings[section]);
+            let context = NEIGHBOUR_WEIGHT * (neighbours[0] + neighbours[1])
+                + HEADING_WEIGHT * section.map_or(0.0, |section| of_headings[section]);
             let of_block =
-                if kind == Kind::Table { tune(4, 0.5) * own[index] + of_blocks[text] } else { of_blocks[text] };
-            self.passages[index].score = own[index] + tune(2, BLOCK_WEIGHT) * of_block + context;
+                if kind == Kind::Table { ROW_WEIGHT * own[index] + of_blocks[text] } else { of_blocks[text] };
+            self.passages[index].score = own[index] + BLOCK_WEIGHT * of_block + context;
         }
         is_met
     }
@@ -143,15 +147,26 @@ impl<'a> Excerpt<'a> {
     fn order(&self) -> Vec<usize> {
         let (passages, mut order): (_, Vec<_>) = (&self.passages, (0..self.passages.len()).collect());
         let best = passages.iter().map(|passage| passage.score).fold(0.0, f32::max);
-        order.retain(|&index| passages[index].score >= best * tune(5, MIN_SHARE));
+        order.retain(|&index| passages[index].score >= best * MIN_SHARE);
         order.sort_by(|&one, &other| passages[other].score.total_cmp(&passages[one].score));
-        let with_neighbours = order.iter().enumerate().flat_map(|(rank, &index)| {
-            let text = passages[index].text;
-            let runs_on = rank < tune(3, WITH_NEIGHBOURS as f32) as usize && self.texts[text].kind != Kind::Table;
-            let beside = move |other: &usize| runs_on && passages.get(*other).is_some_and(|it| it.text == text);
-            [index].into_iter().chain([index + 1, index.wrapping_sub(1)].into_iter().filter(beside))
-        });
-        with_neighbours.collect()
+        let is_row = |index: &usize| self.texts[passages[*index].text].kind == Kind::Table;
+        // A row has few words to match, so prose about the same things would crowd every row out.
+        if let Some(rank) = order.iter().position(is_row).filter(|&rank| rank > BEST_ROW_RANK) {
+            order[BEST_ROW_RANK..=rank].rotate_right(1);
+        }
+        let (mut all, mut ranks) = (Vec::with_capacity(order.len()), [0; 2]);
+        for index in order {
+            let (text, rank) = (passages[index].text, &mut ranks[usize::from(is_row(&index))]);
+            all.push(index);
+            if *rank < WITH_NEIGHBOURS {
+                let own = passages.partition_point(|it| it.text < text)..passages.partition_point(|it| it.text <= text);
+                // A table is mostly in some order, so its first and last rows show its range.
+                let ends = [own.start, own.end - 1].into_iter().filter(is_row);
+                all.extend([index + 1, index.wrapping_sub(1)].into_iter().chain(ends).filter(|it| own.contains(it)));
+            }
+            *rank += 1;
+        }
+        all
     }
 
     /// As many passages as seem to fit, each with the tokens that it adds.
@@ -177,19 +192,12 @@ impl<'a> Excerpt<'a> {
             } else {
                 misfits += 1;
             }
-            if misfits > MAX_MISFITS
-                || !self.reader.meter.charge(BYTE_UNITS * cost) && !chosen.is_empty() && !self.is_cut
-            {
+            // A document that used the meter up still gets its budget's worth of what was read.
+            let is_spent = !self.reader.meter.charge(BYTE_UNITS * cost) && !self.is_cut;
+            if misfits > MAX_MISFITS || (is_spent && !chosen.is_empty()) {
                 break;
             }
         }
         chosen
     }
-}
-
-fn tune(index: usize, value: f32) -> f32 {
-    static T: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-        std::env::var("TUNE").unwrap_or_default().split(',').filter_map(|it| it.parse().ok()).collect()
-    });
-    T.get(index).copied().unwrap_or(value)
 }
