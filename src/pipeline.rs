@@ -177,11 +177,16 @@ impl Converted {
         let shown = markdown.full.as_deref().filter(|_| is_full).unwrap_or(&markdown);
         let (source, quality, total) = (shown.source(), shown.quality(), markdown.tokens());
         let stays_whole = ask.is_plain() && (native.is_some() || site.default_budget.is_none_or(|most| total <= most));
-        let cut = match if stays_whole { Ask::default() } else { ask.or_default_budget(site) } {
-            Ask { view: Some(view), .. } => Some(markdown.view(&view, url)?),
-            Ask { budget: Some(budget), .. } => Some((budget.cut(&markdown, url)?, total)),
-            _ => None,
+        let cut = |ask: &Ask| match ask {
+            Ask { view: Some(view), .. } => Ok(Some(markdown.view(view, url)?)),
+            Ask { budget: Some(budget), .. } => budget.cut(&markdown, url).map(|part| Some((part, total))),
+            _ => Ok(None),
         };
+        let cut = match if stays_whole { Ok(None) } else { cut(&ask.or_default_budget(site)) } {
+            // A long address can leave no room in a part, which is no fault of a client that named no budget.
+            Err(_) if ask.budget.is_none() && site.default_budget.is_some() => cut(ask),
+            other => other,
+        }?;
         let (tokens, whole, body) = match cut {
             None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
             Some((part, tokens)) => {

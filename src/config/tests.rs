@@ -37,6 +37,8 @@ fn errors_start_with_the_key() {
         (r#"{"enabled": "yes"}"#, "enabled: "),
         (r#"{"max_html_bytes": 0}"#, "max_html_bytes: "),
         (r#"{"max_html_bytes": -1}"#, "max_html_bytes: "),
+        (r#"{"views": "no"}"#, "views: "),
+        (r#"{"default_budget": 199}"#, "default_budget: must be from 200"),
         (r#"{"statuses": [200, 206]}"#, "statuses[1]: "),
         (r#"{"public_origin": "example.com"}"#, "public_origin: "),
         (r#"{"public_origin": "https://example.com/docs"}"#, "public_origin: "),

@@ -76,7 +76,8 @@ pub(crate) struct MarkdownRequest {
 
 /// Decides what the client gets and, if that is Markdown, rewrites `request` for the origin.
 ///
-/// Each header read is a call into the proxy. With the default settings, a browser's request costs two.
+/// Each header read is a call into the proxy. With the default settings, a browser's request costs two:
+/// Accept, and the path, which may ask for a view.
 pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
     let accept = request.get("accept").unwrap_or_default();
     let by_accept = accept::prefers_markdown(&accept);
@@ -106,7 +107,10 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         }
     }
     let as_plain_text = !by_accept && is_listed_agent(site, request);
-    let view = match (site.enabled && site.views && target.has_query()).then(|| view::take(request)).transpose() {
+    let view = match (site.enabled && site.views && view::may_select(target.query.as_bytes()))
+        .then(|| view::take(request))
+        .transpose()
+    {
         Ok(view) => view.flatten(),
         Err(refusal) => return Negotiation::Refused(Arc::clone(site), refusal),
     };

@@ -9,7 +9,7 @@ pub(super) struct Target {
     pub(super) authority: String,
     pub(super) path: String,
     /// Empty, or starts with `?`.
-    query: String,
+    pub(super) query: String,
 }
 
 impl Target {
@@ -42,10 +42,6 @@ impl Target {
             None => format!("http://{}", self.authority),
         };
         Url::parse(&(origin + &self.path + &self.query)).ok()
-    }
-
-    pub(super) fn has_query(&self) -> bool {
-        !self.query.is_empty()
     }
 
     pub(super) fn names_markdown_file(&self) -> bool {

@@ -88,7 +88,9 @@ fn check(html: &[u8]) {
     let held = fetch(envoy_hold(), html);
     assert_eq!(held.header("x-markdown-tokens"), Some(&*reference_tokens(held.markdown())));
     assert!(!held.markdown().contains("*Truncated: "), "the page met a limit");
-    assert!(held.markdown() == command_line(html), "hold mode and the command line differ");
+    let (mut fields, body) = split_front_matter(held.markdown());
+    assert_eq!(fields.pop(), Some(&*format!("outline: \"http://site.test{PATH}?md_view=outline\"")));
+    assert!((fields, body) == split_front_matter(&command_line(html)), "hold mode and the command line differ");
 
     let streamed = fetch(envoy_stream(), html);
     let (mut fields, body) = split_front_matter(streamed.markdown());

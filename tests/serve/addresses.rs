@@ -28,7 +28,7 @@ fn a_redirect_meets_the_policy_too() {
     let by_name = |reply| {
         server.get(&format!("/http://localhost:{}{}", server.origin.address().port(), server.origin.serve(reply)))
     };
-    assert_eq!(by_name(Reply::html("<p>Kale")).markdown(), "Kale\n");
+    assert_eq!(by_name(Reply::html("<p>Kale")).content(), "Kale\n");
     assert_error(&by_name(Reply::html("").status(302).header("location", &private.route("/")[1..])), 403, "127.0.0.1");
     assert_error(&by_name(Reply::html("").status(302).header("location", "file:///absent")), 400, "file");
     assert_eq!(private.count(), 0);

@@ -110,7 +110,7 @@ fn a_pages_own_requests_meet_the_address_policy() {
 fn a_script_that_never_ends_gives_the_fallback() {
     let server = start(&[("PLAYWRIGHT_TIMEOUT", "5")]);
     let response = server.ask(Reply::html(ENDLESS));
-    assert_eq!((response.markdown(), response.header("x-markdown-source")), ("Loading\n", Some("fallback")));
+    assert_eq!((response.content(), response.header("x-markdown-source")), ("Loading\n", Some("fallback")));
     wait_until_nothing_is_left(&server);
 }
 
@@ -125,7 +125,7 @@ fn a_crash_or_a_client_that_leaves_ends_the_browser() {
             .args(["-c", &format!("kill -9 {} 2>/dev/null", wait_for_browser().join(" "))])
             .status()
             .unwrap();
-        assert_eq!(response.join().unwrap().markdown(), "Loading\n");
+        assert_eq!(response.join().unwrap().content(), "Loading\n");
     });
     wait_until_nothing_is_left(&server);
 

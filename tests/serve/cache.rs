@@ -45,9 +45,9 @@ fn what_is_cached_and_what_is_not() {
     let server = Server::start(&[]);
     let is_cached = |first: Reply, route: &dyn Fn(&str) -> String| {
         let path = server.origin.serve(first);
-        assert_eq!(server.get(&route(&path)).markdown(), "Old\n");
+        assert_eq!(server.get(&route(&path)).content(), "Old\n");
         server.origin.serve_at(&path, Reply::html("New"));
-        server.get(&route(&path)).markdown() == "Old\n"
+        server.get(&route(&path)).content() == "Old\n"
     };
     let (old, plain) = (|| Reply::html("Old"), |path: &str| server.route(path));
     assert!(is_cached(old(), &plain));
@@ -56,7 +56,7 @@ fn what_is_cached_and_what_is_not() {
     assert!(!is_cached(old(), &|path| plain(path).replace("//", "//user:secret@")));
     assert!(!is_cached(old(), &|path| plain(path) + "?a=1&nocache=true"));
     assert_eq!(server.origin.last_request("/pages/4").target, "/pages/4?a=1");
-    assert_eq!(server.get(&plain("/pages/0?other")).markdown(), "New\n");
+    assert_eq!(server.get(&plain("/pages/0?other")).content(), "New\n");
 
     let (off, origin) = (Server::start(&[("CACHE_TTL", "0")]), demo_origin());
     assert_eq!(([(); 2].map(|()| off.get(&origin.route("/")).status), origin.count()), ([200; 2], 2));

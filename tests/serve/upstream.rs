@@ -28,7 +28,7 @@ fn only_the_upstream_is_fetched() {
     server.origin.serve_at("/http://127.0.0.1:1/", Reply::html("A path"));
     server.origin.serve_at("//127.0.0.1:1/", Reply::html("A path"));
     for target in ["/http://127.0.0.1:1/", "//127.0.0.1:1/"] {
-        assert_eq!(server.send(&Request::get(target).host("127.0.0.1:1")).markdown(), "A path\n");
+        assert_eq!(server.send(&Request::get(target).host("127.0.0.1:1")).content(), "A path\n");
     }
     assert_eq!(server.post(r#"{"url": "http://127.0.0.1:1/"}"#).0, 403);
     assert_error(
@@ -44,19 +44,19 @@ fn credentials_are_forwarded_and_their_pages_never_shared() {
     let server = start();
     for name in ["cookie", "authorization", "x-api-key"] {
         let path = server.origin.serve(Reply::html("Secret"));
-        assert_eq!(server.send(&Request::agent(&path).header(name, "1")).markdown(), "Secret\n");
+        assert_eq!(server.send(&Request::agent(&path).header(name, "1")).content(), "Secret\n");
         assert_eq!(server.origin.last_request(&path).headers.get(name), Some("1"));
         server.origin.serve_at(&path, Reply::html("Public"));
-        assert_eq!(server.get(&path).markdown(), "Public\n");
+        assert_eq!(server.get(&path).content(), "Public\n");
         server.origin.serve_at(&path, Reply::html("Secret"));
-        assert_eq!(server.send(&Request::agent(&path).header(name, "1")).markdown(), "Secret\n");
-        assert_eq!(server.get(&path).markdown(), "Public\n");
+        assert_eq!(server.send(&Request::agent(&path).header(name, "1")).content(), "Secret\n");
+        assert_eq!(server.get(&path).content(), "Public\n");
     }
     for (name, value) in [("set-cookie", "a=1"), ("vary", "Accept-Language")] {
         let path = server.origin.serve(Reply::html("First").header(name, value));
         assert!(server.get(&path).header(name).unwrap().starts_with(value));
         server.origin.serve_at(&path, Reply::html("Second"));
-        assert_eq!(server.get(&path).markdown(), "Second\n");
+        assert_eq!(server.get(&path).content(), "Second\n");
     }
 }
 

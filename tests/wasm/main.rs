@@ -59,14 +59,18 @@ fn chunking_changes_nothing() {
 }
 
 #[test]
-fn a_browser_costs_four_host_calls_and_no_copy_of_the_body() {
-    let mut proxy = Proxy::start(MODES[0]);
-    // The first request also finds out which proxy this is.
-    assert_converts(&mut proxy);
-    proxy.host().calls.clear();
-    assert_eq!(proxy.exchange(BROWSER, HTML, &page(100), 512).body, page(100));
-    let get = "proxy_get_header_map_value";
-    assert_eq!(proxy.host().calls, [get, get, get, "proxy_replace_header_map_value"]);
+fn a_browser_costs_five_host_calls_or_four_without_views_and_no_copy_of_the_body() {
+    // Only the path can tell whether a view is asked for.
+    for (config, reads) in [(MODES[0], 4), (r#"{"mode": "hold", "views": false}"#, 3)] {
+        let mut proxy = Proxy::start(config);
+        // The first request also finds out which proxy this is.
+        assert_converts(&mut proxy);
+        proxy.host().calls.clear();
+        let request = [BROWSER, &[(":path", b"/tides?page=2")]].concat();
+        assert_eq!(proxy.exchange(&request, HTML, &page(100), 512).body, page(100));
+        let expected = [vec!["proxy_get_header_map_value"; reads], vec!["proxy_replace_header_map_value"]].concat();
+        assert_eq!(proxy.host().calls, expected);
+    }
 }
 
 #[test]

@@ -74,7 +74,8 @@ fn values<'a>(pairs: &'a Pairs, name: &str) -> Vec<&'a [u8]> {
 fn fetch_mode_gives_what_hold_mode_does() {
     let cookies: Headers = &[("set-cookie", b"a=1"), ("set-cookie", b"b=2")];
     let fetched = Proxy::nginx(FETCH).fetch(AGENT, &[HTML, cookies].concat(), &page(20));
-    let held = Proxy::start(r#"{"mode": "hold"}"#).exchange(AGENT, HTML, &page(20), 64);
+    let request = [AGENT, &[(":path", b"/tides")]].concat();
+    let held = Proxy::start(r#"{"mode": "hold"}"#).exchange(&request, HTML, &page(20), 64);
     assert_eq!(fetched.text(), held.text());
     for name in ["x-markdown-tokens", "content-length", "content-type", "vary"] {
         assert_eq!(fetched.header(name), held.header(name), "{name}");

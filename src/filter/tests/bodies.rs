@@ -135,9 +135,17 @@ fn a_full_pool_passes_html_until_a_client_leaves() {
 }
 
 #[test]
+fn a_body_over_two_mebibytes_gives_way_first() {
+    let pool = Pool::new(POOL_BYTES);
+    let mut others = pool.admit(0).unwrap();
+    others.settle(57 << 20);
+    assert_eq!([2 << 20, (2 << 20) + 1].map(|declared| pool.admit(declared).is_some()), [true, false]);
+}
+
+#[test]
 fn an_overload_after_the_headers_never_gives_a_part_for_the_whole() {
     // The first runs out while it is read, and the second only when it is to be finished.
-    for (page, others, end) in [(PAGE.repeat(40_000), 55 << 20, false), (b"<p>a".repeat(250_000), 40 << 20, true)] {
+    for (page, others, end) in [(PAGE.repeat(45_000), 55 << 20, false), (b"<p>a".repeat(250_000), 40 << 20, true)] {
         let [held, streamed] = [HOLD, STREAM].map(|mode| {
             let (worker, _others) = busy(mode, others);
             let run = Run::ask(&worker, &[AGENT]).head(&[], false).chunk(&page, end);

@@ -191,6 +191,12 @@ impl Response {
         self.text()
     }
 
+    /// The same, after its front matter.
+    #[track_caller]
+    pub fn content(&self) -> &str {
+        crate::pages::split_front_matter(self.markdown()).1
+    }
+
     /// Checks that the body is the origin's, and the reason given for that.
     #[track_caller]
     pub fn assert_untouched(&self, body: impl AsRef<[u8]>, skipped: Option<&str>) {
