@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{Folder, PAGE};
 
-fn origin() -> String {
+pub(super) fn origin() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
     thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(thread::spawn(|| answer(stream)))));

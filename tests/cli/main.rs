@@ -6,6 +6,7 @@
 mod audit;
 mod check;
 mod convert;
+mod views;
 
 use std::process::{Child, Command, Output, Stdio};
 

@@ -53,3 +53,4 @@ mod startup;
 mod traffic;
 mod traps;
 mod unread;
+mod views;

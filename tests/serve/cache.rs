@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::harness::{Process, Reply, Response};
-use crate::pages::DEMO;
+use crate::pages::{DEMO, reference_tokens};
 use crate::server::{Counting, Server, signal, spawn_with_id};
 
 struct Redis {
@@ -94,6 +94,32 @@ fn replicas_share_redis_and_an_unreadable_value_is_a_miss() {
     {
         redis.run::<()>(redis::cmd("SET").arg(&key).arg(damaged));
         assert_eq!((second.get(&origin.route("/")).markdown(), origin.count()), (miss.markdown(), index + 2));
+    }
+}
+
+#[test]
+fn a_value_from_a_release_without_views_still_opens() {
+    let (folder, origin) = (tempfile::tempdir().unwrap(), demo_origin());
+    let redis = Redis::start(folder.path().join("redis"));
+    let server = Server::start(&[("REDIS_URL", &redis.url())]);
+    let get = |query: &str| server.get(&origin.route(&format!("/{query}")));
+    let (page, section) = (get(""), get("?md_section=plans"));
+    let [key] = redis.run::<Vec<String>>(redis::cmd("KEYS").arg("*")).try_into().unwrap();
+    let value: String = redis.run(redis::cmd("GET").arg(&key));
+    let (head, markdown) = value.strip_prefix("markgate 1\n").unwrap().split_once('\n').unwrap();
+    let mut head: serde_json::Map<String, serde_json::Value> = serde_json::from_str(head).unwrap();
+    // Each of these was added to format 1, the later one first.
+    for added in ["views", "blocks"] {
+        head.remove(added).unwrap();
+        let older = format!("markgate 1\n{}\n{markdown}", serde_json::to_string(&head).unwrap());
+        redis.run::<()>(redis::cmd("SET").arg(&key).arg(older));
+        let (fetches, hit) = (origin.count(), get(""));
+        assert_eq!((hit.content(), hit.header("x-markdown-source")), (page.content(), Some("extracted")));
+        assert_eq!(hit.header("x-markdown-tokens"), Some(&*reference_tokens(hit.markdown())));
+        assert!(get("?md_budget=150").markdown().contains("[Next part]"));
+        assert_eq!(origin.count(), fetches);
+        // It does not know the page's ids, so a view must not be made from it.
+        assert_eq!((get("?md_section=plans").markdown(), origin.count()), (section.markdown(), fetches + 1));
     }
 }
 

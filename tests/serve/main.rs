@@ -15,3 +15,4 @@ mod pages;
 mod routes;
 mod server;
 mod upstream;
+mod views;

@@ -9,6 +9,7 @@ mod nginx_wasm;
 mod origin;
 mod process;
 mod setup;
+mod stock;
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
@@ -20,6 +21,7 @@ pub use nginx_wasm::NginxWasm;
 pub use origin::{Origin, Reply};
 pub use process::Process;
 pub use setup::{Setup, module_path};
+pub use stock::{serve, stock_nginx};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {

@@ -26,7 +26,7 @@ http {
 ";
 
 pub struct Nginx {
-    address: SocketAddr,
+    pub(super) address: SocketAddr,
     _process: Process,
     _folder: TempDir,
 }
