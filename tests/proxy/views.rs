@@ -54,6 +54,11 @@ fn manual(proxy: &Proxy) -> String {
     proxy.origin.serve(Reply::html(MANUAL).header("etag", "\"v1\""))
 }
 
+/// The header is how the server knows that a proxy has sent it a browser. Without it, every request gets Markdown.
+fn browser(target: &str) -> Request {
+    Request::browser(target).header("x-markgate-suffix", "none")
+}
+
 /// Asks for an absolute URL as a client that sends no Accept header.
 fn follow(url: &str) -> Request {
     let rest = url.strip_prefix("http://").unwrap();
@@ -63,7 +68,7 @@ fn follow(url: &str) -> Request {
 
 fn each_parameter_selects_markdown_and_never_reaches_the_origin(proxy: &Proxy) {
     for (query, has, lacks) in VIEWS {
-        for request in [Request::get, Request::browser] {
+        for request in [Request::get, browser] {
             let path = manual(proxy);
             let response = proxy.send(&request(&format!("{path}?a=%2f&{query}&b")));
             let text = response.markdown();
@@ -76,7 +81,7 @@ fn each_parameter_selects_markdown_and_never_reaches_the_origin(proxy: &Proxy) {
     assert!(proxy.send(&Request::get(&format!("{path}?md_view=page"))).markdown().contains("widest range"));
     assert_eq!(proxy.origin.last_request(&path).target, path);
 
-    let lookalike = Request::browser(&format!("{path}?cmd_view=full&md_views=1&q=md_query"));
+    let lookalike = browser(&format!("{path}?cmd_view=full&md_views=1&q=md_query"));
     proxy.send(&lookalike).assert_untouched(MANUAL, None);
     assert_eq!(proxy.origin.last_request(&path).target, lookalike.target);
 }
@@ -187,9 +192,7 @@ fn with_views_off_the_parameters_are_the_origins(proxy: &Proxy) {
     assert_eq!([field(agent.markdown(), "outline"), agent.header("x-robots-tag")], [None, None]);
     assert_eq!(proxy.origin.last_request(&path).target, target);
 
-    // The header is how the server knows that a proxy has sent it a browser.
-    let browser = Request::browser(&target).host("no-views.test").header("x-markgate-suffix", "none");
-    proxy.send(&browser).assert_untouched(MANUAL, None);
+    proxy.send(&browser(&target).host("no-views.test")).assert_untouched(MANUAL, None);
     assert_eq!(proxy.origin.last_request(&path).target, target);
 }
 
