@@ -1,5 +1,6 @@
 //! The result of a conversion.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde_json::Value;
@@ -118,6 +119,15 @@ impl Markdown {
         let (grade, document) =
             ((Source::Native, grade(&converter, body_tokens)), Document::unparsed(text, body_start));
         Self { tokens, metadata: Metadata(fields), ..Self::bare(converter, document, body_tokens, grade) }
+    }
+
+    /// Native Markdown that was saved with CRLF has the same views as any other.
+    pub(super) fn with_plain_line_ends(&self) -> Cow<'_, Self> {
+        if self.source != Source::Native || !self.as_str().contains('\r') {
+            return Cow::Borrowed(self);
+        }
+        let plain = Self::native(self.converter.clone(), self.as_str().replace("\r\n", "\n"));
+        Cow::Owned(Self { streamed_as: self.streamed_as, ..plain })
     }
 
     /// A view of this page. Its front matter has none of the page's own fields, which the reader did not ask for.

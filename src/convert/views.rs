@@ -58,7 +58,8 @@ impl Converter {
 impl Markdown {
     /// The part of a view that `request` asks for, and the tokens of all its parts. The conversion must have wanted it.
     pub(crate) fn view(&self, request: &Request, url: Option<&Url>) -> Result<(Part, usize), PartError> {
-        let whole = self.whole_view(request, url)?;
+        let page = self.with_plain_line_ends();
+        let whole = page.whole_view(request, url)?;
         let address = |number| request.clone().part(number).url(url);
         let part = whole.cut(request.budget.unwrap_or(usize::MAX), request.part.unwrap_or(1), &address, true)?;
         Ok((part, whole.tokens()))

@@ -51,7 +51,7 @@ impl Budget {
     pub(crate) fn take(request: &mut impl Headers) -> Result<Option<Self>, Refusal> {
         let header = request.list(HEADER);
         request.remove(HEADER);
-        let (tokens, part) = take_parameters(request, [BUDGET_PARAMETER, PART_PARAMETER]).into();
+        let [tokens, part] = take_parameters(request, [BUDGET_PARAMETER, PART_PARAMETER]);
         let tokens = match (tokens, &part) {
             (Some(tokens), _) => number(BUDGET_PARAMETER, tokens.as_bytes(), MIN_BUDGET)?,
             _ if !header.is_empty() => number(HEADER, &header, MIN_BUDGET)?,

@@ -169,9 +169,9 @@ fn a_fetch_that_is_not_whole_leaves_the_request_to_nginx() {
 #[test]
 fn fetches_in_flight_are_capped_and_clients_that_leave_make_room() {
     let mut proxy = Proxy::nginx(FETCH);
-    let waiting: Vec<_> = (0..129).map(|_| proxy.nginx_request("/tides", AGENT)).collect();
-    assert_eq!(waiting.iter().position(|&(_, goes_on)| goes_on), Some(128));
-    assert_eq!(proxy.nginx_response(waiting[128].0, HTML, &page(1)).header("x-markdown-skipped"), "overloaded");
+    let waiting: Vec<_> = (0..1025).map(|_| proxy.nginx_request("/tides", AGENT)).collect();
+    assert_eq!(waiting.iter().position(|&(_, goes_on)| goes_on), Some(1024));
+    assert_eq!(proxy.nginx_response(waiting[1024].0, HTML, &page(1)).header("x-markdown-skipped"), "overloaded");
     proxy.close(waiting[0].0);
     assert!(proxy.fetch(AGENT, HTML, &page(5)).text().contains("# Tides"));
 }

@@ -30,6 +30,8 @@ const BEST_ROW_RANK: usize = 3;
 const MIN_SHARE: f32 = 0.1;
 /// The search ends after this many passages that do not fit.
 const MAX_MISFITS: usize = 24;
+/// A page that has used the meter up still gives this many passages.
+const UNMETERED_PASSAGES: usize = 64;
 
 /// What reading costs on the meter: for each byte, each passage, and each gram of the query that a passage has.
 const BYTE_UNITS: usize = 6;
@@ -192,9 +194,8 @@ impl<'a> Excerpt<'a> {
             } else {
                 misfits += 1;
             }
-            // A document that used the meter up still gets its budget's worth of what was read.
-            let is_spent = !self.reader.meter.charge(BYTE_UNITS * cost) && !self.is_cut;
-            if misfits > MAX_MISFITS || (is_spent && !chosen.is_empty()) {
+            let is_spent = !self.reader.meter.charge(PASSAGE_UNITS + BYTE_UNITS * cost);
+            if misfits > MAX_MISFITS || (is_spent && chosen.len() >= UNMETERED_PASSAGES) {
                 break;
             }
         }
