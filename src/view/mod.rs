@@ -8,9 +8,8 @@ mod request;
 pub(crate) mod sections;
 mod text;
 
-pub(crate) use request::{BUDGET_PARAMETER, PART_PARAMETER};
 #[cfg(any(feature = "cli", feature = "filter"))]
-pub(crate) use request::{QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
+pub(crate) use request::{BUDGET_PARAMETER, PART_PARAMETER, QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
 pub use request::{Request, View, ViewError};
 pub(crate) use text::quoted;
 use url::Url;
