@@ -40,6 +40,7 @@ mod rules;
 mod scan;
 #[cfg(feature = "cli")]
 mod serve;
+mod site;
 mod tokens;
 mod view;
 
@@ -56,7 +57,7 @@ pub use extract::Metadata;
 pub use extract::fit;
 pub use options::{
     BulletChar, CodeBlockStyle, Deduplicate, EmDelimiter, Extract, FenceChar, FrontMatter, HeadingStyle, LinkStyle,
-    OptionError, Options, StrongDelimiter, Tokenizer,
+    OptionError, Options, SiteLinks, StrongDelimiter, Tokenizer,
 };
 pub use rules::{Context, Filter, Handler, Outcome, Rule};
 pub use url::Url;

@@ -165,7 +165,7 @@ impl Converted {
     /// Tells an agent that knows nothing of the views where the outline is. `url` is where the client asked.
     pub(crate) fn with_outline_field(mut self, site: &Site, url: Option<&Url>) -> Self {
         if site.views && url.is_some() && self.native.is_none() {
-            self.markdown.add_outline_field(&Request::new().view(View::Outline).url(url));
+            self.markdown.add_field("outline", &Request::new().view(View::Outline).url(url));
         }
         self
     }

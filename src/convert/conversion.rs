@@ -2,10 +2,9 @@
 
 use std::{fmt, io};
 
-use url::Url;
-
 use super::limits::Limit;
 use super::output::Body;
+use super::site_links::Seen;
 use super::writing::Writing;
 use super::{Converter, Markdown, Page, Source, Wants};
 use crate::View;
@@ -27,7 +26,7 @@ use crate::view::sections::Sections;
 /// ```
 pub struct Conversion {
     converter: Converter,
-    url: Option<Url>,
+    page: Page,
     parser: Parser,
     input_bytes: usize,
     is_cut: bool,
@@ -37,7 +36,7 @@ pub struct Conversion {
 impl Conversion {
     pub(super) fn new(converter: Converter, page: &Page) -> Self {
         let parser = Parser::new(page.content_type.as_deref());
-        Self { converter, url: page.url.clone(), parser, input_bytes: 0, is_cut: false, wants: Wants::Page }
+        Self { converter, page: page.clone(), parser, input_bytes: 0, is_cut: false, wants: Wants::Page }
     }
 
     /// Reads the next bytes of the page.
@@ -71,12 +70,25 @@ impl Conversion {
 
     /// Ends the page and writes its Markdown.
     pub fn finish(self) -> Markdown {
+        let url = self.page.url.clone();
+        let mut markdown = self.finish_unlinked();
+        markdown.link_to_more(url.as_ref());
+        markdown
+    }
+
+    /// The same for a caller that has an address of its own for the views, or offers none.
+    pub(crate) fn finish_unlinked(self) -> Markdown {
         let mut tree = self.parser.finish();
         tree.meter = Meter::for_input(self.input_bytes);
-        let base = Base::new(&tree, self.url.as_ref());
-        let metadata = Metadata::read(&tree, &|url| base.resolve(url));
+        let base = Base::new(&tree, self.page.url.as_ref());
+        let mut metadata = Metadata::read(&tree, &|url| base.resolve(url));
+        if let Some(date) = &self.page.last_modified {
+            metadata.0.entry("modified").or_insert_with(|| date.as_str().into());
+        }
         let (view, anchors, regions) = match &self.wants {
             Wants::Page => (View::Page, false, false),
+            #[cfg(any(feature = "cli", feature = "filter"))]
+            Wants::Menus => (View::Page, false, false),
             Wants::View(request) => (request.view, request.needs_anchors(), request.view == View::Links),
             #[cfg(feature = "cli")]
             Wants::All => (View::Page, true, true),
@@ -97,10 +109,15 @@ impl Conversion {
             if regions && is_full {
                 body.document.regions = body.places.regions(&tree);
             }
-            (body, source)
+            (body, source, selection.mask)
         };
         let is_full = matches!(view, View::Full | View::Links);
-        let (body, source) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
+        let (mut body, source, shown) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
+        let seen = Seen { page: &self.page, metadata: &metadata, shown: &shown };
+        let menus = if self.wants.has_menus() { writing.menus(seen) } else { Vec::new() };
+        if source == Source::Extracted {
+            body.site_links = writing.site_links(seen, body.document.body());
+        }
         let lacks = |id: &String| Sections::new(&body.document, &tree.meter).by_id(id).is_none();
         let wants_full = match &self.wants {
             Wants::View(request) => !is_full && request.section.as_ref().is_some_and(lacks),
@@ -108,9 +125,9 @@ impl Conversion {
         };
         let full = wants_full.then(|| complete(writing.full(), true));
         drop(tree);
-        let full = full.map(|(body, source)| Markdown::new(self.converter.clone(), body, source, metadata.clone()));
+        let full = full.map(|(body, source, _)| Markdown::new(self.converter.clone(), body, source, metadata.clone()));
         let mut markdown = Markdown::new(self.converter, body, source, metadata);
-        markdown.full = full.map(Box::new);
+        (markdown.full, markdown.menus) = (full.map(Box::new), menus);
         markdown
     }
 }

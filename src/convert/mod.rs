@@ -8,6 +8,7 @@ mod limits;
 mod output;
 mod page;
 mod part;
+mod site_links;
 #[cfg(feature = "stages")]
 pub(crate) mod stages;
 mod views;

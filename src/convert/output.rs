@@ -11,6 +11,7 @@ use crate::document::{Document, Kind};
 use crate::extract::Metadata;
 use crate::markdown::{Places, front_matter};
 use crate::meter::Meter;
+use crate::site::{Entry, Section};
 
 /// A body of this many tokens is graded high.
 const HIGH_QUALITY_TOKENS: usize = 100;
@@ -72,6 +73,7 @@ pub(super) struct Body {
     pub(super) places: Places,
     pub(super) tokens: usize,
     pub(super) limits: Vec<Limit>,
+    pub(super) site_links: Option<Section>,
 }
 
 /// A converted page.
@@ -87,6 +89,8 @@ pub struct Markdown {
     is_truncated: bool,
     /// The page without extraction, if that was wanted beside this.
     pub(crate) full: Option<Box<Self>>,
+    /// Empty unless they were wanted.
+    pub(crate) menus: Vec<Entry>,
     /// The source's name, if the front matter must say what a streamed response's headers cannot.
     streamed_as: Option<&'static str>,
 }
@@ -95,21 +99,48 @@ impl Markdown {
     /// One without metadata, whose count is that of a document with no front matter.
     fn bare(converter: Converter, document: Document, tokens: usize, (source, quality): (Source, Quality)) -> Self {
         let (metadata, is_truncated, full, streamed_as) = (Metadata::default(), false, None, None);
-        let body_tokens = tokens;
-        Self { converter, document, tokens, body_tokens, source, quality, metadata, is_truncated, full, streamed_as }
+        let (body_tokens, menus) = (tokens, Vec::new());
+        Self {
+            converter,
+            document,
+            tokens,
+            body_tokens,
+            source,
+            quality,
+            metadata,
+            is_truncated,
+            full,
+            menus,
+            streamed_as,
+        }
     }
 
     pub(super) fn new(converter: Converter, body: Body, source: Source, metadata: Metadata) -> Self {
-        let Body { mut document, mut tokens, limits, .. } = body;
+        let Body { document, tokens, limits, site_links, .. } = body;
         let quality = if source == Source::Fallback { Quality::Low } else { grade(&converter, tokens) };
-        for limit in &limits {
-            let length = document.body().len();
-            document.push(Kind::Paragraph, limit.notice());
-            tokens = converter.0.counter.count_with_head(document.body(), length, tokens);
-        }
         let is_truncated = limits.iter().any(|limit| limit.truncates());
-        Self { metadata, is_truncated, ..Self::bare(converter, document, tokens, (source, quality)) }
-            .with_front_matter()
+        let mut page = Self { metadata, is_truncated, ..Self::bare(converter, document, tokens, (source, quality)) };
+        for limit in &limits {
+            page.extend_body(|document| document.push(Kind::Paragraph, limit.notice()));
+        }
+        // A page that was cut short ends with its notice.
+        if let Some(Section { markdown, has_more }) = site_links.filter(|_| !is_truncated) {
+            let section = Document::unparsed(markdown, 0);
+            page.extend_body(|document| document.push_from(&section, 0..section.blocks().len()));
+            page.document.has_more_links = has_more;
+        }
+        page.with_front_matter()
+    }
+
+    /// Lets `push` add blocks at the end, and counts only those.
+    pub(super) fn extend_body(&mut self, push: impl FnOnce(&mut Document)) {
+        let (length, before) = (self.body().len(), self.body_tokens);
+        push(&mut self.document);
+        self.body_tokens = self.converter.0.counter.count_with_head(self.document.body(), length, before);
+        // Stream mode's front matter holds the body's count.
+        let (old, new) = (format!("\ntokens: {before}\n"), format!("\ntokens: {}\n", self.body_tokens));
+        let yaml = self.document.front_matter();
+        self.set_front_matter(if self.streamed_as.is_some() { yaml.replace(&old, &new) } else { yaml.to_owned() });
     }
 
     pub(super) fn native(converter: Converter, text: String) -> Self {
@@ -159,12 +190,12 @@ impl Markdown {
         streamed
     }
 
-    /// Adds the outline's address to the front matter, unless the operator has a field of that name.
+    /// Adds a field to the front matter, unless the operator has one of that name.
     #[cfg(any(feature = "cli", feature = "filter"))]
-    pub(crate) fn add_outline_field(&mut self, url: &str) {
-        self.full.iter_mut().for_each(|full| full.add_outline_field(url));
-        if self.converter.0.options.frontmatter.as_ref().is_some_and(|operators| !operators.0.contains_key("outline")) {
-            let field = front_matter::write(&serde_json::Map::from_iter([("outline".to_owned(), url.into())]));
+    pub(crate) fn add_field(&mut self, name: &str, value: &str) {
+        self.full.iter_mut().for_each(|full| full.add_field(name, value));
+        if self.converter.0.options.frontmatter.as_ref().is_some_and(|operators| !operators.0.contains_key(name)) {
+            let field = front_matter::write(&serde_json::Map::from_iter([(name.to_owned(), value.into())]));
             let others = self.document.front_matter().trim_end().strip_suffix("---").unwrap_or("---\n");
             self.set_front_matter([others, field.trim_start_matches("---\n")].concat());
         }

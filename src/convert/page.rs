@@ -1,12 +1,16 @@
 //! What is known of a page besides its bytes.
 
+use jiff::fmt::rfc2822::DateTimeParser;
 use url::Url;
 
-/// Where a page came from. Both parts are optional.
+/// Where a page came from. Each part is optional.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
     pub(super) url: Option<Url>,
     pub(super) content_type: Option<String>,
+    /// Zero if it is not known.
+    pub(super) status: u16,
+    pub(super) last_modified: Option<String>,
 }
 
 impl Page {
@@ -26,6 +30,20 @@ impl Page {
     #[must_use]
     pub fn content_type(mut self, content_type: &str) -> Self {
         self.content_type = Some(content_type.to_owned());
+        self
+    }
+
+    /// The response's status. With 404 or 410, the page's site links have the site's menus.
+    #[must_use]
+    pub fn status(mut self, status: u16) -> Self {
+        self.status = status;
+        self
+    }
+
+    /// The Last-Modified header. It gives the `modified` field, unless the page has its own or it is not a date.
+    #[must_use]
+    pub fn last_modified(mut self, date: &str) -> Self {
+        self.last_modified = DateTimeParser::new().parse_timestamp(date).ok().map(|time| time.to_string());
         self
     }
 }

@@ -35,7 +35,8 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let tokens = converter.count_tokens(written.document.body());
     let count = lap("count");
 
-    let body = Body { places: Default::default(), document: written.document, tokens, limits: Vec::new() };
+    let body =
+        Body { places: Default::default(), document: written.document, tokens, limits: Vec::new(), site_links: None };
     black_box(Markdown::new(converter.clone(), body, Source::Extracted, fields));
     [parse, metadata, extract, write, count, lap("front matter")]
 }

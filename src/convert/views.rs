@@ -19,9 +19,22 @@ pub(crate) enum Wants {
     #[default]
     Page,
     View(Request),
+    /// The page's links as an index of its site lists them.
+    #[cfg(any(feature = "cli", feature = "filter"))]
+    Menus,
     /// It is stored, and then answers any request.
     #[cfg(feature = "cli")]
     All,
+}
+
+impl Wants {
+    pub(super) fn has_menus(&self) -> bool {
+        match self {
+            #[cfg(any(feature = "cli", feature = "filter"))]
+            Self::Menus => true,
+            _ => false,
+        }
+    }
 }
 
 impl Converter {

@@ -4,15 +4,15 @@ use super::Source;
 use super::converter::Compiled;
 use super::limits::Limit;
 use super::output::Body;
-use crate::dom::Tree;
+use crate::dom::{Mask, Tree};
 use crate::extract::{Effort, Selection};
 use crate::markdown::{Base, Job};
 use crate::meter::Stop;
 
 pub(super) struct Writing<'a> {
-    compiled: &'a Compiled,
-    tree: &'a Tree,
-    base: &'a Base,
+    pub(super) compiled: &'a Compiled,
+    pub(super) tree: &'a Tree,
+    pub(super) base: &'a Base,
     /// Whether to record which node wrote which block.
     pub(super) traces: bool,
     /// Whether each block's tokens will be asked for, so that the body's may as well be their sum.
@@ -55,9 +55,14 @@ impl<'a> Writing<'a> {
         body.tokens >= self.compiled.min_content_tokens
     }
 
+    pub(super) fn job<'b>(&'b self, mask: &'b Mask) -> Job<'b> {
+        let Self { compiled: Compiled { options, rules, .. }, tree, base, traces, .. } = *self;
+        Job { tree, mask, base, options, rules, traces }
+    }
+
     pub(super) fn write(&self, selection: &Selection) -> Body {
-        let Self { compiled: Compiled { options, rules, counter, .. }, tree, base, traces, .. } = *self;
-        let written = Job { tree, mask: &selection.mask, base, options, rules, traces }.write(selection.root);
+        let (tree, counter) = (self.tree, &self.compiled.counter);
+        let written = self.job(&selection.mask).write(selection.root);
         let document = written.document;
         let tokens = match self.counts_blocks && counter.adds_up_by_lines() {
             true => document.tokens(0..document.blocks().len(), &|text| counter.count(text)),
@@ -65,6 +70,6 @@ impl<'a> Writing<'a> {
         };
         let stop = tree.meter.stop().map(|stop| if stop == Stop::Work { Limit::Work } else { Limit::Output });
         let limits = stop.into_iter().chain(written.lost_table.then_some(Limit::TableCells)).collect();
-        Body { document, places: written.places, tokens, limits }
+        Body { document, places: written.places, tokens, limits, site_links: None }
     }
 }

@@ -42,6 +42,9 @@ pub(crate) struct Document {
     pub(crate) anchors: Vec<Named>,
     #[serde(default)]
     pub(crate) regions: Vec<Named>,
+    /// The site links still lack their last line, which leads to whoever answers.
+    #[serde(default)]
+    pub(crate) has_more_links: bool,
     /// For each block, the tokens of the body before it, and then those of the whole body.
     #[serde(skip)]
     tokens_before: OnceLock<Vec<usize>>,

@@ -100,6 +100,7 @@ fn properties<'a>(field: &'a &'a str) -> &'a [&'a str] {
     match *field {
         "title" => &["headline", "name"],
         "published" => &["datePublished"],
+        "modified" => &["dateModified"],
         "language" => &["inLanguage"],
         _ => std::slice::from_ref(field),
     }

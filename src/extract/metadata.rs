@@ -12,7 +12,7 @@ use crate::dom::{Element, Key, Tag, Tree};
 pub(super) const MAX_FIELD_BYTES: usize = 2048;
 
 /// Each field, with the `meta` names that give it, best first.
-const FIELDS: [(&str, &[&str]); 8] = [
+const FIELDS: [(&str, &[&str]); 9] = [
     ("title", &["og:title", "title", "<title>", "twitter:title", "dc.title"]),
     ("description", &["og:description", "description", "twitter:description", "dc.description"]),
     ("author", &["author", "article:author", "dc.creator"]),
@@ -28,13 +28,14 @@ const FIELDS: [(&str, &[&str]); 8] = [
             "citation_date",
         ],
     ),
+    ("modified", &["article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "last-modified"]),
     ("keywords", &["keywords", "news_keywords"]),
     ("image", &["og:image", "og:image:url", "og:image:secure_url", "twitter:image"]),
     ("language", &["<html>", "content-language", "og:locale"]),
     ("url", &["<canonical>", "og:url"]),
 ];
 
-/// A page's `title`, `description`, `author`, `published`, `keywords`, `image`, `language` and `url`,
+/// A page's `title`, `description`, `author`, `published`, `modified`, `keywords`, `image`, `language` and `url`,
 /// where it has them. For native Markdown, the fields of its own front matter.
 ///
 /// It serializes as a map.
@@ -103,7 +104,7 @@ fn declared(element: Element<'_>) -> Option<(&str, &str)> {
             let name = ["property", "name", "http-equiv", "itemprop"].iter().find_map(|name| element.attr(name))?;
             // Further down, microdata describes some item on the page.
             let is_about_page = !element.has(Key::Itemprop)
-                || (name == "datePublished" && !is_in_reply(element))
+                || (matches!(name, "datePublished" | "dateModified") && !is_in_reply(element))
                 || element.parent()?.tag() == Tag::Head;
             Some((name.trim_ascii(), element.attr("content").filter(|_| is_about_page)?))
         }

@@ -131,6 +131,11 @@ impl Extraction<'_> {
         if self.names_content() { self.select(Effort::Normal) } else { shown() }.unwrap_or_else(|| self.whole())
     }
 
+    /// The same as a mask, in which only the operator leaves anything out.
+    pub(crate) fn permitted(&self) -> Mask {
+        if self.names_content() { self.full() } else { self.whole() }.mask
+    }
+
     fn names_content(&self) -> bool {
         self.directives.iter().any(|(_, directive)| *directive == Directive::Content)
     }

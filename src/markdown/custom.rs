@@ -82,7 +82,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether a rule removes the element outright. No other rule is run.
-    fn is_removed(&mut self, element: Element<'a>) -> bool {
+    pub(super) fn is_removed(&mut self, element: Element<'a>) -> bool {
         self.job.rules.custom()[..self.job.rules.overriding()]
             .iter()
             .any(|rule| rule.removes(element, &mut self.memo.matcher))

@@ -71,7 +71,12 @@ impl Base {
 
     /// For the few URLs of a page's metadata.
     pub(crate) fn resolve(&self, reference: &str) -> Option<String> {
-        self.split(reference, &Meter::default()).map(|(start, rest)| [start, &rest].concat())
+        self.resolve_on(reference, &Meter::default())
+    }
+
+    pub(crate) fn resolve_on(&self, reference: &str, meter: &Meter) -> Option<String> {
+        let (start, rest) = self.split(reference, meter)?;
+        meter.read(start.len() + rest.len()).then(|| [start, &rest].concat())
     }
 
     pub(super) fn can_link(&self, reference: &str, meter: &Meter) -> bool {

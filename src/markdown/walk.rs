@@ -31,15 +31,43 @@ pub(crate) struct Written {
     pub(crate) lost_table: bool,
 }
 
-impl Job<'_> {
-    pub(crate) fn write(self, root: NodeId) -> Written {
-        let mut walk = Walk {
+impl<'a> Job<'a> {
+    fn walk(self) -> Walk<'a> {
+        Walk {
             job: self,
             out: Writer::for_page(self.options, self.tree),
             state: State::default(),
             memo: Memo::default(),
             references: References::default(),
-        };
+        }
+    }
+
+    /// The mask less each element that `written` leaves out and whose links a rule would remove.
+    pub(crate) fn without_removals(self, written: &Mask) -> Mask {
+        let (tree, mut walk, mut mask, mut id) = (self.tree, self.walk(), self.mask.clone(), 1);
+        while id < tree.len() && tree.meter.step() {
+            let (element, rules) = (tree.element(id), 0..self.rules.custom().len());
+            // What was written has been offered to the rules once already, and is not offered again.
+            let is_removed = match element.tag() {
+                Tag::Text => false,
+                _ if written.get(id) != Shown::No => walk.is_removed(element),
+                tag => match rules.into_iter().find_map(|index| walk.ask(index, element)) {
+                    None | Some(Verdict::As(_)) => false,
+                    Some(Verdict::Remove) => true,
+                    Some(Verdict::Unwrap) => tag == Tag::A,
+                    Some(Verdict::Markdown(markdown)) => element.has_text() && !markdown.contains(']'),
+                },
+            };
+            if is_removed {
+                mask.fill(id..element.end(), Shown::No);
+            }
+            id = if is_removed { element.end() } else { id + 1 };
+        }
+        mask
+    }
+
+    pub(crate) fn write(self, root: NodeId) -> Written {
+        let mut walk = self.walk();
         walk.out.out.reserve(self.tree.string_bytes() / 4);
         walk.node(root);
         let (mut document, claims) = walk.out.finish_page();

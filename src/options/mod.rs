@@ -3,6 +3,7 @@
 mod error;
 mod extract;
 mod rule;
+mod site_links;
 mod style;
 mod switch;
 
@@ -12,6 +13,7 @@ use serde_json::{Map, Value};
 pub use error::OptionError;
 pub use extract::Extract;
 pub(crate) use rule::{Action, JsonRule};
+pub use site_links::SiteLinks;
 pub use style::{BulletChar, CodeBlockStyle, EmDelimiter, FenceChar, HeadingStyle, LinkStyle, StrongDelimiter};
 
 /// How pages are converted: the `convert` object of the filter's configuration.
@@ -42,6 +44,8 @@ pub struct Options {
     pub tokenizer: Tokenizer,
     /// `false` keeps only a link's text.
     pub links: bool,
+    /// What closes an extracted page, so that it leads to the rest of its site. `links: false` leaves it out too.
+    pub site_links: SiteLinks,
     /// `false` keeps only an image's alternative text.
     pub images: bool,
     /// How headings are written.
@@ -69,6 +73,7 @@ impl Default for Options {
             deduplicate: None,
             tokenizer: Tokenizer::default(),
             links: true,
+            site_links: SiteLinks::default(),
             images: true,
             heading_style: HeadingStyle::default(),
             bullet_char: BulletChar::default(),

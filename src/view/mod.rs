@@ -11,7 +11,7 @@ mod text;
 #[cfg(any(feature = "cli", feature = "filter"))]
 pub(crate) use request::{BUDGET_PARAMETER, PART_PARAMETER, QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
 pub use request::{Request, View, ViewError};
-pub(crate) use text::quoted;
+pub(crate) use text::{link, quoted};
 use url::Url;
 
 use crate::document::Document;

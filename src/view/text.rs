@@ -82,7 +82,7 @@ pub(crate) fn quoted(text: &str) -> String {
     out + if end < text.len() { "…" } else { "" }
 }
 
-pub(super) fn link(text: &str, url: &str) -> String {
+pub(crate) fn link(text: &str, url: &str) -> String {
     let mut out = format!("[{}](", quoted(text));
     write_destination(url, &mut out);
     out + ")"

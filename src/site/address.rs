@@ -1,0 +1,81 @@
+//! Telling whether an address is on the page's own site, and whether it is the page itself.
+
+use url::Url;
+
+/// The names under which servers give a folder's own page.
+const INDEX_NAMES: [&str; 3] = ["/index.html", "/index.htm", "/index.php"];
+
+/// Where a page is.
+#[derive(Clone, Copy)]
+pub(crate) struct Here<'a> {
+    /// A site behind a proxy often writes its links with the host of its canonical address.
+    hosts: [Option<&'a str>; 2],
+    place: Option<Place<'a>>,
+}
+
+/// A page of the site. `/a`, `/a/`, `/a.html` and `/a/index.html` are the same place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place<'a> {
+    path: &'a str,
+    query: &'a str,
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn new(target: &'a str) -> Self {
+        let target = target.split_once('#').map_or(target, |(before, _)| before);
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let path = INDEX_NAMES.iter().chain(&[".html", "/"]).find_map(|end| path.strip_suffix(end)).unwrap_or(path);
+        Self { path, query }
+    }
+
+    fn last_segment(self) -> &'a str {
+        self.path.rsplit_once('/').map_or(self.path, |(_, last)| last)
+    }
+}
+
+impl<'a> Here<'a> {
+    pub(crate) fn new(url: Option<&'a Url>, canonical: Option<&'a str>) -> Self {
+        let (own, canonical) = (url.and_then(|url| split(url.as_str())), canonical.and_then(split));
+        Self { hosts: [own, canonical].map(|it| Some(it?.0)), place: own.map(|(_, target)| Place::new(target)) }
+    }
+
+    /// The place of a resolved address, unless it is on another site.
+    pub(super) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
+        match split(url) {
+            Some((host, target)) => self.hosts.contains(&Some(host)).then(|| Place::new(target)),
+            None => (!url.starts_with("//")).then(|| Place::new(url)),
+        }
+    }
+
+    pub(super) fn is(self, url: &str) -> bool {
+        self.place.is_some() && self.place(url) == self.place
+    }
+
+    pub(super) fn is_other_page(self, url: &str) -> bool {
+        self.place(url).is_some_and(|place| Some(place) != self.place)
+    }
+
+    /// Whether an `href` could be this page. Few are, and the rest then need no resolving.
+    pub(super) fn may_be(self, href: &str) -> bool {
+        let last = Place::new(href).last_segment();
+        self.place.is_some_and(|own| last == own.last_segment() || matches!(last, "" | "." | ".." | "index"))
+    }
+
+    pub(super) fn is_root(self) -> bool {
+        self.place == Some(Place::new("/"))
+    }
+
+    /// Whether the address is in this page's folder, or beneath the page itself. All are in the root, so that is none.
+    pub(super) fn shares_folder(self, url: &str) -> bool {
+        let Some((own, other)) = self.place.zip(self.place(url)) else { return false };
+        let folder = own.path.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
+        other.path.strip_prefix(folder.unwrap_or(own.path)).is_some_and(|rest| rest.starts_with('/'))
+    }
+}
+
+/// The host of an absolute address, without `www.`, and all after it.
+fn split(url: &str) -> Option<(&str, &str)> {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
+    let (host, target) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    Some((host.strip_prefix("www.").unwrap_or(host), target))
+}

@@ -1,0 +1,118 @@
+//! The `## Site links` section that closes an extracted page.
+
+use std::collections::HashSet;
+
+use memchr::memmem;
+use url::Url;
+
+use super::menus::pruned;
+use super::{Entry, Links};
+use crate::markdown::write_destination;
+use crate::view::{link, quoted};
+use crate::{Request, View};
+
+const HEADING: &str = "## Site links\n";
+/// The section has fewer tokens than this.
+const MAX_TOKENS: usize = 1500;
+/// Kept for the heading and for the last line, beside the page's address in it. `serve` puts its own before that.
+const FRAME_TOKENS: usize = 60;
+
+pub(crate) struct Section {
+    pub(crate) markdown: String,
+    /// The page has other links to its site, which the links view lists.
+    pub(crate) has_more: bool,
+}
+
+/// The section's last line if there is more. `url` is where the client asked.
+pub(crate) fn more_line(url: Option<&Url>) -> String {
+    format!("More: {}", link("all links of this page", &Request::new().view(View::Links).url(url)))
+}
+
+impl Links<'_> {
+    /// `None` if there is nothing that `body` lacks. `frame` is the page's address.
+    pub(crate) fn section(
+        &self,
+        body: &str,
+        wants_menus: bool,
+        frame: &str,
+        count: &dyn Fn(&str) -> usize,
+    ) -> Option<Section> {
+        let own_links: Vec<_> = self.all().filter(|&it| self.is_own(it)).collect();
+        let (neighbours, has_menus) = (self.neighbours(), wants_menus || self.is_home(&own_links));
+        let entries = if has_menus { self.entries() } else { self.headed_section(&own_links) };
+        if neighbours.is_empty() && entries.is_empty() {
+            return None;
+        }
+        let (in_body, mut listed) = (targets(body), HashSet::new());
+        let is_new = |listed: &HashSet<String>, url: &str| {
+            self.here.is_other_page(url) && !listed.contains(url) && !in_body.contains(&*destination(url))
+        };
+        let (mut lines, mut room) = (String::new(), MAX_TOKENS.saturating_sub(FRAME_TOKENS + count(frame)));
+        let mut has_more = false;
+        for neighbour in neighbours {
+            if is_new(&listed, &neighbour.url) {
+                let line = format!("- {}: {}\n", neighbour.label, link(&neighbour.title, &neighbour.url));
+                let left = room.checked_sub(count(&line));
+                (room, has_more) = (left.unwrap_or(room), has_more || left.is_none());
+                lines.extend(left.map(|_| line));
+                listed.insert(neighbour.url);
+            }
+        }
+        let entries = pruned(entries, |entry, url| {
+            has_more |= !entry.is_in_menu && is_new(&listed, url);
+            entry.is_in_menu && is_new(&listed, url) && listed.insert(url.to_owned())
+        });
+        let (list, is_whole) = nested_list(entries, room, count);
+        lines += &list;
+        if lines.is_empty() && !has_more {
+            return None;
+        }
+        has_more =
+            has_more || !is_whole || self.peculiar().any(|it| self.url(it).is_some_and(|it| is_new(&listed, &it)));
+        let markdown = [HEADING, if lines.is_empty() { "" } else { "\n" }, &lines].concat();
+        self.tree.meter.is_running().then_some(Section { markdown, has_more })
+    }
+}
+
+/// As many entries as fit, the outer levels first, and whether that is all of them.
+fn nested_list(entries: Vec<Entry>, mut room: usize, count: &dyn Fn(&str) -> usize) -> (String, bool) {
+    let line = |Entry { depth, text, url, .. }: &Entry| {
+        format!("{}- {}\n", "  ".repeat(*depth), url.as_ref().map_or_else(|| quoted(text), |url| link(text, url)))
+    };
+    let mut order: Vec<_> = (0..entries.len()).collect();
+    order.sort_by_key(|&index| entries[index].depth);
+    let fits = |index: &usize| room.checked_sub(count(&line(&entries[*index]))).map(|left| room = left).is_some();
+    let chosen: HashSet<_> = order.into_iter().take_while(fits).collect();
+    let is_whole = chosen.len() == entries.len();
+    let chosen = entries.into_iter().enumerate().filter(|(index, _)| chosen.contains(index)).map(|(_, entry)| entry);
+    // No item may lie two levels under the one before it, which Markdown would read as code.
+    let mut deepest = 0;
+    let placed = |entry: Entry| {
+        let depth = entry.depth.min(deepest);
+        deepest = depth + 1;
+        line(&Entry { depth, ..entry })
+    };
+    (pruned(chosen.collect(), |_, _| true).into_iter().map(placed).collect(), is_whole)
+}
+
+/// An address as a link in the body would have it, up to its fragment.
+fn destination(url: &str) -> String {
+    let mut written = String::new();
+    write_destination(url, &mut written);
+    written.truncate(target(&written).len());
+    written
+}
+
+fn target(rest: &str) -> &str {
+    &rest[..rest
+        .bytes()
+        .position(|byte| matches!(byte, b')' | b'<' | b'>' | b'#' | b']' | ..=b' '))
+        .unwrap_or(rest.len())]
+}
+
+/// What the body's links lead to, in any style.
+fn targets(body: &str) -> HashSet<&str> {
+    let after =
+        |mark: &'static str, skip| memmem::find_iter(body.as_bytes(), mark).map(move |at| target(&body[at + skip..]));
+    after("](", 2).chain(after("]: ", 3)).chain(after("<http", 1)).collect()
+}
