@@ -14,7 +14,7 @@ run: module ## Start Envoy before the demo site, or before UPSTREAM=http://127.0
 	@exec scripts/with.sh envoy -- scripts/run.sh
 
 test: module ## Run every test; ENVOY=path or ENVOY_VERSION=1.36.2 picks the Envoy, ARGS goes to cargo test
-	scripts/with.sh rust envoy nginx redis-server chromium -- cargo test --locked --all-features $(ARGS) \
+	scripts/with.sh rust envoy nginx redis-server chromium generators -- cargo test --locked --all-features $(ARGS) \
 		$(if $(NGINX_WASM),$(if $(filter --,$(ARGS)),,--) --include-ignored)
 	$(if $(NGINX_WASM),,@echo "*** SKIPPED: the suite for nginx with its wasm module. Set NGINX_WASM to that binary. ***")
 

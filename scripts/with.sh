@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: with.sh TOOL... -- COMMAND...
 #
-# Runs COMMAND with the tools at hand: `envoy` in $ENVOY, the others on PATH.
+# Runs COMMAND with the tools at hand: `envoy` in $ENVOY, `generators` in $SITE_GENERATORS, the others on PATH.
 # A tool that the machine lacks is installed into the cache folder, without root. Where conda-forge
 # cannot supply nginx, redis-server or chromium, root gets them from apt.
 set -euo pipefail
@@ -10,6 +10,7 @@ cache="${XDG_CACHE_HOME:-$HOME/.cache}/markgate"
 rust_version=1.96.0
 default_envoy_version=1.40.2
 wasm_target=wasm32-unknown-unknown
+generators=(mkdocs==1.6.1 mkdocs-material==9.8.3 sphinx==8.1.3 alabaster==1.0.0)
 
 say() { echo "markgate: $*" >&2; }
 fail() { say "$@"; exit 1; }
@@ -34,6 +35,17 @@ from_wheel() (
   chmod +x "$program"
   # The rename comes last, so that an interrupted download never counts as installed.
   mv "$program" "$2"
+)
+
+# from_pypi FOLDER REQUIREMENT...: makes a folder for PYTHONPATH, since Debian's Python comes without venv's installer.
+from_pypi() (
+  say "installing ${*:2} into $1"
+  mkdir -p "${1%/*}"
+  scratch=$(mktemp -d "$1.XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  python3 -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target "$scratch" "${@:2}" >&2
+  # Another run may have finished first.
+  mv --no-target-directory "$scratch" "$1" || [[ -d $1 ]]
 )
 
 # rust_fits RUSTC: whether that compiler has the wasm target and is new enough for Cargo.toml.
@@ -101,6 +113,16 @@ need_shellcheck() {
   fi
 }
 
+# The tests assert on what these versions write, so a copy that the machine has is not used.
+need_generators() {
+  local key
+  python3 -m pip --version >/dev/null 2>&1 || fail "MkDocs and Sphinx need python3, 3.10 or later, with pip"
+  # Some of the packages are compiled for one version of Python.
+  key=$(echo "$(python3 --version) ${generators[*]}" | cksum)
+  export SITE_GENERATORS="$cache/generators-${key%% *}"
+  [[ -d $SITE_GENERATORS ]] || from_pypi "$SITE_GENERATORS" "${generators[@]}"
+}
+
 from_apt() {
   say "installing $1 with apt"
   { apt-get update --quiet && DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends "$1"; } >&2
@@ -124,10 +146,11 @@ while [[ ${1:-} != -- ]]; do
     rust) need_rust ;;
     envoy) need_envoy ;;
     shellcheck) need_shellcheck ;;
+    generators) need_generators ;;
     nginx | redis-server) need_program "$1" "$1" ;;
     # conda-forge has no Chromium.
     chromium) [[ -n ${CHROMIUM:-} ]] || need_program chromium ;;
-    *) fail "usage: with.sh [rust] [envoy] [shellcheck] [nginx] [redis-server] [chromium] -- COMMAND..." ;;
+    *) fail "usage: with.sh [rust] [envoy] [shellcheck] [nginx] [redis-server] [chromium] [generators] -- COMMAND..." ;;
   esac
   shift
 done

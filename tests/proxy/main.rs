@@ -36,6 +36,7 @@ mod caching;
 mod corpus;
 mod crawl;
 mod faults;
+mod generated_sites;
 mod harness;
 mod headers;
 mod hostile;
