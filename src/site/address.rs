@@ -69,7 +69,8 @@ impl<'a> Here<'a> {
     pub(super) fn shares_folder(self, url: &str) -> bool {
         let Some((own, other)) = self.place.zip(self.place(url)) else { return false };
         let folder = own.path.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
-        other.path.strip_prefix(folder.unwrap_or(own.path)).is_some_and(|rest| rest.starts_with('/'))
+        let rest = other.path.strip_prefix(folder.unwrap_or(own.path));
+        other.path != own.path && rest.is_some_and(|rest| rest.starts_with('/'))
     }
 }
 

@@ -131,6 +131,10 @@ pub(super) fn line(pieces: &[&str]) -> Option<String> {
     (!words.is_empty()).then(|| words.join(" "))
 }
 
+pub(super) fn is_in_article(element: Element<'_>) -> bool {
+    element.ancestors().any(|it| it.tag() == Tag::Article)
+}
+
 fn leads_to_page(link: Element<'_>) -> bool {
     let Some(href) = link.get(Key::Href).map(str::trim_ascii) else { return false };
     if matches!(href, "" | "#") {

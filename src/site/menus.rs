@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::links::line;
+use super::links::{is_in_article, line};
 use super::{Entry, Links};
 use crate::dom::{Element, NodeId, Region, Tag};
 
@@ -51,7 +51,7 @@ impl<'a> Links<'a> {
     pub(super) fn headed_section(&self, own_links: &[Element<'a>]) -> Vec<Entry> {
         let section = |&link: &Element<'a>| {
             let (menu, _) = self.region(link).filter(|(_, it)| matches!(it, Region::Navigation | Region::Sidebar))?;
-            let mut entries = self.gather(menu);
+            let mut entries = self.gather(Some(menu).filter(|_| !is_in_article(link))?);
             let at = entries.iter().position(|&(id, _)| id == link.id)?;
             let (depth, rest) = (entries[at].1.depth, entries.split_off(at + 1));
             let is_first = entries.iter().rev().nth(1).is_none_or(|(_, it)| it.depth < depth && it.url.is_none());
@@ -106,6 +106,10 @@ impl<'a> Gathering<'a, '_> {
     }
 
     fn push(&mut self, id: NodeId, depth: usize, text: String, url: Option<String>) {
+        // A group whose first page has the group's own name is one entry.
+        let is_its_label =
+            |(_, last): &mut (_, Entry)| last.url.is_none() && last.depth + 1 == depth && last.text == text;
+        let depth = self.entries.pop_if(is_its_label).map_or(depth, |(_, label)| label.depth);
         if self.links.tree.meter.charge(ENTRY_UNITS + text.len() + url.as_ref().map_or(0, String::len)) {
             self.entries.push((id, Entry { depth, text, url, is_in_menu: true }));
         }

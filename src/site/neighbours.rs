@@ -1,7 +1,7 @@
 //! The next, the previous and the upper page, and whether this one is a home page.
 
 use super::Links;
-use super::links::line;
+use super::links::{is_in_article, line};
 use crate::dom::{Element, Key, Region, Tag};
 use crate::scan::contains;
 
@@ -14,8 +14,8 @@ enum Way {
 
 /// Each way with its label, its `rel` values, the words for it in a class or a text, and its arrows.
 const WAYS: [(Way, &str, &[&str], &[&str], &str); 3] = [
-    (Way::Previous, "Previous", &["prev", "previous"], &["prev", "previous", "newer"], "«‹←"),
-    (Way::Next, "Next", &["next"], &["next", "older"], "»›→"),
+    (Way::Previous, "Previous", &["prev", "previous"], &["prev", "previous", "newer"], "<«‹←⟨❮"),
+    (Way::Next, "Next", &["next"], &["next", "older"], ">»›→⟩❯"),
     (Way::Up, "Up", &["up"], &[], ""),
 ];
 /// What may follow such a word in a pager's text. Any other word makes it a title, such as "Next steps".
@@ -94,7 +94,7 @@ impl<'a> Links<'a> {
                 return false;
             }
             let Some((menu, region)) = self.region(link) else { return true };
-            let is_articles = region != Region::Navigation && menu.ancestors().any(|it| it.tag() == Tag::Article);
+            let is_articles = region != Region::Navigation && is_in_article(menu);
             menu_end = if is_articles { 0 } else { menu.end() };
             is_articles
         })
@@ -104,7 +104,7 @@ impl<'a> Links<'a> {
     fn pager_way(&self, link: Element<'a>) -> Option<Way> {
         let by_name = |it: Element<'_>| {
             let names = [Key::Class, Key::Id].into_iter().filter_map(|key| it.get(key));
-            let mut words = names.filter(|name| contains(name, "ext") || contains(name, "rev")).flat_map(words);
+            let mut words = names.filter(|name| may_point(name)).flat_map(words);
             words.find_map(|word| WAYS.iter().find(|row| is_among(word, row.2)).map(|row| row.0))
         };
         let own_box = link.parent().filter(|it| it.end() - it.id < link.end() - link.id + 8);
@@ -147,6 +147,11 @@ fn stated_way(link: Element<'_>) -> Option<Way> {
     link.attr("rel").and_then(|_| WAYS.iter().find(|row| has_relation(link, row.2))).map(|row| row.0)
 }
 
+/// Whether a class list is worth splitting into words. A carousel's slides are next and previous too.
+fn may_point(names: &str) -> bool {
+    (contains(names, "ext") || contains(names, "rev")) && !contains(names, "slide") && !contains(names, "carousel")
+}
+
 fn is_among(word: &str, known: &[&str]) -> bool {
     known.iter().any(|it| it.eq_ignore_ascii_case(word))
 }
@@ -159,7 +164,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn spoken_way(text: &str) -> Option<Way> {
     let text = &text[..text.floor_char_boundary(MAX_PAGER_TEXT_BYTES)];
     // Most links are ruled out by their first letter.
-    if text.starts_with(|first: char| first.is_ascii() && !"NnPpOo<".contains(first)) {
+    if text.starts_with(|first: char| first.is_ascii() && !"NnPpOo<>".contains(first)) {
         return None;
     }
     let mut words = words(text.split(':').next()?);

@@ -12,6 +12,7 @@ mod parts;
 mod properties;
 mod rules;
 mod saved_forms;
+mod site_links;
 mod views;
 
 use markgate::{Converter, Markdown, Page};
