@@ -23,7 +23,7 @@ fn site(content: &str) -> String {
 
 /// The words in capitals that survive.
 fn marks(extract: &str, html: &str) -> String {
-    let markdown = convert(&format!(r#"{{"extract": {extract}}}"#), html);
+    let markdown = convert(&format!(r#"{{"extract": {extract}, "site_links": false}}"#), html);
     let words = markdown.body().split(|character: char| !character.is_alphabetic());
     words
         .filter(|word| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
