@@ -1,5 +1,7 @@
 //! The peers as proxy-wasm filters. The plugin's configuration names one: `empty`, `copy`, `mdream` or `htmd`.
 
+#![allow(clippy::disallowed_methods, reason = "a trap only ends the benchmark, which is what a refusal should do")]
+
 use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{Action, ContextType};
 
