@@ -31,6 +31,8 @@ mod filter;
 pub mod fuzzing;
 #[cfg(any(feature = "cli", feature = "filter"))]
 mod http;
+#[cfg(any(feature = "cli", feature = "filter"))]
+mod index;
 mod markdown;
 mod meter;
 mod options;

@@ -15,8 +15,9 @@ use url::Url;
 
 use crate::config::Site;
 use crate::convert::Wants;
-use crate::http::{Budget, Figures, Format, Refusal, Whole, charset};
-use crate::{Conversion, Converter, Markdown, Page, Request, View};
+use crate::http::{Budget, Figures, Format, Head, Refusal, Whole, charset};
+use crate::index::Index;
+use crate::{Conversion, Converter, Markdown, Page, Request, Source, View};
 
 /// What is known of a body before it is read.
 #[derive(Clone, Copy)]
@@ -24,6 +25,7 @@ pub(crate) struct Input<'a> {
     pub(crate) format: Format,
     /// Empty if there is none.
     pub(crate) content_type: &'a str,
+    pub(crate) head: &'a Head,
     pub(crate) url: Option<&'a Url>,
     pub(crate) wants: &'a Wants,
 }
@@ -31,11 +33,13 @@ pub(crate) struct Input<'a> {
 impl<'a> Input<'a> {
     /// A page as a browser built it.
     pub(crate) fn rendered(url: Option<&'a Url>, wants: &'a Wants) -> Self {
-        Self { format: Format::Html, content_type: "text/html; charset=utf-8", url, wants }
+        Self { format: Format::Html, content_type: "text/html; charset=utf-8", head: const { &Head::NONE }, url, wants }
     }
 
     pub(crate) fn page(self) -> Page {
         let page = Page::new().content_type(self.content_type);
+        let page = self.head.status.into_iter().fold(page, Page::status);
+        let page = self.head.last_modified.as_deref().into_iter().fold(page, Page::last_modified);
         self.url.cloned().into_iter().fold(page, Page::url)
     }
 
@@ -46,6 +50,7 @@ impl<'a> Input<'a> {
                 converter.start(&self.page()).expecting(expected_bytes).wanting(self.wants.clone()),
             )),
             Format::Markdown => State::Native(converter.clone(), charset(self.content_type), Vec::new()),
+            Format::Sitemap => State::Sitemap(converter.clone(), Vec::new()),
         };
         Reading { state, bytes_in: 0 }
     }
@@ -67,6 +72,7 @@ pub(crate) struct Reading {
 enum State {
     Html(Box<Conversion>),
     Native(Converter, &'static Encoding, Vec<u8>),
+    Sitemap(Converter, Vec<u8>),
 }
 
 impl Reading {
@@ -74,7 +80,7 @@ impl Reading {
         self.bytes_in += bytes.len();
         match &mut self.state {
             State::Html(conversion) => conversion.push(bytes),
-            State::Native(.., so_far) => so_far.extend_from_slice(bytes),
+            State::Native(.., so_far) | State::Sitemap(_, so_far) => so_far.extend_from_slice(bytes),
         }
     }
 
@@ -97,14 +103,22 @@ impl Reading {
     }
 
     pub(crate) fn finish(self) -> Converted {
-        let (markdown, native) = match self.state {
-            State::Html(conversion) => (conversion.finish(), None),
+        let (markdown, native, content) = match self.state {
+            State::Html(conversion) => (conversion.finish_unlinked(), None, Content::Page),
             State::Native(converter, charset, bytes) => {
-                (converter.native(charset.decode(&bytes).0.as_bytes()), Some(bytes))
+                (converter.native(charset.decode(&bytes).0.as_bytes()), Some(bytes), Content::Page)
             }
+            State::Sitemap(converter, bytes) => (converter.native(b""), None, Content::Sitemap(bytes)),
         };
-        Converted { markdown, native, bytes_in: self.bytes_in }
+        Converted { markdown, native, content, bytes_in: self.bytes_in }
     }
+}
+
+pub(crate) enum Content {
+    Page,
+    /// Unread, with no Markdown yet.
+    Sitemap(Vec<u8>),
+    Index,
 }
 
 /// The whole page, before any budget.
@@ -112,6 +126,7 @@ pub(crate) struct Converted {
     pub(crate) markdown: Markdown,
     /// The origin's own bytes, if it sent Markdown.
     pub(crate) native: Option<Vec<u8>>,
+    pub(crate) content: Content,
     pub(crate) bytes_in: usize,
 }
 
@@ -162,20 +177,50 @@ impl Converted {
         self.native.as_deref().unwrap_or(self.markdown.as_str().as_bytes())
     }
 
-    /// Tells an agent that knows nothing of the views where the outline is. `url` is where the client asked.
-    pub(crate) fn with_outline_field(mut self, site: &Site, url: Option<&Url>) -> Self {
-        if site.views && url.is_some() && self.native.is_none() {
-            self.markdown.add_field("outline", &Request::new().view(View::Outline).url(url));
+    /// An index is read as native Markdown is, but it is not the origin's.
+    pub(crate) fn source(&self) -> Source {
+        if matches!(self.content, Content::Index) { Source::Converted } else { self.markdown.source() }
+    }
+
+    /// The index that is made from this page or sitemap, which is at `url`. The origin's own Markdown stays as it is.
+    pub(crate) fn into_index(self, index: &Index, site: &Site, url: Option<&Url>) -> Result<Self, Refusal> {
+        let url = url.ok_or_else(|| Refusal::new(400, "an index needs a valid Host header, or public_origin"))?;
+        let text = match &self.content {
+            Content::Sitemap(bytes) => index.of_sitemap(bytes, site.max_html_bytes, url)?,
+            Content::Page if self.native.is_none() => index.of_page(&self.markdown, url),
+            _ => return Ok(self),
+        };
+        Ok(Self { markdown: site.converter.native(text.as_bytes()), content: Content::Index, ..self })
+    }
+
+    /// Tells an agent that knows nothing of them where the outline and the index are. `url` is where the client asked.
+    pub(crate) fn with_address_fields(mut self, site: &Site, url: Option<&Url>) -> Self {
+        let Some(url) = url.filter(|_| self.markdown.source() != Source::Native) else { return self };
+        if site.views {
+            self.markdown.add_field("outline", &Request::new().view(View::Outline).url(Some(url)));
+        }
+        if let Some(index) = &site.llms_txt {
+            self.markdown.add_field("index", &(url.origin().ascii_serialization() + &index.path()));
         }
         self
     }
 
+    /// Closes the page's site links with the address of the rest, where the site has one to give.
+    pub(crate) fn link_to_more(&mut self, site: &Site, url: Option<&Url>) {
+        if site.views {
+            self.markdown.link_to_more(url);
+        }
+    }
+
     /// The page, or what `ask` wants of it. `url` is where the client asked.
-    pub(crate) fn answer(self, ask: &Ask, site: &Site, url: Option<&Url>) -> Result<Answer, Refusal> {
-        let Self { markdown, native, bytes_in } = self;
+    pub(crate) fn answer(mut self, ask: &Ask, site: &Site, url: Option<&Url>) -> Result<Answer, Refusal> {
+        self.link_to_more(site, url);
+        let own_source = self.source();
+        let Self { markdown, native, bytes_in, .. } = self;
         let is_full = ask.view.as_ref().is_some_and(|asked| matches!(asked.view, View::Full | View::Links));
-        let shown = markdown.full.as_deref().filter(|_| is_full).unwrap_or(&markdown);
-        let (source, quality, total) = (shown.source(), shown.quality(), markdown.tokens());
+        let full = markdown.full.as_deref().filter(|_| is_full);
+        let (source, quality) = full.map_or((own_source, markdown.quality()), |full| (full.source(), full.quality()));
+        let total = markdown.tokens();
         let stays_whole = ask.is_plain() && (native.is_some() || site.default_budget.is_none_or(|most| total <= most));
         let cut = |ask: &Ask| match ask {
             Ask { view: Some(view), .. } => Ok(Some(markdown.view(view, url)?)),

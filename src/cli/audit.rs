@@ -57,12 +57,14 @@ struct Report<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let config = read_config(arguments.config.as_deref())?;
-    let Loaded { url, content_type, format, body: input } =
+    let Loaded { url, content_type, head, format, body: input } =
         source::load(&arguments.target, &config, arguments.timeout)?;
     let site = site(&config, url.as_ref());
     let converter = converter(site, arguments.no_extract, false)?;
-    let converted =
-        Input { format, content_type: &content_type, url: url.as_ref(), wants: &Wants::Page }.read(&converter, &input);
+    let mut converted =
+        Input { format, content_type: &content_type, head: &head, url: url.as_ref(), wants: &Wants::Page }
+            .read(&converter, &input);
+    converted.link_to_more(site, url.as_ref());
     let (markdown, output, native) = (&converted.markdown, converted.bytes(), format == Format::Markdown);
     if let Some(path) = &arguments.output {
         std::fs::write(path, output).map_err(|cause| Error::Output { path: path.clone(), cause })?;

@@ -83,12 +83,12 @@ struct Report<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let (config, ask) = (read_config(arguments.config.as_deref())?, arguments.ask()?);
-    let Loaded { url, content_type, format, body } = source::load(&arguments.file, &config, arguments.timeout)?;
+    let Loaded { url, content_type, head, format, body } = source::load(&arguments.file, &config, arguments.timeout)?;
     let url = arguments.url.as_ref().or(url.as_ref());
     let site = site(&config, url);
     let converter = converter(site, arguments.no_extract, arguments.no_frontmatter)?;
 
-    let input = Input { format, content_type: &content_type, url, wants: &ask.wants() };
+    let input = Input { format, content_type: &content_type, head: &head, url, wants: &ask.wants() };
     let mut converted = input.read(&converter, &body);
     let explain = || if format == Format::Html { converter.explain(&body, &input.page()) } else { Vec::new() };
     let dropped = arguments.explain.then(explain);

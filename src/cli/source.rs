@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{Error, read_input, site};
 use crate::config::{Config, Site};
-use crate::http::Format;
+use crate::http::{Format, Head};
 use crate::serve::{Fetched, Fetcher, Limits, is_markdown};
 
 /// In seconds.
@@ -17,6 +17,7 @@ pub(super) struct Loaded {
     /// After redirects, if the page was fetched.
     pub(super) url: Option<Url>,
     pub(super) content_type: String,
+    pub(super) head: Head,
     pub(super) format: Format,
     pub(super) body: Vec<u8>,
 }
@@ -24,10 +25,16 @@ pub(super) struct Loaded {
 pub(super) fn load(target: &Path, config: &Config, timeout: Duration) -> Result<Loaded, Error> {
     let Some(url) = url(target)? else {
         let format = if is_markdown(target) { Format::Markdown } else { Format::Html };
-        return Ok(Loaded { url: None, content_type: String::new(), format, body: read_input(target)? });
+        return Ok(Loaded {
+            url: None,
+            content_type: String::new(),
+            head: Head::NONE,
+            format,
+            body: read_input(target)?,
+        });
     };
-    let Fetched { url, content_type, format, body } = fetch(&url, site(config, Some(&url)), timeout)?;
-    Ok(Loaded { url: Some(url), content_type, format, body })
+    let Fetched { url, content_type, head, format, body } = fetch(&url, site(config, Some(&url)), timeout)?;
+    Ok(Loaded { url: Some(url), content_type, head, format, body })
 }
 
 fn url(target: &Path) -> Result<Option<Url>, Error> {

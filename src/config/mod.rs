@@ -5,6 +5,7 @@
     allow(dead_code, reason = "the filter and the command line each read only some of the settings")
 )]
 
+mod aliases;
 mod scope;
 mod site;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+pub(crate) use aliases::LlmsTxt;
 use scope::Scope;
 pub(crate) use site::{CacheControl, Site, fnv1a};
 
@@ -84,8 +86,31 @@ pub(crate) struct Config {
     pub(crate) fetch_from: String,
     /// A line for each thing that is valid but has no effect.
     pub(crate) warnings: Vec<String>,
+    pub(crate) sites: Sites,
+}
+
+/// Every site of a configuration. It is cheap to clone.
+#[derive(Clone)]
+pub(crate) struct Sites {
     default: Arc<Site>,
-    scoped: Vec<(Scope, Arc<Site>)>,
+    scoped: Arc<[(Scope, Arc<Site>)]>,
+}
+
+impl Sites {
+    /// The settings for a request: the first matching `sites` entry, else the top level. `host` may have a port.
+    pub(crate) fn site(&self, host: &str, path: &str) -> &Arc<Site> {
+        let path = scope::read_path(path, false);
+        self.scoped.iter().find(|(scope, _)| scope.matches(host, &path)).map_or(&self.default, |(_, site)| site)
+    }
+
+    /// Changes with the settings of any site, as an index's links may.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.all().fold(fnv1a("index"), |hash, site| hash.rotate_left(7) ^ site.fingerprint.rotate_left(1))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Arc<Site>> {
+        std::iter::once(&self.default).chain(self.scoped.iter().map(|(_, site)| site))
+    }
 }
 
 impl Config {
@@ -111,12 +136,17 @@ impl Config {
         overlay(&mut shared, overrides.clone());
         let default = Arc::new(Site::new(shared.clone(), mode)?);
         let resolve = |mut entry: Object| {
+            let own_folder =
+                entry.get("llms_txt").and(entry.get("path_prefix")).and_then(Value::as_str).map(str::to_owned);
             let scope = Scope::new(take(&mut entry, Scope::KEYS))?;
             let mut settings = shared.clone();
             overlay(&mut settings, entry);
             overlay(&mut settings, overrides.clone());
             let mut site = Site::new(settings, mode)?;
             site.name = scope.name.as_deref().map(Arc::from);
+            if let (Some(index), Some(folder)) = (&mut site.llms_txt, own_folder) {
+                index.move_to(&folder);
+            }
             Ok::<_, ConfigError>((scope, Arc::new(site)))
         };
         let scoped: Vec<_> = sites
@@ -125,23 +155,25 @@ impl Config {
             .map(|(index, entry)| resolve(entry).map_err(|error| error.inside(format_args!("sites[{index}]"))))
             .collect::<Result<_, _>>()?;
         warnings.extend(warnings::unreachable(&scoped.iter().map(|(scope, _)| scope).collect::<Vec<_>>()));
-        Ok(Self { mode, fetch_from, warnings, default, scoped })
+        warnings.extend(warnings::idle_index(&default, ""));
+        let of_entry =
+            |(index, (_, site)): (_, &(_, Arc<Site>))| warnings::idle_index(site, &format!("sites[{index}]."));
+        warnings.extend(scoped.iter().enumerate().filter_map(of_entry));
+        Ok(Self { mode, fetch_from, warnings, sites: Sites { default, scoped: scoped.into() } })
     }
 
-    /// The settings for a request: the first matching `sites` entry, else the top level. `host` may have a port.
     pub(crate) fn site(&self, host: &str, path: &str) -> &Arc<Site> {
-        let path = scope::read_path(path, false);
-        self.scoped.iter().find(|(scope, _)| scope.matches(host, &path)).map_or(&self.default, |(_, site)| site)
+        self.sites.site(host, path)
     }
 
     /// The settings of every request, when they do not depend on its host or path.
     pub(crate) fn only_site(&self) -> Option<&Arc<Site>> {
-        self.scoped.is_empty().then_some(&self.default)
+        self.sites.scoped.is_empty().then_some(&self.sites.default)
     }
 
     #[cfg(target_arch = "wasm32")]
     pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
-        std::iter::once(&self.default).chain(self.scoped.iter().map(|(_, site)| site))
+        self.sites.all()
     }
 }
 

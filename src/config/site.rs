@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
+use super::aliases::{LlmsTxt, MdSuffix};
 use super::{ConfigError, Mode, Object, read};
 use crate::{Converter, Options, Source};
 
@@ -72,7 +73,8 @@ struct Keys {
     content_signal: Option<String>,
     token_header: String,
     legacy_source_names: bool,
-    md_suffix: bool,
+    md_suffix: Value,
+    llms_txt: Value,
     user_agents: Vec<String>,
     advertise: bool,
     views: bool,
@@ -93,7 +95,8 @@ impl Default for Keys {
             content_signal: None,
             token_header: "x-markdown-tokens".into(),
             legacy_source_names: false,
-            md_suffix: false,
+            md_suffix: false.into(),
+            llms_txt: false.into(),
             user_agents: Vec::new(),
             advertise: false,
             views: true,
@@ -117,7 +120,8 @@ pub(crate) struct Site {
     pub(crate) cache_control: CacheControl,
     pub(crate) content_signal: Option<String>,
     pub(crate) token_header: String,
-    pub(crate) md_suffix: bool,
+    pub(crate) md_suffix: Option<MdSuffix>,
+    pub(crate) llms_txt: Option<LlmsTxt>,
     pub(crate) user_agents: Vec<Regex>,
     pub(crate) advertise: bool,
     pub(crate) views: bool,
@@ -151,7 +155,8 @@ impl Site {
             cache_control: keys.cache_control,
             content_signal: optional("content_signal", keys.content_signal, header_value)?,
             token_header: token_header(&keys.token_header).map_err(|why| ConfigError::at("token_header", why))?,
-            md_suffix: keys.md_suffix,
+            md_suffix: MdSuffix::new(keys.md_suffix)?,
+            llms_txt: LlmsTxt::new(keys.llms_txt)?,
             user_agents: each("user_agents", keys.user_agents, |text| Regex::new(&text).map_err(|e| e.to_string()))?,
             advertise: keys.advertise,
             views: keys.views,
@@ -162,6 +167,11 @@ impl Site {
             fingerprint,
             legacy_source_names: keys.legacy_source_names,
         })
+    }
+
+    /// Whether some of its paths stand for others.
+    pub(crate) fn has_aliases(&self) -> bool {
+        self.enabled && (self.md_suffix.is_some() || self.llms_txt.is_some())
     }
 
     /// What this site's clients call `source`.

@@ -15,8 +15,8 @@ use super::memory::{Pool, Slots};
 use super::transfer::{Clock, Transfer};
 use crate::config::{Config, Mode};
 use crate::http::{
-    self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip, Verdict,
-    Whole,
+    self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Refusal, Skip,
+    Verdict, Whole,
 };
 use crate::pipeline::{self, Converted};
 use crate::{Quality, Source};
@@ -47,6 +47,8 @@ pub(super) enum Exchange {
     Asking { request: Box<MarkdownRequest>, started: Duration },
     /// Taking in the body.
     Reading { transfer: Box<Transfer>, started: Duration },
+    /// Waiting for the origin's first chunk, to put this error in its place.
+    Refusing(Vec<u8>),
     /// The client has all that it will get, and the rest of the origin's body is dropped.
     Draining,
     /// Waiting for the page that fetch mode asked for.
@@ -54,7 +56,7 @@ pub(super) enum Exchange {
     /// Fetch mode has left the request to the proxy, and waits for the response in order to say why.
     Declined { request: Box<MarkdownRequest>, reason: Skip },
     /// On the server that is fetched from: waiting for a response that may be longer than this.
-    Guarding { limit: usize },
+    Guarding(guard::Terms),
     /// The same, passing on a body.
     Metering(guard::Metered),
     /// Waiting for a browser to render a page that came out thin.
@@ -98,7 +100,7 @@ impl Exchange {
             }
             Self::Asking { request, started } => return self.begin(worker, request, started, headers, end, clock),
             Self::Declined { request, reason } => return self.explain(*request, reason, headers),
-            Self::Guarding { limit } => *self = Self::guard_response(limit, &worker.pool, headers),
+            Self::Guarding(terms) => *self = Self::guard_response(terms, &worker.pool, headers),
             // Otherwise these headers are the proxy's own reply, which replaces the origin's.
             _ => {}
         }
@@ -117,6 +119,11 @@ impl Exchange {
         let transfer = match self {
             Self::Reading { transfer, .. } => transfer,
             Self::Draining => return Action::Replace(Vec::new()).into(),
+            Self::Refusing(body) => {
+                let body = mem::take(body);
+                *self = Self::Draining;
+                return Action::Replace(body).into();
+            }
             Self::Metering(body) => {
                 let Some(last) = body.cut_at(size, end) else { return Action::Forward.into() };
                 *self = Self::Draining;
@@ -211,7 +218,12 @@ impl Exchange {
         };
         let lease = match lease {
             Ok(lease) => lease,
-            Err(reason) => return self.skip(*request, reason, headers, Action::Forward),
+            Err(reason) => {
+                return match request.refusal_for(reason) {
+                    Some(refusal) => self.refuse_unread(&request, refusal, headers),
+                    None => self.skip(*request, reason, headers, Action::Forward),
+                };
+            }
         };
         // No body callback follows such headers, so holding them would hang the request.
         if end || request.method == Method::Head || body.length == Some(0) {
@@ -239,7 +251,20 @@ impl Exchange {
         if cut.is_none() && transfer.is_complete() == Some(false) {
             return self.reset(&*transfer.request, Fault::ShortBody);
         }
-        match transfer.finish(cut, clock) {
+        let finished = transfer.finish(cut, clock);
+        if let Some(refusal) = finished.as_ref().err().and_then(|&reason| transfer.request.refusal_for(reason)) {
+            if transfer.mode.holds_headers() {
+                transfer.request.label_refusal(&refusal, refusal.body.len(), headers);
+            }
+            let body = if transfer.request.method == Method::Get { refusal.body.into_bytes() } else { Vec::new() };
+            return self.conclude(
+                Self::Draining,
+                Action::Replace(body),
+                &*transfer.request,
+                Outcome::Refused(refusal.status),
+            );
+        }
+        match finished {
             Ok(thin) if transfer.request.may_render && thin.markdown.source() == Source::Fallback => {
                 self.render(transfer, thin, started, headers, clock)
             }
@@ -283,6 +308,14 @@ impl Exchange {
         Decision { unread: Some(lease), ..self.conclude(Self::Draining, Action::Replace(bytes), &*request, outcome) }
     }
 
+    /// Answers with an error, while the headers are at hand and none of the body is.
+    fn refuse_unread(&mut self, request: &MarkdownRequest, refusal: Refusal, headers: &mut impl Headers) -> Decision {
+        request.label_refusal(&refusal, refusal.body.len(), headers);
+        let next =
+            if request.method == Method::Get { Self::Refusing(refusal.body.into_bytes()) } else { Self::Draining };
+        self.conclude(next, Action::Forward, request, Outcome::Refused(refusal.status))
+    }
+
     fn skip(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers, action: Action) -> Decision {
         request.label_skipped(reason, headers);
         self.forward(request, action, Outcome::Skipped(reason))
@@ -312,7 +345,8 @@ impl Exchange {
 
 /// Sets the held headers of a response that has no body, and cannot be given one.
 fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Outcome {
-    if let Some(refusal) = request.ask.budget.and_then(Budget::refuse_if_empty) {
+    let of_index = || request.index.as_ref().map(|_| Refusal::new(502, "the page or sitemap is empty"));
+    if let Some(refusal) = request.ask.budget.and_then(Budget::refuse_if_empty).or_else(of_index) {
         request.label_refusal(&refusal, 0, headers);
         return Outcome::Refused(refusal.status);
     }

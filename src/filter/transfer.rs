@@ -108,8 +108,9 @@ impl Transfer {
     /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
     pub(super) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
         self.timed(clock, |transfer| {
-            let MarkdownRequest { site, url, ask, .. } = &*transfer.request;
-            let mut reading = Input::rendered(url.as_ref(), &ask.wants()).start(&site.converter, html.len());
+            let MarkdownRequest { site, url, .. } = &*transfer.request;
+            let mut reading =
+                Input::rendered(url.as_ref(), &transfer.request.wants()).start(&site.converter, html.len());
             reading.push(html);
             transfer.reserve_to_finish(&reading).ok()?;
             reading.finish().markdown.into_rendered()
@@ -119,11 +120,17 @@ impl Transfer {
     /// The whole Markdown, or the view or the part that was asked for.
     pub(super) fn answer(&mut self, converted: Converted, clock: Clock) -> Result<Answer, Refusal> {
         let answer = |transfer: &mut Self| {
-            let MarkdownRequest { site, url, ask, .. } = &*transfer.request;
-            converted.with_outline_field(site, url.as_ref()).answer(ask, site, url.as_ref())
+            let MarkdownRequest { site, url, ask, index, .. } = &*transfer.request;
+            let converted = match index {
+                Some(index) => converted.into_index(index, site, url.as_ref())?,
+                None => converted,
+            };
+            let url = transfer.request.own_url();
+            converted.with_address_fields(site, url.as_ref()).answer(ask, site, url.as_ref())
         };
         // Asking the proxy for the time costs more than handing over a whole page.
-        let is_whole = self.request.ask.is_plain() && self.request.site.default_budget.is_none();
+        let is_whole =
+            self.request.ask.is_plain() && self.request.site.default_budget.is_none() && self.request.index.is_none();
         let mut answer = if is_whole { answer(self) } else { self.timed(clock, answer) }?;
         answer.figures.busy = self.busy;
         Ok(answer)
@@ -182,7 +189,10 @@ impl Transfer {
 
     fn reserve_to_finish(&mut self, reading: &Reading) -> Result<(), Skip> {
         let for_tree = reading.tree_memory().saturating_mul(1 + FINISHING_PER_TREE_BYTE);
-        let for_body = reading.bytes_in().saturating_mul(FINISHING_PER_BODY_BYTE);
+        // A sitemap may be a file of gzip, which swells only when it is read.
+        let bytes =
+            if self.body.format == Format::Sitemap { self.request.site.max_html_bytes } else { reading.bytes_in() };
+        let for_body = bytes.saturating_mul(FINISHING_PER_BODY_BYTE);
         self.reserve(for_tree.saturating_add(for_body).max(FINISHING_BYTES), Stage::Finishing)
     }
 
@@ -202,7 +212,7 @@ impl Transfer {
 }
 
 fn start(request: &MarkdownRequest, body: &Body, expected_bytes: usize) -> Reading {
-    let (url, wants) = (request.url.as_ref(), &request.ask.wants());
-    let input = Input { format: body.format, content_type: &body.content_type, url, wants };
+    let (url, wants) = (request.url.as_ref(), &request.wants());
+    let input = Input { format: body.format, content_type: &body.content_type, head: &body.head, url, wants };
     input.start(&request.site.converter, expected_bytes)
 }

@@ -11,7 +11,7 @@ use crate::{Markdown, Part, PartError, ViewError};
 
 const HEADER: &str = "x-token-budget";
 
-/// Why a request for a part or a view gets none.
+/// Why a request for a part, a view or an index gets none.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Refusal {
     pub(crate) status: u16,
@@ -21,7 +21,7 @@ pub(crate) struct Refusal {
 
 impl Refusal {
     /// The body names the status too, for where another has already been sent.
-    fn new(status: u16, reason: impl Display) -> Self {
+    pub(crate) fn new(status: u16, reason: impl Display) -> Self {
         Self { status, body: format!("Error {status}: {reason}\n") }
     }
 }

@@ -15,7 +15,7 @@ const MAX_ZSTD_WINDOW: u64 = 8 << 20;
 /// The first seven bits of "large window" Brotli, which is not HTTP's `br` and can claim 1 GiB.
 const BROTLI_LARGE_WINDOW: u8 = 0x11;
 
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// A body may be many frames, each of which sets a decoder up anew. It may have this many, and one more for each
 /// `BYTES_PER_FRAME` of its size.

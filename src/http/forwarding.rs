@@ -68,8 +68,13 @@ impl HeaderList {
 
     /// Whether the response to this request may be meant for its client alone.
     pub(crate) fn has_credentials(&self) -> bool {
+        self.credentials().next().is_some()
+    }
+
+    /// The name of each header that may identify the client.
+    pub(super) fn credentials(&self) -> impl Iterator<Item = &str> {
         let is_anonymous =
             |name: &str| ANONYMOUS.iter().any(|start| name.starts_with(start)) || FROM_PROXIES.contains(&name);
-        !self.iter().all(|(name, _)| is_anonymous(name))
+        self.iter().map(|(name, _)| name).filter(move |name| !is_anonymous(name))
     }
 }

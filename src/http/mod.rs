@@ -6,6 +6,7 @@
 )]
 
 mod accept;
+mod alias;
 mod budget;
 mod coding;
 mod etag;
@@ -13,21 +14,24 @@ mod forwarding;
 mod headers;
 mod link;
 mod policy;
+mod redirect;
 mod request;
 mod response;
 mod target;
 mod view;
 
+pub(crate) use alias::{Addresses, is_same_site};
 pub(crate) use budget::{Budget, Refusal};
-pub(crate) use coding::{Coding, DecodeError};
+pub(crate) use coding::{Coding, DecodeError, GZIP_MAGIC};
 pub(crate) use headers::{HeaderList, Headers};
 #[cfg(feature = "cli")]
 pub(crate) use headers::{has_member, members};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
 pub(crate) use request::{
-    HtmlRequest, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, negotiate, routed_suffix,
+    HtmlRequest, INDEX_ACCEPT, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, negotiate,
+    routed_suffix,
 };
-pub(crate) use response::{Body, Format, Skip, Verdict, charset};
+pub(crate) use response::{Body, Format, Head, Skip, Verdict, charset};
 
 /// With this request header, `markgate serve` answers with a page's HTML as its browser built it.
 pub(crate) const RENDER_HEADER: &str = "x-markdown-render";

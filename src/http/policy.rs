@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::headers::{essence, has_member, is, members};
 use super::response::is_html;
-use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip, link, view};
+use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip, link};
 use crate::config::{CacheControl, Site};
 use crate::{Quality, Source};
 
@@ -91,9 +91,8 @@ impl MarkdownRequest {
     /// Labels the origin's own response.
     pub(crate) fn label_skipped(&self, reason: Skip, response: &mut impl Headers) {
         reason.mark(response);
-        if let Some(asked) = &self.ask.view {
-            view::keep_in_redirect(asked, self.url.as_ref(), response);
-        }
+        self.keep_in_redirect(response);
+        self.label_anonymous(response);
         vary(&self.site, false, response);
     }
 
@@ -164,12 +163,10 @@ impl MarkdownRequest {
         let ask = self.ask.or_default_budget(&self.site);
         let Some(budget) = ask.budget.filter(|_| whole.has_next) else { return };
         drop_links("next", response);
+        let mut url = self.own_url();
         let next = match ask.view {
-            Some(view) => {
-                format!("<{}>; rel=\"next\"", view.part(budget.part.saturating_add(1)).url(self.url.as_ref()))
-            }
+            Some(view) => format!("<{}>; rel=\"next\"", view.part(budget.part.saturating_add(1)).url(url.as_ref())),
             None => {
-                let mut url = self.url.clone();
                 if let (Some(url), Some(path)) = (&mut url, &self.suffixed_path) {
                     url.set_path(path);
                 }
@@ -191,10 +188,13 @@ impl MarkdownRequest {
         if self.ask.view.is_some() {
             // A view has an address of its own, which a search engine would take for another page.
             response.add("x-robots-tag", b"noindex");
-            if let Some(url) = &self.url {
+            if let Some(url) = self.own_url() {
                 drop_links("canonical", response);
                 response.add("link", format!("<{url}>; rel=\"canonical\"").as_bytes());
             }
+        }
+        if let Some(index) = &self.site.llms_txt {
+            response.add("link", format!("<{}>; rel=\"describedby\"", index.path()).as_bytes());
         }
         if self.ask.budget.is_some() {
             // On a part, `next` means the next part. The origin's next page would make a client skip the rest of this.
@@ -202,14 +202,26 @@ impl MarkdownRequest {
         }
         // Also with no budget, or a cache would answer a request that has one with the whole page.
         vary(&self.site, true, response);
-        if self.site.cache_control == CacheControl::Private && self.suffixed_path.is_none() {
+        if self.site.cache_control == CacheControl::Private && !self.has_own_path {
+            keep_private(response);
+        }
+        self.label_anonymous(response);
+    }
+
+    /// The origin was asked for an index's source without the client's credentials.
+    fn label_anonymous(&self, response: &mut impl Headers) {
+        if self.index.is_some() {
+            // A new session's cookie would replace the one that the client has.
+            response.remove("set-cookie");
+        }
+        if self.is_personal {
             keep_private(response);
         }
     }
 
     fn content_type(&self, body: &Body) -> String {
         // Native Markdown keeps the charset that it came with, unless it has to be cut.
-        let is_transcoded = body.format == Format::Html || !self.ask.is_plain();
+        let is_transcoded = body.format != Format::Markdown || !self.ask.is_plain();
         let charset = if is_transcoded { encoding_rs::UTF_8 } else { body.charset() };
         let subtype = if self.as_plain_text { "plain" } else { "markdown" };
         format!("text/{subtype}; charset={}", charset.name().to_ascii_lowercase())

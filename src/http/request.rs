@@ -4,18 +4,25 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::alias::{self, Addresses, Alias, INDEX_PARAMETER, Kind};
+use super::budget::take_parameters;
 use super::etag::Validators;
 use super::headers::has_member;
 use super::target::Target;
 use super::{Budget, Headers, Refusal, accept, view};
 use crate::config::{Config, Mode, Site, fnv1a};
+use crate::convert::Wants;
+use crate::index::Index;
 use crate::pipeline::Ask;
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
 const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
 
+/// What the origin is asked for an index. The origin's own Markdown would have no menus.
+pub(crate) const INDEX_ACCEPT: &[u8] = b"text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1";
+
 /// A pseudo-header from a proxy that has already routed the request, so that its path must not change. It holds
-/// the `.md` or `index.md` that the proxy took off the path first, or nothing.
+/// the `.md`, `index.md`, `llms.txt` or `sitemap.md` that the proxy took off the path first, or nothing.
 pub(crate) const ROUTED_SUFFIX: &str = ":routed-suffix";
 
 /// From nginx's public server: the suffix that it took off the path before it applied its access rules.
@@ -23,7 +30,7 @@ pub(crate) const SUFFIX_HEADER: &str = "x-markgate-suffix";
 
 /// The value of [`ROUTED_SUFFIX`] for one of [`SUFFIX_HEADER`].
 pub(crate) fn routed_suffix(sent: &[u8]) -> &[u8] {
-    if matches!(sent, b".md" | b"index.md") { sent } else { b"" }
+    if Kind::of(sent).is_some() { sent } else { b"" }
 }
 
 pub(crate) enum Negotiation {
@@ -57,12 +64,18 @@ pub(crate) struct MarkdownRequest {
     pub(crate) url: Option<Url>,
     pub(crate) method: Method,
     pub(crate) ask: Ask,
+    /// The client gets this in place of the page, and `ask` is about it.
+    pub(crate) index: Option<Index>,
+    pub(super) addresses: Addresses,
+    /// The client asked for an index with credentials, which may have got it past the proxy's own access rules.
+    pub(super) is_personal: bool,
+    /// The path selects Markdown, so no cache can mistake that for the HTML.
+    pub(super) has_own_path: bool,
     /// The site has a renderer, whose anonymous browser would get the same page as this client.
     pub(crate) may_render: bool,
-    /// The `.md` path that was asked for. The Markdown then has a URL of its own, and no cache can mistake it
-    /// for the HTML.
+    /// A `.md` path of the page, if one was asked for.
     pub(super) suffixed_path: Option<String>,
-    /// The client is one of `user_agents`, which may refuse `text/markdown`.
+    /// The client is one of `user_agents`, which may refuse `text/markdown`, or asked for a `.txt` file.
     pub(super) as_plain_text: bool,
     /// The origin is asked for a `.md` or `.markdown` file.
     pub(super) for_markdown_file: bool,
@@ -82,7 +95,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
     let accept = request.get("accept").unwrap_or_default();
     let by_accept = accept::prefers_markdown(&accept);
     if let Some(site) = config.only_site()
-        && !(by_accept || site.md_suffix || site.advertise || !site.user_agents.is_empty())
+        && !(by_accept || site.has_aliases() || site.advertise || !site.user_agents.is_empty())
         && !(site.views && request.get(":path").is_some_and(|target| view::may_select(&target)))
     {
         return pass(site, None);
@@ -95,18 +108,27 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         Some(b"HEAD") => Method::Head,
         _ => return pass(site, None),
     };
-    let mut suffixed_path = None;
-    let takes_suffix = site.enabled && site.md_suffix;
-    if let Some(suffix) = takes_suffix.then(|| request.text(ROUTED_SUFFIX)).flatten() {
-        suffixed_path = (!suffix.is_empty()).then(|| target.path.clone() + &suffix);
-    } else if let Some(page) = target.without_md_suffix().filter(|_| takes_suffix) {
-        let page_site = config.site(&target.authority, page);
-        if page_site.enabled {
-            (site, suffixed_path) = (page_site, Some(target.path.clone()));
-            target.shorten(page.len(), request);
+    let (mut index_site, mut alias_kind, mut suffixed_path) = (site, None, None);
+    if let Some(suffix) = site.has_aliases().then(|| request.text(ROUTED_SUFFIX)).flatten() {
+        alias_kind = Kind::of(suffix.as_bytes()).filter(|kind| kind.is_on(site));
+        suffixed_path = (alias_kind == Some(Kind::Page)).then(|| target.path.clone() + &suffix);
+    } else if let Some(alias) = Alias::of(site, &target.path) {
+        let real_site = config.site(&target.authority, &alias.real_path(&target.path));
+        if real_site.enabled {
+            suffixed_path = (alias.kind == Kind::Page).then(|| target.path.clone());
+            target.resolve(&alias, request);
+            (site, alias_kind) = (real_site, Some(alias.kind));
         }
     }
-    let as_plain_text = !by_accept && is_listed_agent(site, request);
+    let has_index_parameter = site.enabled
+        && site.llms_txt.is_some()
+        && view::may_select(target.query.as_bytes())
+        && take_parameters(request, [INDEX_PARAMETER])[0].is_some();
+    if has_index_parameter {
+        index_site = site;
+    }
+    let is_index = has_index_parameter || alias_kind.is_some_and(|kind| kind != Kind::Page);
+    let as_plain_text = !by_accept && (alias_kind == Some(Kind::LlmsTxt) || is_listed_agent(site, request));
     let view = match (site.enabled && site.views && view::may_select(target.query.as_bytes()))
         .then(|| view::take(request))
         .transpose()
@@ -114,9 +136,11 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         Ok(view) => view.flatten(),
         Err(refusal) => return Negotiation::Refused(Arc::clone(site), refusal),
     };
-    if !(by_accept || suffixed_path.is_some() || as_plain_text || view.is_some()) {
-        if site.md_suffix {
-            target.add_md_suffix();
+    if !(by_accept || alias_kind.is_some() || is_index || as_plain_text || view.is_some()) {
+        if let Some(path) =
+            site.advertise.then(|| alias::md_path(&config.sites, &target.authority, &target.path)).flatten()
+        {
+            target.path = path;
         }
         return pass(site, site.advertise.then(|| target.url(site, request)).flatten());
     }
@@ -129,21 +153,29 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         Err(refusal) => return Negotiation::Refused(Arc::clone(site), refusal),
     };
     let ask = Ask::new(view, budget);
-    if !ask.is_plain() {
+    if !ask.is_plain() || has_index_parameter {
         target = Target::read(request);
     }
+    let addresses = Addresses { sites: config.sites.clone(), authority: target.authority.clone() };
+    let index = index_site.llms_txt.as_ref().filter(|_| is_index).map(|keys| Index::new(keys, addresses.clone()));
+    let is_personal = is_index && drop_credentials(request);
     let may_render = config.mode == Mode::Hold && site.render.is_some() && !request.to_list().has_credentials();
     let of_view = ask.view.as_ref().map_or(0, |view| fnv1a(&view.parameters()));
-    let validators = Validators::new(site.fingerprint ^ of_view ^ u64::from(as_plain_text), budget);
+    let settings = if is_index { config.sites.fingerprint() } else { site.fingerprint };
+    let validators = Validators::new(settings ^ of_view ^ u64::from(as_plain_text), budget);
     let tags = request.list("if-none-match");
     let asks_if_any = tags.trim_ascii() == b"*";
     let origin_tags = if asks_if_any { tags } else { validators.unwrap_all(&tags) };
-    rewrite(request, &accept, &origin_tags);
+    rewrite(request, if is_index { Some(INDEX_ACCEPT.into()) } else { accept::admitting_html(&accept) }, &origin_tags);
     Negotiation::Markdown(Box::new(MarkdownRequest {
         site: Arc::clone(site),
         url: target.url(site, request),
         method,
         ask,
+        index,
+        addresses,
+        is_personal,
+        has_own_path: alias_kind.is_some(),
         may_render,
         suffixed_path,
         as_plain_text,
@@ -156,6 +188,15 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
 }
 
 impl MarkdownRequest {
+    pub(crate) fn wants(&self) -> Wants {
+        if self.index.is_some() { Wants::Menus } else { self.ask.wants() }
+    }
+
+    /// The address that the answer's views and parts are at.
+    pub(crate) fn own_url(&self) -> Option<Url> {
+        self.url.as_ref().map(|url| if self.index.is_some() { alias::with_index_parameter(url) } else { url.clone() })
+    }
+
     /// Has the origin send the body even for HEAD. The caller must then keep it from the client.
     pub(crate) fn require_body(&mut self, request: &mut impl Headers) {
         if self.method == Method::Head {
@@ -177,8 +218,15 @@ fn is_listed_agent(site: &Site, request: &impl Headers) -> bool {
         && request.get("user-agent").is_some_and(|agent| site.user_agents.iter().any(|known| known.is_match(&agent)))
 }
 
-fn rewrite(request: &mut impl Headers, accept: &[u8], origin_tags: &[u8]) {
-    if let Some(accept) = accept::admitting_html(accept) {
+/// An index shows what anyone may see. Gives whether there was anything to drop.
+fn drop_credentials(request: &mut impl Headers) -> bool {
+    let sent = request.to_list();
+    sent.credentials().for_each(|name| request.remove(name));
+    sent.has_credentials()
+}
+
+fn rewrite(request: &mut impl Headers, accept: Option<Vec<u8>>, origin_tags: &[u8]) {
+    if let Some(accept) = accept {
         request.set("accept", &accept);
     }
     request.set("accept-encoding", b"identity");

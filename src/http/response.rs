@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 
 use super::headers::{essence, has_member, is, parameter};
-use super::{Coding, Headers, MarkdownRequest};
+use super::{Coding, Headers, MarkdownRequest, Refusal};
 
 /// Why a request for Markdown got something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,8 @@ impl Skip {
 pub(crate) enum Format {
     Html,
     Markdown,
+    /// Only an index is made from one.
+    Sitemap,
 }
 
 impl Format {
@@ -69,12 +71,31 @@ impl Format {
             _ => None,
         }
     }
+
+    /// The same for the source of an index. A `.xml.gz` file comes under any of the last three types.
+    pub(crate) fn of_index(content_type: &str) -> Option<Self> {
+        const SITEMAP: [&str; 5] =
+            ["application/xml", "text/xml", "application/gzip", "application/x-gzip", "application/octet-stream"];
+        let is_sitemap = SITEMAP.iter().any(|known| is(essence(content_type.as_bytes()), known));
+        if is_sitemap { Some(Self::Sitemap) } else { Self::of(content_type, false) }
+    }
+}
+
+/// What a response tells of its page, if the page came in one.
+pub(crate) struct Head {
+    pub(crate) status: Option<u16>,
+    pub(crate) last_modified: Option<String>,
+}
+
+impl Head {
+    pub(crate) const NONE: Self = Self { status: None, last_modified: None };
 }
 
 /// What the origin's headers say of a body that can be used.
 pub(crate) struct Body {
     pub(crate) format: Format,
     pub(crate) content_type: String,
+    pub(crate) head: Head,
     pub(crate) coding: Coding,
     /// As sent, so before decoding.
     pub(crate) length: Option<u64>,
@@ -98,8 +119,8 @@ impl MarkdownRequest {
     pub(crate) fn judge(&self, response: &impl Headers) -> Verdict {
         match response.number(":status") {
             Some(304) if self.revalidating => Verdict::NotModified,
-            Some(status) if self.site.statuses.contains(&status) => {
-                self.body(response).map_or_else(Verdict::Skip, Verdict::Use)
+            Some(status) if self.converts(status) => {
+                self.body(status, response).map_or_else(Verdict::Skip, Verdict::Use)
             }
             _ => Verdict::Skip(Skip::Status),
         }
@@ -110,12 +131,29 @@ impl MarkdownRequest {
         body.format == Format::Markdown && body.coding == Coding::Identity && self.ask.is_plain()
     }
 
-    fn body(&self, response: &impl Headers) -> Result<Body, Skip> {
+    /// The error that the client gets in place of a skipped body, which is of no use to one that wanted an index.
+    pub(crate) fn refusal_for(&self, reason: Skip) -> Option<Refusal> {
+        (self.index.is_some() && reason == Skip::TooLarge).then(|| crate::index::too_large(self.site.max_html_bytes))
+    }
+
+    /// An error page has menus too, but a folder that does not exist has no index.
+    fn converts(&self, status: u16) -> bool {
+        if self.index.is_some() { status == 200 } else { self.site.statuses.contains(&status) }
+    }
+
+    fn body(&self, status: u16, response: &impl Headers) -> Result<Body, Skip> {
         let content_type = response.text("content-type").unwrap_or_default();
-        let format = Format::of(&content_type, self.for_markdown_file).ok_or(Skip::NotHtml)?;
+        let format = match self.index {
+            Some(_) => Format::of_index(&content_type),
+            None => Format::of(&content_type, self.for_markdown_file),
+        };
+        let format = format.ok_or(Skip::NotHtml)?;
         let coding = Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?;
-        let body = Body { format, content_type, coding, length: response.number("content-length") };
+        let head = Head { status: Some(status), last_modified: response.text("last-modified") };
+        let body = Body { format, content_type, head, coding, length: response.number("content-length") };
+        // An index is a resource of its own, and no transformation of the page.
         if !self.passes_verbatim(&body)
+            && self.index.is_none()
             && (self.no_transform || has_member(&response.list("cache-control"), "no-transform"))
         {
             return Err(Skip::NoTransform);

@@ -1,8 +1,9 @@
-//! What a request points at: the page's URL, and the `.md` spelling of its path.
+//! What a request points at: the page's URL.
 
 use url::Url;
 
 use super::Headers;
+use super::alias::Alias;
 use crate::config::Site;
 
 pub(super) struct Target {
@@ -19,13 +20,12 @@ impl Target {
         Self { authority: request.text(":authority").unwrap_or_default(), path, query }
     }
 
-    /// Points this and `request` at a start of the path. It cuts the bytes as sent, which need not be UTF-8.
-    pub(super) fn shorten(&mut self, length: usize, request: &mut impl Headers) {
-        let mut sent = request.get(":path").unwrap_or_default();
-        let end = memchr::memchr(b'?', &sent).unwrap_or(sent.len());
-        sent.drain(end.saturating_sub(self.path.len() - length)..end);
-        request.set(":path", &sent);
-        self.path.truncate(length);
+    /// Points this and `request` at what the path stands for. It cuts the bytes as sent, which need not be UTF-8.
+    pub(super) fn resolve(&mut self, alias: &Alias<'_>, request: &mut impl Headers) {
+        let sent = request.get(":path").unwrap_or_default();
+        let (path, query) = sent.split_at(memchr::memchr(b'?', &sent).unwrap_or(sent.len()));
+        request.set(":path", &[&path[..path.len().saturating_sub(alias.cut)], alias.add.as_bytes(), query].concat());
+        self.path = alias.real_path(&self.path);
     }
 
     pub(super) fn url(&self, site: &Site, request: &impl Headers) -> Option<Url> {
@@ -48,23 +48,6 @@ impl Target {
         let extension = self.path.rsplit_once('.').map_or("", |(_, extension)| extension);
         extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
     }
-
-    /// The path of the page that this `.md` path stands for.
-    pub(super) fn without_md_suffix(&self) -> Option<&str> {
-        let page = self.path.strip_suffix(".md")?;
-        let name = page.rsplit_once('/')?.1;
-        // The proxy has already normalised the path, so `/a/...md` must not turn into `/a/..` behind its back.
-        let decoded = name.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/").replace("%5c", "/");
-        match decoded.rsplit(['/', '\\']).next()?.split(';').next() {
-            Some("" | "." | "..") => None,
-            _ if name == "index" => page.strip_suffix("index"),
-            _ => Some(page),
-        }
-    }
-
-    pub(super) fn add_md_suffix(&mut self) {
-        self.path += if self.path.ends_with('/') { "index.md" } else { ".md" };
-    }
 }
 
 #[cfg(test)]
@@ -74,29 +57,12 @@ mod tests {
     use crate::http::HeaderList;
 
     #[test]
-    fn md_paths_stand_for_pages() {
-        for (path, page) in [
-            ("/guide.md?a=b.c", Some("/guide")),
-            ("/guide/index.md", Some("/guide/")),
-            ("/index.md", Some("/")),
-            ("/reindex.md", Some("/reindex")),
-            ("/guide?file=a.md", None),
-            ("/.md", None),
-            ("/a/...md", None),
-            ("/a/%2E..md", None),
-            ("/a/..;.md", None),
-            ("/a%2F...md", None),
-        ] {
-            assert_eq!(Target::read(&HeaderList::new(&[(":path", path)])).without_md_suffix(), page, "{path}");
-        }
-    }
-
-    #[test]
-    fn shortening_keeps_bytes_that_are_not_utf8() {
+    fn resolving_keeps_bytes_that_are_not_utf8() {
         let mut request = HeaderList::default();
         request.set(":path", b"/caf\xe9.md?\xff");
         let mut target = Target::read(&request);
-        target.shorten(target.without_md_suffix().unwrap().len(), &mut request);
+        let config = Config::parse(br#"{"md_suffix": true}"#).unwrap();
+        target.resolve(&Alias::of(config.site("", ""), &target.path).unwrap(), &mut request);
         assert_eq!(request.get(":path").unwrap(), b"/caf\xe9?\xff");
     }
 

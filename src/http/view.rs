@@ -1,6 +1,4 @@
-//! The parameters that ask for a view of a page, and keeping them across a redirect.
-
-use url::Url;
+//! The parameters that ask for a view of a page.
 
 use super::budget::take_parameters;
 use super::{Headers, Refusal};
@@ -22,16 +20,4 @@ pub(super) fn take(request: &mut impl Headers) -> Result<Option<Request>, Refusa
     let asked = Request { view, section, query, ..Request::new() };
     asked.check()?;
     Ok(Some(asked))
-}
-
-/// Has a redirect within the site of `page` ask for the same view. An upgrade to https stays within it.
-pub(super) fn keep_in_redirect(view: &Request, page: Option<&Url>, response: &mut impl Headers) {
-    let is_redirect = matches!(response.number(":status"), Some(301..=303 | 307 | 308));
-    let Some((location, page)) = is_redirect.then(|| response.get("location")).flatten().zip(page) else { return };
-    let is_within = |to: Url| to.scheme().starts_with("http") && (to.host(), to.port()) == (page.host(), page.port());
-    if page.join(&String::from_utf8_lossy(&location)).is_ok_and(is_within) {
-        let (address, fragment) = location.split_at(memchr::memchr(b'#', &location).unwrap_or(location.len()));
-        let separator = if address.contains(&b'?') { b"&" } else { b"?" };
-        response.set("location", &[address, separator, view.parameters().as_bytes(), fragment].concat());
-    }
 }

@@ -9,8 +9,8 @@ use url::Url;
 
 use crate::convert::Wants;
 use crate::document::Document;
-use crate::http::{Figures, Format, HeaderList, Headers, has_member};
-use crate::pipeline::{Converted, Input};
+use crate::http::{Figures, Format, Head, HeaderList, Headers, has_member};
+use crate::pipeline::{Content, Converted, Input};
 use crate::{Converter, Markdown, Quality, Source};
 
 /// Starts every stored value, which goes on with a line of JSON and then the body.
@@ -52,22 +52,26 @@ struct Views<Text, Blocks> {
     is_truncated: bool,
     /// The page without extraction, with its tokens and whether it was cut short.
     full: (Text, Blocks, usize, bool),
+    /// An older value has none.
+    full_quality: Option<Text>,
 }
 
 impl Entry {
     pub(super) fn new(url: Url, headers: HeaderList, page: Converted, busy: Duration, elapsed: Duration) -> Self {
         let Converted { markdown, bytes_in, .. } = &page;
-        let blocks = page.native.is_none().then(|| serde_json::to_string(markdown.document()).ok()).flatten();
+        let blocks =
+            (markdown.source() != Source::Native).then(|| serde_json::to_string(markdown.document()).ok()).flatten();
         let views = markdown.full.as_ref().and_then(|full| {
+            let full_quality = Some(full.quality().as_str());
             let full = (full.as_str(), full.document(), full.tokens(), full.is_truncated());
             let (title, is_truncated) = (markdown.metadata().get("title"), markdown.is_truncated());
-            serde_json::to_string(&Views { title, is_truncated, full }).ok()
+            serde_json::to_string(&Views { title, is_truncated, full, full_quality }).ok()
         });
         Self {
             views: views.unwrap_or_default(),
             url: url.into(),
             headers,
-            source: markdown.source().as_str().into(),
+            source: page.source().as_str().into(),
             quality: markdown.quality().as_str().into(),
             tokens: markdown.tokens(),
             bytes_in: *bytes_in,
@@ -84,8 +88,7 @@ impl Entry {
     pub(super) fn figures(&self) -> Option<Figures> {
         let sources = [Source::Native, Source::Extracted, Source::Converted, Source::Rendered, Source::Fallback];
         let source = sources.into_iter().find(|source| source.as_str() == self.source)?;
-        let qualities = [Quality::Low, Quality::Medium, Quality::High];
-        let quality = qualities.into_iter().find(|quality| quality.as_str() == self.quality)?;
+        let quality = quality(&self.quality)?;
         let Self { tokens, bytes_in, bytes_out, busy, .. } = *self;
         Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None })
     }
@@ -99,7 +102,8 @@ impl Entry {
         let Ok(views) = serde_json::from_str::<Views<String, Document>>(&self.views) else { return page };
         let (title, (text, document, tokens, is_truncated)) = (views.title.as_deref(), views.full);
         let source = if page.source() == Source::Extracted { Source::Converted } else { page.source() };
-        let stored = |document| Markdown::stored(converter.clone(), document, tokens, (source, page.quality()));
+        let grade = (source, views.full_quality.as_deref().and_then(quality).unwrap_or(page.quality()));
+        let stored = |document| Markdown::stored(converter.clone(), document, tokens, grade);
         let full = document.with_text(text).map(|document| Box::new(stored(document).described(title, is_truncated)));
         let mut page = page.described(title, views.is_truncated);
         page.full = full;
@@ -114,13 +118,16 @@ impl Entry {
                 let grade = (figures.source, figures.quality);
                 let markdown = Markdown::stored(converter.clone(), document, self.tokens, grade);
                 let markdown = if for_view { self.with_views(markdown, converter) } else { markdown };
-                Converted { markdown, native: None, bytes_in: self.bytes_in }
+                Converted { markdown, native: None, content: Content::Page, bytes_in: self.bytes_in }
             }
             None => {
                 let origins_type = self.headers.text("content-type").filter(|_| figures.source == Source::Native);
                 let content_type = &origins_type.unwrap_or_default();
-                Input { format: Format::Markdown, content_type, url: None, wants: &Wants::Page }
-                    .read(converter, &self.body)
+                let input =
+                    Input { format: Format::Markdown, content_type, head: &Head::NONE, url: None, wants: &Wants::Page };
+                let page = input.read(converter, &self.body);
+                // An index is stored as text too, and only the origin's own Markdown is spared the default budget.
+                Converted { native: page.native.filter(|_| figures.source == Source::Native), ..page }
             }
         }
     }
@@ -143,4 +150,8 @@ impl Entry {
         let is_whole = value.len().checked_sub(start) == Some(entry.bytes_out) && entry.figures().is_some();
         is_whole.then(|| Self { body: Bytes::from_owner(value).slice(start..), ..entry })
     }
+}
+
+fn quality(name: &str) -> Option<Quality> {
+    [Quality::Low, Quality::Medium, Quality::High].into_iter().find(|quality| quality.as_str() == name)
 }

@@ -17,7 +17,7 @@ pub(super) enum Failure {
     #[error(transparent)]
     Fetch(#[from] FetchError),
     #[error("{1}")]
-    Budget(u16, String),
+    Refused(u16, String),
     #[error("the conversion failed")]
     Conversion,
     #[error("the page was not rendered")]
@@ -28,7 +28,7 @@ pub(super) enum Failure {
 
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
-        Self::Budget(refusal.status, refusal.body.trim_end().to_owned())
+        Self::Refused(refusal.status, refusal.body.trim_end().to_owned())
     }
 }
 
@@ -41,7 +41,7 @@ impl IntoResponse for Failure {
             Self::Fetch(FetchError::Timeout(_)) => 408,
             Self::Fetch(FetchError::TooLarge(_)) => 413,
             Self::Fetch(FetchError::MediaType(_)) => 415,
-            Self::Budget(status, _) => status,
+            Self::Refused(status, _) => status,
             Self::Conversion => 500,
             Self::Fetch(_) | Self::NotRendered => 502,
             Self::Overloaded => 503,

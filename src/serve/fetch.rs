@@ -14,7 +14,7 @@ use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Client, Response, StatusCode, redirect};
 use url::{Host, Url};
 
-use crate::http::{Coding, DecodeError, Format};
+use crate::http::{Coding, DecodeError, Format, Head};
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -71,6 +71,7 @@ pub(crate) struct Fetched {
     /// After any redirects.
     pub(crate) url: Url,
     pub(crate) content_type: String,
+    pub(crate) head: Head,
     pub(crate) format: Format,
     pub(crate) body: Vec<u8>,
 }
@@ -110,7 +111,7 @@ impl Fetcher {
             if !statuses.contains(&response.status().as_u16()) {
                 return Err(FetchError::Status(response.status()));
             }
-            read(response, limits.max_bytes).await
+            read(response, limits.max_bytes, false).await
         };
         within(limits.timeout, fetch).await
     }
@@ -180,11 +181,17 @@ pub(super) async fn within<T>(
     tokio::time::timeout(timeout, fetch).await.map_err(|_| FetchError::Timeout(timeout))?
 }
 
-pub(super) async fn read(mut response: Response, max_bytes: usize) -> Result<Fetched, FetchError> {
+pub(super) async fn read(mut response: Response, max_bytes: usize, is_for_index: bool) -> Result<Fetched, FetchError> {
     let (url, headers) = (response.url().clone(), response.headers());
     let content_type = headers.get(header::CONTENT_TYPE).map(text).unwrap_or_default();
-    let format = Format::of(&content_type, is_markdown(Path::new(url.path())))
-        .ok_or_else(|| FetchError::MediaType(content_type.clone()))?;
+    let head =
+        Head { status: Some(response.status().as_u16()), last_modified: headers.get(header::LAST_MODIFIED).map(text) };
+    let format = if is_for_index {
+        Format::of_index(&content_type)
+    } else {
+        Format::of(&content_type, is_markdown(Path::new(url.path())))
+    };
+    let format = format.ok_or_else(|| FetchError::MediaType(content_type.clone()))?;
     let codings = headers.get_all(header::CONTENT_ENCODING).iter().map(text).collect::<Vec<_>>().join(", ");
     let coding = Coding::parse(codings.as_bytes()).ok_or(FetchError::Coding(codings))?;
     if response.content_length().is_some_and(|length| length > max_bytes as u64) {
@@ -199,14 +206,14 @@ pub(super) async fn read(mut response: Response, max_bytes: usize) -> Result<Fet
         sent.extend_from_slice(&chunk);
     }
     if coding == Coding::Identity {
-        return Ok(Fetched { url, content_type, format, body: sent });
+        return Ok(Fetched { url, content_type, head, format, body: sent });
     }
     let decoding = tokio::task::spawn_blocking(move || {
         let mut body = Vec::new();
         coding.decode(&sent, max_bytes, &mut body).map(|()| body)
     });
     match decoding.await.map_err(|error| FetchError::Transport(error.to_string()))? {
-        Ok(body) => Ok(Fetched { url, content_type, format, body }),
+        Ok(body) => Ok(Fetched { url, content_type, head, format, body }),
         Err(DecodeError::TooLarge) => Err(FetchError::TooLarge(max_bytes)),
         Err(DecodeError::Corrupt) => Err(FetchError::Corrupt),
     }

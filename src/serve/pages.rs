@@ -52,10 +52,17 @@ impl Server {
         let public = request.url.as_ref().map_or("", Url::as_str);
         let options =
             format!("{:x} {wait_for:?} {} {public}", request.site.fingerprint, self.pipeline.browser.is_some());
+        // An index's links depend on the settings of every site.
+        let options = match request.index {
+            Some(_) => format!("index {:x} {options}", self.config.sites.fingerprint()),
+            None => options,
+        };
         let key = cache::key(&[order.url.as_str().as_bytes(), options.as_bytes(), self.settings.user_agent.as_bytes()]);
         match (self.cache.get_or_load(&key, load).await?, own) {
             (_, Some(own)) => Ok(own),
-            (Some(shared), None) if request.ask.view.is_none() || shared.has_views() => Ok(Answer::Page(shared)),
+            (Some(shared), None) if request.ask.view.is_none() || request.index.is_some() || shared.has_views() => {
+                Ok(Answer::Page(shared))
+            }
             (_, None) => self.load(order).await,
         }
     }
@@ -71,6 +78,7 @@ impl Server {
     async fn load(&self, order: &Order) -> Result<Answer, Failure> {
         let _place = self.places.try_acquire().map_err(|_| Failure::Overloaded)?;
         let (site, is_upstream) = (&order.request.site, self.settings.upstream().is_some());
+        let is_index = order.request.index.is_some();
         let timeout = order.timeout.unwrap_or(self.settings.request_timeout);
         let fetching = async {
             let (url, forwarded) = (order.url.clone(), order.forwarded.clone());
@@ -85,23 +93,25 @@ impl Server {
                 Verdict::Skip(Skip::Status) | Verdict::NotModified => {
                     return Err(FetchError::Status(response.status()));
                 }
-                _ if is_upstream && response.content_length() > Some(site.max_html_bytes as u64) => {
+                _ if is_upstream && !is_index && response.content_length() > Some(site.max_html_bytes as u64) => {
                     return Ok(Err(Answer::Skipped(response, Skip::TooLarge)));
                 }
                 _ => {}
             }
-            match fetch::read(response, site.max_html_bytes).await {
+            match fetch::read(response, site.max_html_bytes, is_index).await {
                 // The size showed only on the way, so the client's copy must be fetched anew.
-                Err(FetchError::TooLarge(_)) if is_upstream => {
+                Err(FetchError::TooLarge(_)) if is_upstream && !is_index => {
                     let again = self.fetcher.send(order.url.clone(), order.forwarded.clone()).await?;
                     Ok(Err(Answer::Skipped(again, Skip::TooLarge)))
                 }
                 fetched => Ok(Ok((fetched?, origin))),
             }
         };
-        let (mut fetched, origin) = match fetch::within(timeout, fetching).await? {
-            Ok(page) => page,
-            Err(skipped) => return Ok(skipped),
+        let (mut fetched, origin) = match fetch::within(timeout, fetching).await {
+            Ok(Ok(page)) => page,
+            Ok(Err(skipped)) => return Ok(skipped),
+            Err(FetchError::TooLarge(limit)) if is_index => return Err(crate::index::too_large(limit).into()),
+            Err(error) => return Err(error.into()),
         };
         let reached = fetched.url.clone();
         if let Some(public) = order.request.url.clone().filter(|_| is_upstream) {
@@ -109,7 +119,9 @@ impl Server {
         }
         // The browser has none of the client's credentials, so it would show some other page.
         let rendering = (!order.has_credentials).then(|| self.rendering(order, &reached));
-        Ok(Answer::Page(Arc::new(self.pipeline.convert(site, fetched, origin, rendering, order.started).await?)))
+        Ok(Answer::Page(Arc::new(
+            self.pipeline.convert(&order.request, fetched, origin, rendering, order.started).await?,
+        )))
     }
 
     /// The page's HTML as the browser builds it, for a filter that converts it with its own settings.
@@ -122,7 +134,7 @@ impl Server {
         if order.has_credentials || is_other_site {
             return Err(Failure::NotRendered);
         }
-        let rendered = self.pipeline.render(&order.request.site, self.rendering(order, &order.url), &order.url).await;
+        let rendered = self.pipeline.render(&order.request, self.rendering(order, &order.url), &order.url).await;
         rendered.map(|rendered| rendered.html).ok_or(Failure::NotRendered)
     }
 

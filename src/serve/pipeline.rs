@@ -12,9 +12,8 @@ use super::Fetched;
 use super::browser::{Browser, WaitFor};
 use super::entry::Entry;
 use super::failure::Failure;
-use crate::config::Site;
 use crate::convert::Wants;
-use crate::http::{HeaderList, Headers};
+use crate::http::{HeaderList, Headers, MarkdownRequest};
 use crate::pipeline::Input;
 use crate::{Markdown, Source};
 
@@ -59,23 +58,23 @@ impl Pipeline {
     /// `fetched.url` is the page's public address. Without `rendering`, a thin page stays thin.
     pub(super) async fn convert(
         &self,
-        site: &Site,
+        request: &MarkdownRequest,
         fetched: Fetched,
         mut headers: HeaderList,
         rendering: Option<Rendering<'_>>,
         started: Instant,
     ) -> Result<Entry, Failure> {
-        let Fetched { url, content_type, format, body } = fetched;
-        let (converter, public) = (site.converter.clone(), url.clone());
-        let wants = wants(site);
+        let Fetched { url, content_type, head, format, body } = fetched;
+        let (converter, public, wants) = (request.site.converter.clone(), url.clone(), wants(request));
         let work = move || {
-            Input { format, content_type: &content_type, url: Some(&public), wants: &wants }.read(&converter, &body)
+            Input { format, content_type: &content_type, head: &head, url: Some(&public), wants: &wants }
+                .read(&converter, &body)
         };
         let (mut converted, busy) = self.compute(work).await?;
         let is_thin = converted.markdown.source() == Source::Fallback;
         let mut is_provisional = false;
         if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
-            let rendered = self.render(site, rendering, &url).await;
+            let rendered = self.render(request, rendering, &url).await;
             is_provisional = rendered.is_none();
             if let Some(rendered) = rendered.and_then(|rendered| rendered.markdown.into_rendered()) {
                 converted.markdown = rendered;
@@ -83,20 +82,32 @@ impl Pipeline {
                 headers.remove("etag");
             }
         }
-        let store = move || Entry::new(url, headers, converted, busy, started.elapsed());
-        Ok(Entry { is_provisional, ..self.compute(store).await?.0 })
+        let (site, index) = (Arc::clone(&request.site), request.index.clone());
+        let store = move || {
+            let converted = match index {
+                Some(index) => converted.into_index(&index, &site, Some(&url))?,
+                None => converted,
+            };
+            Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))
+        };
+        Ok(Entry { is_provisional, ..self.compute(store).await?.0? })
     }
 
     /// The page once it has enough content, or as it was last seen. Links are resolved against `public`.
-    pub(super) async fn render(&self, site: &Site, rendering: Rendering<'_>, public: &Url) -> Option<Rendered> {
-        let Rendering { url, wait_for, timeout } = rendering;
+    pub(super) async fn render(
+        &self,
+        request: &MarkdownRequest,
+        rendering: Rendering<'_>,
+        public: &Url,
+    ) -> Option<Rendered> {
+        let (site, Rendering { url, wait_for, timeout }) = (&request.site, rendering);
         let (browser, started, mut last) = (self.browser.as_ref()?, Instant::now(), None);
         let watch = async {
             // The last third of the time is kept for reading a page that never settles.
             let mut tab = browser.open(url, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
             while let Some((now_at, html)) = tab.look().await? {
                 let base = if url == public { now_at } else { public.clone() };
-                let (converter, html, wants) = (site.converter.clone(), Arc::<str>::from(html), wants(site));
+                let (converter, html, wants) = (site.converter.clone(), Arc::<str>::from(html), wants(request));
                 let work = move || {
                     let markdown = Input::rendered(Some(&base), &wants).read(&converter, html.as_bytes()).markdown;
                     Rendered { markdown, html }
@@ -117,8 +128,8 @@ impl Pipeline {
 }
 
 /// One conversion is stored for all the views, so that reading a page piece by piece costs the origin one request.
-fn wants(site: &Site) -> Wants {
-    if site.views { Wants::All } else { Wants::Page }
+fn wants(request: &MarkdownRequest) -> Wants {
+    if request.site.views && request.index.is_none() { Wants::All } else { request.wants() }
 }
 
 #[cfg(test)]

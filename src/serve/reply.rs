@@ -9,7 +9,7 @@ use super::Server;
 use super::entry::Entry;
 use super::failure::Failure;
 use crate::Source;
-use crate::http::{Body, Coding, Figures, Format, HeaderList, Headers, MarkdownRequest, members};
+use crate::http::{Body, Coding, Figures, Format, Head, HeaderList, Headers, MarkdownRequest, members};
 
 pub(super) struct Reply {
     pub(super) headers: HeaderList,
@@ -31,27 +31,31 @@ impl Server {
         let body = Body {
             format,
             content_type: headers.text("content-type").unwrap_or_default(),
+            head: Head::NONE,
             coding: Coding::Identity,
             length: None,
         };
         let site = Arc::clone(&request.site);
         let is_cut = !request.ask.is_plain() || site.default_budget.is_some_and(|most| figures.tokens > most);
-        if is_cut || (format == Format::Html && site.views) {
+        if is_cut || (format == Format::Html && request.index.is_none() && (site.views || site.llms_txt.is_some())) {
             let (ask, url, entry) = (request.ask.clone(), own_url.clone(), Arc::clone(entry));
             let answer = move || {
                 let page = entry.page(&site.converter, &figures, ask.view.is_some());
-                page.with_outline_field(&site, url.as_ref()).answer(&ask, &site, url.as_ref())
+                page.with_address_fields(&site, url.as_ref()).answer(&ask, &site, url.as_ref())
             };
             // A whole page from the cache does not wait for a core.
             let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer() }?;
-            let Figures { tokens, bytes_out, whole, source, .. } = answer.figures;
-            // An older value is read back as if it were native.
-            let source = if source == Source::Native { figures.source } else { source };
-            (figures, bytes) = (Figures { tokens, bytes_out, whole, source, ..figures }, answer.body.into());
+            let Figures { tokens, bytes_out, whole, source, quality, .. } = answer.figures;
+            // An index, or an older value, is read back as if it were native.
+            let (source, quality) =
+                if source == Source::Native { (figures.source, figures.quality) } else { (source, quality) };
+            (figures, bytes) = (Figures { tokens, bytes_out, whole, source, quality, ..figures }, answer.body.into());
         }
         request.url = Url::parse(&entry.url).ok();
         request.label_markdown(&body, &mut headers);
-        request.url = own_url;
+        if request.index.is_none() {
+            request.url = own_url;
+        }
         request.label_figures(&figures, entry.elapsed, &mut headers);
         Ok(Reply { headers, body: bytes, figures })
     }

@@ -96,7 +96,7 @@ impl Server {
         }
         let (own_url, order) = match self.settings.upstream() {
             Some(upstream) => match self.order_path(upstream, path, parts, started).await? {
-                Ok(order) => (order.request.url.clone(), order),
+                Ok(order) => (order.request.own_url(), order),
                 Err(response) => return Ok(response),
             },
             None => self.order_url(url, parts, started).map(|order| (target::own_url(parts, &order.request), order))?,

@@ -78,8 +78,13 @@ impl Settings {
         if self.upstream().is_none() {
             // These describe a site that the gateway stands in front of, not any URL that it is given.
             keys.extend(
-                [("public_origin", Value::Null), ("md_suffix", false.into()), ("enabled", true.into())]
-                    .map(|(key, value)| (key.into(), value)),
+                [
+                    ("public_origin", Value::Null),
+                    ("md_suffix", false.into()),
+                    ("llms_txt", false.into()),
+                    ("enabled", true.into()),
+                ]
+                .map(|(key, value)| (key.into(), value)),
             );
         }
         keys

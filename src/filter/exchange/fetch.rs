@@ -53,9 +53,17 @@ impl Exchange {
         answer: Option<Answer<'_>>,
         clock: Clock,
     ) -> Decision {
+        let is_usable = |answer: &Answer<'_>| matches!(request.judge(&answer.headers), Verdict::Use(_));
+        let was_for_index = request.index.is_some() && answer.as_ref().is_some_and(is_usable);
         let Reply { mut headers, body } = match whole_response(answer, request.site.max_html_bytes) {
             Ok(response) => response,
-            Err(reason) => return self.decline(request, reason),
+            Err(reason) => {
+                let Some(refusal) = request.refusal_for(reason).filter(|_| was_for_index) else {
+                    return self.decline(request, reason);
+                };
+                let outcome = Outcome::Refused(refusal.status);
+                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*request, outcome);
+            }
         };
         let begun = self.begin(worker, request, started, &mut headers, body.is_empty(), clock);
         let Decision { action, report, unread } = match begun.action {

@@ -7,7 +7,7 @@
 use super::Exchange;
 use crate::filter::decision::Action;
 use crate::filter::memory::{Lease, Pool, Stage};
-use crate::http::{Format, HeaderList, Headers, Skip};
+use crate::http::{Format, HeaderList, Headers, INDEX_ACCEPT, Skip};
 
 /// Tells the guard the site's `max_html_bytes`.
 pub(super) const LIMIT_HEADER: &str = "x-markgate-limit";
@@ -15,6 +15,13 @@ pub(super) const LIMIT_HEADER: &str = "x-markgate-limit";
 const CUT_HEADER: &str = "x-markgate-cut";
 /// Ends a body of undeclared length that the guard cut for want of memory, and that would otherwise look whole.
 const CUT_MARK: &[u8] = b"\0markgate: overloaded\0";
+
+/// What a fetch has a use for.
+#[derive(Clone, Copy)]
+pub(in crate::filter) struct Terms {
+    limit: usize,
+    is_for_index: bool,
+}
 
 /// A body that is passing.
 pub(in crate::filter) struct Metered {
@@ -27,12 +34,23 @@ pub(in crate::filter) struct Metered {
 impl Exchange {
     /// The guard's first state. A request that is not a fetch passes untouched.
     pub(in crate::filter) fn guard(request: &impl Headers) -> Self {
-        request.number(LIMIT_HEADER).map_or(Self::Passing, |limit| Self::Guarding { limit })
+        let Some(limit) = request.number(LIMIT_HEADER) else { return Self::Passing };
+        Self::Guarding(Terms {
+            limit,
+            is_for_index: request.get("accept").is_some_and(|accept| accept == INDEX_ACCEPT),
+        })
     }
 
     /// The guard's next state. It ends a fetch at once by declaring an empty body, which leaves the rest unread.
-    pub(super) fn guard_response(limit: usize, pool: &Pool, response: &mut impl Headers) -> Self {
-        let may_convert = || Format::of(&response.text("content-type").unwrap_or_default(), true).is_some();
+    pub(super) fn guard_response(
+        Terms { limit, is_for_index }: Terms,
+        pool: &Pool,
+        response: &mut impl Headers,
+    ) -> Self {
+        let may_convert = || {
+            let content_type = response.text("content-type").unwrap_or_default();
+            if is_for_index { Format::of_index(&content_type) } else { Format::of(&content_type, true) }.is_some()
+        };
         let length = response.number::<u64>("content-length");
         let lease = match length {
             _ if has_no_body(response) => return Self::Passing,
