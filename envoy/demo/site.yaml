@@ -28,12 +28,31 @@ static_resources:
                         - match: { path: /errors }
                           direct_response: { status: 200, body: { filename: envoy/demo/errors.html } }
                           response_headers_to_add: *html
+                        - match: { path: /guide/ }
+                          direct_response: { status: 200, body: { filename: envoy/demo/guide.html } }
+                          response_headers_to_add: *html
+                        - match: { path: /guide/datum }
+                          direct_response: { status: 200, body: { filename: envoy/demo/datum.html } }
+                          response_headers_to_add: *html
+                        - match: { path: /changes }
+                          direct_response: { status: 200, body: { filename: envoy/demo/changes.html } }
+                          response_headers_to_add: *html
+                        - match: { path: /changes/2 }
+                          direct_response: { status: 200, body: { filename: envoy/demo/changes-2.html } }
+                          response_headers_to_add: *html
+                        - match: { path: /guide }
+                          redirect: { path_redirect: /guide/ }
+                        - match: { path: /sitemap.xml }
+                          direct_response: { status: 200, body: { filename: envoy/demo/sitemap.xml } }
+                          response_headers_to_add:
+                            - header: { key: content-type, value: application/xml }
                         - match: { path: /style.css }
                           direct_response: { status: 200, body: { filename: envoy/demo/style.css } }
                           response_headers_to_add:
                             - header: { key: content-type, value: text/css }
                         - match: { prefix: / }
-                          direct_response: { status: 404, body: { inline_string: "No such page.\n" } }
+                          direct_response: { status: 404, body: { filename: envoy/demo/404.html } }
+                          response_headers_to_add: *html
                 http_filters:
                   - name: envoy.filters.http.router
                     typed_config:

@@ -146,3 +146,21 @@ fn the_fingerprint_follows_the_settings_and_not_their_layout() {
     assert_ne!(fingerprint("{}"), fingerprint(r#"{"convert": {"links": false}}"#));
     assert_ne!(fingerprint("{}"), fingerprint(r#"{"mode": "hold"}"#));
 }
+
+#[test]
+fn a_bad_alias_is_refused_and_an_index_that_can_list_nothing_is_warned_of() {
+    for (json, start) in [
+        (r#"{"md_suffix": "html"}"#, "md_suffix: expected true or false"),
+        (r#"{"md_suffix": {"extension": "html"}}"#, "md_suffix.extension: must be like"),
+        (r#"{"md_suffix": {"extension": "./../a"}}"#, "md_suffix.extension: must be like"),
+        (r#"{"llms_txt": {"form": "/"}}"#, "llms_txt.form: unknown field"),
+        (r#"{"llms_txt": {"from": "https://a.test/"}}"#, "llms_txt.from: must be a path"),
+        (r#"{"llms_txt": {"from": "/a/../b"}}"#, "llms_txt.from: must be a path"),
+        (r#"{"sites": [{"host": "a.test", "llms_txt": {"from": "/?a"}}]}"#, "sites[0].llms_txt.from: must be a path"),
+    ] {
+        let error = Config::parse(json.as_bytes()).err().unwrap().to_string();
+        assert!(error.starts_with(start), "{error}");
+    }
+    let config = Config::parse(br#"{"llms_txt": true, "sites": [{"host": "a.test", "views": false}]}"#).unwrap();
+    assert!(matches!(&config.warnings[..], [only] if only.starts_with("sites[0].llms_txt: no page can be listed")));
+}

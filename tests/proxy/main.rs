@@ -55,3 +55,4 @@ mod traffic;
 mod traps;
 mod unread;
 mod views;
+mod whole_site;

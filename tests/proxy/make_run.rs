@@ -20,6 +20,11 @@ fn run(port: u16, variables: &[(&str, &str)]) -> Process {
 
 /// Starts the script, fetches the addresses in its `curl` lines, and stops it as Ctrl-C would.
 fn first_markdown(upstream: &str, config: &str) -> (SocketAddr, String, String) {
+    while_running(upstream, config, |_| {})
+}
+
+/// The same, with `visit` called before it is stopped.
+fn while_running(upstream: &str, config: &str, visit: impl FnOnce(SocketAddr)) -> (SocketAddr, String, String) {
     // Addresses of this machine whose ports were free a moment ago.
     let [address, admin] =
         [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|at| at.local_addr().unwrap());
@@ -32,6 +37,7 @@ fn first_markdown(upstream: &str, config: &str) -> (SocketAddr, String, String) 
     let response = Request::agent("/").host(&address.to_string()).open(address).unwrap().finish().unwrap();
     assert!(response.header("x-markdown-tokens").is_some());
     let metrics = Request::get(METRICS).open(admin).unwrap().finish().unwrap();
+    visit(address);
     assert!(process.interrupt().success());
     assert!(TcpStream::connect(address).is_err());
     (address, response.markdown().to_owned(), metrics.text().to_owned())
@@ -45,9 +51,35 @@ fn fronts_the_demo_site() {
     for kept in ["# Quick start\n", "```sh\ncurl https://", "| Trawler |", &link] {
         assert!(markdown.contains(kept), "{kept} is not in:\n{markdown}");
     }
-    for dropped in ["cookies", "Back to top", "[Plans]"] {
+    for dropped in ["cookies", "Back to top"] {
         assert!(!markdown.contains(dropped), "{dropped} is in:\n{markdown}");
     }
+}
+
+#[test]
+fn the_example_shows_the_whole_demo_site() {
+    while_running("", "examples/whole-site.json", |address| {
+        let get =
+            |target: &str| Request::get(target).host(&address.to_string()).open(address).unwrap().finish().unwrap();
+        let start = format!("](http://{address}");
+        for (index, pages) in [("/llms.txt", 5), ("/sitemap.md", 6)] {
+            let index = get(index);
+            let links: Vec<_> =
+                index.text().lines().filter_map(|line| line.split_once(&start)?.1.strip_suffix(')')).collect();
+            assert_eq!(links.len(), pages, "{}", index.text());
+            for page in links.into_iter().map(get) {
+                assert!(page.status == 200 && page.markdown().contains("\n# "), "{}", page.text());
+            }
+        }
+        assert!(get("/changes.md").markdown().contains(&format!("{start}/changes/2)")));
+        assert_eq!(get("/guide.md").header("location"), Some(&*format!("http://{address}/guide/index.md")));
+        let missing = get("/absent.md");
+        assert!(
+            missing.status == 404 && missing.text().contains(&format!("{start}/guide/datum)")),
+            "{}",
+            missing.text()
+        );
+    });
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub use nginx_wasm::NginxWasm;
 pub use origin::{Origin, Reply};
 pub use process::Process;
 pub use setup::{Setup, module_path};
-pub use stock::{serve, stock_nginx};
+pub use stock::{serve, serve_with, stock_nginx, stock_nginx_with};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {

@@ -12,21 +12,31 @@ pub fn serve() -> &'static Proxy {
 }
 
 pub fn stock_nginx() -> &'static Proxy {
-    static PROXY: LazyLock<(Proxy, Nginx)> = LazyLock::new(|| {
-        let server = start();
-        let shipped = include_str!("../../../nginx/stock.conf")
-            .replace("127.0.0.1:3000", &server.origin.address().to_string())
-            .replace("127.0.0.1:8090", &server.address.to_string());
-        let nginx = Nginx::start(|address| shipped.replace("127.0.0.1:8080", &address.to_string())).unwrap();
-        (Proxy { address: nginx.address, ..server }, nginx)
-    });
+    static PROXY: LazyLock<(Proxy, Nginx)> = LazyLock::new(|| stock_nginx_with(start(), &[]));
     &PROXY.0
 }
 
-/// Its headers are those of hold mode.
+/// Each of `edits` replaces text that stands once in the shipped file.
+pub fn stock_nginx_with(server: Proxy, edits: &[(&str, &str)]) -> (Proxy, Nginx) {
+    let shipped = edits.iter().fold(include_str!("../../../nginx/stock.conf").to_owned(), |text, (old, new)| {
+        assert_eq!(text.matches(old).count(), 1, "stock.conf should hold `{old}` once");
+        text.replace(old, new)
+    });
+    let shipped = shipped
+        .replace("127.0.0.1:3000", &server.origin.address().to_string())
+        .replace("127.0.0.1:8090", &server.address.to_string());
+    let nginx = Nginx::start(|address| shipped.replace("127.0.0.1:8080", &address.to_string())).unwrap();
+    (Proxy { address: nginx.address, ..server }, nginx)
+}
+
 fn start() -> Proxy {
+    serve_with(&format!(r#"{{"sites": {}}}"#, include_str!("../sites.json")))
+}
+
+/// Its headers are those of hold mode.
+pub fn serve_with(json: &str) -> Proxy {
     let (origin, config) = (Origin::start(), NamedTempFile::new().unwrap());
-    std::fs::write(&config, format!(r#"{{"sites": {}}}"#, include_str!("../sites.json"))).unwrap();
+    std::fs::write(&config, json).unwrap();
     let process = Process::spawn(env!("CARGO_BIN_EXE_markgate"), |command| {
         command.arg("serve").envs([("BIND_PORT", "0"), ("ENABLE_PLAYWRIGHT", "false"), ("REDIS_URL", "")]);
         command.env("UPSTREAM", format!("http://{}", origin.address())).env("MARKGATE_CONFIG", config.path())
