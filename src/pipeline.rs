@@ -15,7 +15,7 @@ use url::Url;
 
 use crate::config::Site;
 use crate::convert::Wants;
-use crate::http::{Budget, Figures, Format, Head, Refusal, Whole, charset};
+use crate::http::{Budget, Figures, Format, GZIP_MAGIC, Head, Refusal, Whole, charset};
 use crate::index::Index;
 use crate::{Conversion, Converter, Markdown, Page, Request, Source, View};
 
@@ -84,8 +84,15 @@ impl Reading {
         }
     }
 
-    pub(crate) fn bytes_in(&self) -> usize {
-        self.bytes_in
+    /// The most bytes that will be parsed. A sitemap may be a file of gzip, which can still swell to `limit`.
+    pub(crate) fn most_bytes(&self, limit: usize) -> usize {
+        const GZIP_RATIO: usize = 1032;
+        match &self.state {
+            State::Sitemap(_, bytes) if bytes.starts_with(GZIP_MAGIC) => {
+                bytes.len().saturating_mul(GZIP_RATIO).min(limit)
+            }
+            _ => self.bytes_in,
+        }
     }
 
     /// Records that the rest of the HTML will not be pushed, so that the Markdown says so.

@@ -189,10 +189,7 @@ impl Transfer {
 
     fn reserve_to_finish(&mut self, reading: &Reading) -> Result<(), Skip> {
         let for_tree = reading.tree_memory().saturating_mul(1 + FINISHING_PER_TREE_BYTE);
-        // A sitemap may be a file of gzip, which swells only when it is read.
-        let bytes =
-            if self.body.format == Format::Sitemap { self.request.site.max_html_bytes } else { reading.bytes_in() };
-        let for_body = bytes.saturating_mul(FINISHING_PER_BODY_BYTE);
+        let for_body = reading.most_bytes(self.request.site.max_html_bytes).saturating_mul(FINISHING_PER_BODY_BYTE);
         self.reserve(for_tree.saturating_add(for_body).max(FINISHING_BYTES), Stage::Finishing)
     }
 

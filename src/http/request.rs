@@ -21,6 +21,9 @@ const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modi
 /// What the origin is asked for an index. The origin's own Markdown would have no menus.
 pub(crate) const INDEX_ACCEPT: &[u8] = b"text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1";
 
+/// The longest name in DNS, with a port. An index reads the host again for each link, so no longer one is taken.
+const MAX_AUTHORITY_BYTES: usize = 260;
+
 /// A pseudo-header from a proxy that has already routed the request, so that its path must not change. It holds
 /// the `.md`, `index.md`, `llms.txt` or `sitemap.md` that the proxy took off the path first, or nothing.
 pub(crate) const ROUTED_SUFFIX: &str = ":routed-suffix";
@@ -169,7 +172,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
     rewrite(request, if is_index { Some(INDEX_ACCEPT.into()) } else { accept::admitting_html(&accept) }, &origin_tags);
     Negotiation::Markdown(Box::new(MarkdownRequest {
         site: Arc::clone(site),
-        url: target.url(site, request),
+        url: target.url(site, request).filter(|_| !is_index || target.authority.len() <= MAX_AUTHORITY_BYTES),
         method,
         ask,
         index,

@@ -11,7 +11,7 @@ use crate::http::{Addresses, Refusal};
 use crate::markdown::escape_anywhere;
 use crate::view::{link, quoted};
 
-/// Each link repeats the host, which the client chooses, so the input's size does not bound the output's.
+/// Each link repeats the host, and escaping swells its text, so the input's size does not bound the output's.
 const MAX_BYTES: usize = 4 << 20;
 
 const MAX_SUMMARY_CHARACTERS: usize = 1000;

@@ -82,10 +82,10 @@ impl Pipeline {
                 headers.remove("etag");
             }
         }
-        let (site, index) = (Arc::clone(&request.site), request.index.clone());
+        let (site, index, public) = (Arc::clone(&request.site), request.index.clone(), request.url.clone());
         let store = move || {
             let converted = match index {
-                Some(index) => converted.into_index(&index, &site, Some(&url))?,
+                Some(index) => converted.into_index(&index, &site, public.as_ref())?,
                 None => converted,
             };
             Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))

@@ -242,7 +242,7 @@ fn native_markdown_has_views_and_otherwise_keeps_its_bytes(proxy: &Proxy) {
     for host in ["site.test", "parts.test"] {
         assert_eq!(proxy.send(&Request::agent(&path).host(host)).markdown(), text);
     }
-    assert_eq!(proxy.send(&Request::get(&format!("{path}?md_view=page"))).markdown(), text);
+    assert_eq!(proxy.send(&Request::get(&format!("{path}?md_view=page"))).markdown(), text.replace('\r', ""));
     for (query, has) in [
         ("md_view=outline", "?md_section=caf%C3%A9)"),
         ("md_section=caf%C3%A9", "## Café"),

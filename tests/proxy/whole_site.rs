@@ -185,6 +185,8 @@ fn llms_txt_lists_the_menus_by_links_that_need_no_headers(proxy: &Proxy) {
         assert!(proxy.send(&bare(link)).markdown().contains("twice a day"), "{link}");
     }
     assert_eq!(proxy.send(&Request::get("/absent/llms.txt")).status, 404);
+    let long_host = proxy.send(&Request::get("/llms.txt").host(&"a".repeat(300)));
+    assert!(long_host.text().contains("Error 400: an index needs a valid Host"), "{}", long_host.text());
 }
 
 fn an_index_has_a_validator_of_its_own(proxy: &Proxy) {

@@ -97,7 +97,7 @@ impl Metrics {
                 self.conversion_us.record(u64::try_from(busy.as_micros()).unwrap_or(u64::MAX));
             }
             Outcome::Relabelled(Format::Markdown) => count(&self.responses, Source::Native),
-            Outcome::Relabelled(Format::Html) => {}
+            Outcome::Relabelled(Format::Html | Format::Sitemap) => {}
             Outcome::NotModified => self.not_modified.add(1),
             Outcome::Skipped(reason) => count(&self.skips, reason),
             Outcome::Refused(_) => self.refused.add(1),
