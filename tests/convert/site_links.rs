@@ -93,7 +93,9 @@ fn it_leaves_out_what_the_body_has_and_what_the_operator_removed() {
         let lines = section(&converter(options).convert(&html, &at("/")));
         assert_eq!(lines, MENU_LINES.replace("  - [Sand](/soil/sand)\n", ""));
     }
-    for options in [r#"{"extract": {"remove": ".staff"}}"#, r#"{"rules": [{"selector": ".staff", "action": "remove"}]}"#] {
+    for options in
+        [r#"{"extract": {"remove": ".staff"}}"#, r#"{"rules": [{"selector": ".staff", "action": "remove"}]}"#]
+    {
         assert_eq!(section(&convert(options, &at("/"), MENU, "")), MENU_LINES.replace("- [Staff](/staff)\n", ""));
     }
     for options in [

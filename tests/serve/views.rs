@@ -60,9 +60,7 @@ fn post_takes_a_view_in_its_url() {
 #[test]
 fn the_full_view_has_the_full_pages_grade() {
     let server = Server::start(&[]);
-    let (main, footer) = ("The tide turns at noon. ".repeat(8), "Kept by the harbour office. ".repeat(20));
-    let route =
-        server.route(&server.origin.serve(Reply::html(format!("<main><p>{main}</main><footer>{footer}</footer>"))));
+    let route = server.route(&server.origin.serve(Reply::html(include_str!("../../envoy/demo/guide.html"))));
     let grade = |query| server.get(&format!("{route}{query}")).header("x-markdown-quality").unwrap().to_owned();
     assert_eq!(["", "?md_view=full", "?md_view=page"].map(grade), ["medium", "high", "medium"]);
 }
