@@ -9,7 +9,7 @@ use super::nesting::{Open, Stack, name_hash};
 use super::reorder::Fostered;
 use super::token::{Sink, StartTag};
 use super::tree::Record;
-use super::{Key, Tag, Tree};
+use super::{Key, Tag, Tree, looks};
 
 /// The deepest nesting kept. It bounds recursion; real pages
 /// stay under 100 unless they forget end tags. Deeper elements become empty and their text flows on.
@@ -27,6 +27,7 @@ pub(super) struct Builder {
     /// Flattened wrappers whose end tags are still to come.
     flattened: usize,
     shapes: Shapes,
+    looks: looks::Reader,
     formatting: Formatting,
     fostered: Vec<Fostered>,
     /// Misnested formatting has left the arena out of document order.
@@ -43,6 +44,7 @@ impl Builder {
             stack: Stack::new(),
             flattened: 0,
             shapes: Shapes::default(),
+            looks: looks::Reader::new(),
             formatting: Formatting::default(),
             fostered: Vec::new(),
             has_moved_nodes: false,
@@ -58,6 +60,7 @@ impl Builder {
         if self.has_moved_nodes || !self.fostered.is_empty() {
             self.tree.reorder(&self.fostered);
         }
+        self.tree.drop_smuggled();
         self.tree
     }
 
@@ -68,7 +71,8 @@ impl Builder {
         let stored =
             if is_shadow_root { StartTag { tag: Tag::Other, name: "shadow-root", ..element } } else { element };
         let (start, length, keys) = self.tree.store_attributes(stored);
-        let record = Record { tag: stored.tag, keys, parent: 0, previous: 0, index: 0, end: 0, start, length };
+        let looks = self.looks.number(&mut self.tree, start as usize);
+        let record = Record { tag: stored.tag, looks, keys, parent: 0, previous: 0, index: 0, end: 0, start, length };
         self.tree.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
         let open = Open {
             tag,
@@ -171,12 +175,14 @@ impl Builder {
         }
     }
 
-    /// Whether the tag is a shape in a drawing. Of those only a `title` is kept.
+    /// Whether the tag is a shape in a drawing. Of those a `title` is kept, and in a table cell a `use`, which names
+    /// an icon.
     fn skip_in_foreign_content(&mut self, element: StartTag<'_>) -> bool {
         if foreign::is_html_only(element) {
             self.leave_foreign_content();
         }
-        let is_shape = self.stack.has(Tag::Svg) && element.tag != Tag::Title;
+        let names_icon = || element.name == "use" && self.stack.has(Tag::Td);
+        let is_shape = self.stack.has(Tag::Svg) && element.tag != Tag::Title && !names_icon();
         if is_shape && !element.spans.self_closing {
             self.shapes.open(element.name);
         }

@@ -6,7 +6,7 @@ use std::num::NonZero;
 use std::{fmt, iter};
 
 use super::tree::{Attribute, Record};
-use super::{Key, NodeId, Tag, Tree};
+use super::{Key, Looks, NodeId, Tag, Tree};
 use crate::scan::{Block, find};
 
 /// An element of the page, as a [`Rule`](crate::Rule) sees it.
@@ -94,7 +94,7 @@ impl<'a> Element<'a> {
 
     /// Its attributes, charged for one search through them.
     #[inline]
-    fn searched(self) -> &'a [Attribute] {
+    pub(super) fn searched(self) -> &'a [Attribute] {
         let attributes = self.tree.attributes.get(self.record().range());
         attributes.filter(|all| self.tree.meter.read(all.len())).unwrap_or_default()
     }
@@ -170,12 +170,18 @@ impl<'a> Element<'a> {
     /// Whether its own markup tells a browser not to show it.
     #[inline]
     pub(crate) fn is_hidden(self) -> bool {
-        // Both properties end in this letter, which few styles have.
-        let may_hide = |style: &str| find(style.as_bytes(), 0, |block| block.any_of(b"yY")).is_some();
-        let styled = |property, value| self.style(property).is_some_and(|it| it.eq_ignore_ascii_case(value));
         self.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
-            || (self.get(Key::Style).is_some_and(may_hide)
-                && (styled("display", "none") || styled("visibility", "hidden")))
+            || self.looks().has(Looks::UNDISPLAYED | Looks::INVISIBLE)
+    }
+
+    /// The first of these attributes that it has. None of them may be a [`Key`], so most elements need no search.
+    #[inline]
+    pub(crate) fn any_attr(self, names: &[&str]) -> Option<&'a str> {
+        let others = if self.has(Key::Other) { self.searched() } else { &[] };
+        let is_named = |it: &&Attribute| {
+            names.iter().any(|name| usize::from(it.name_length) == name.len() && self.tree.name(it) == *name)
+        };
+        others.iter().find(is_named).map(|found| self.tree.value(found))
     }
 
     /// Whether its own style shows its white space as written.

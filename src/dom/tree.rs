@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Element, Key, Tag};
+use super::{Element, Key, Looks, Tag};
 use crate::meter::Meter;
 use crate::scan::Block;
 
@@ -12,6 +12,8 @@ pub(crate) type NodeId = usize;
 #[derive(Clone, Copy)]
 pub(super) struct Record {
     pub(super) tag: Tag,
+    /// The number of its entry in `looks`, from one; zero if it has none.
+    pub(super) looks: u8,
     /// The bits of the `Key`s among its attributes.
     pub(super) keys: u16,
     pub(super) parent: u32,
@@ -49,6 +51,8 @@ pub(crate) struct Tree {
     pub(super) nodes: Vec<Record>,
     pub(super) attributes: Vec<Attribute>,
     pub(super) strings: String,
+    /// Each of the different looks that its elements have.
+    pub(super) looks: Vec<Looks>,
     /// A bit for each tag that the page has.
     pub(super) tags: [u64; Tag::COUNT.div_ceil(64)],
     /// The page loads or configures MathJax or KaTeX, so its text may hold raw TeX.

@@ -4,6 +4,7 @@ mod constructs;
 mod custom;
 pub(crate) mod front_matter;
 mod inline;
+mod iri;
 mod output;
 mod places;
 mod recorder;

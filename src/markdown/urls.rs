@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use url::{Position, Url};
 
 use super::inline::is_reference;
-use crate::dom::{Key, Tag, Tree};
+use super::iri::with_letters;
+use crate::dom::{Key, Tag, Tree, is_smuggled};
 use crate::meter::Meter;
 use crate::scan::{contains, find};
 
@@ -22,7 +23,11 @@ const PARSER_UNITS: usize = 64;
 const PARSED_BYTE_UNITS: usize = 3;
 
 /// What relative URLs are resolved against.
-pub(crate) struct Base(Option<Url>);
+pub(crate) struct Base {
+    url: Option<Url>,
+    /// The page's own address, which a `<base>` may differ from.
+    page: Option<String>,
+}
 
 impl Base {
     /// The page's first `<base>` if it gives a usable URL, else the page's own.
@@ -32,7 +37,7 @@ impl Base {
             Url::options().base_url(page).parse(base.get(Key::Href).filter(|href| !has_long_host(href))?).ok()
         });
         let mut usable = declared.into_iter().chain(page.cloned()).filter(|url| !url.cannot_be_a_base());
-        Self(usable.find_map(|mut url| {
+        let url = usable.find_map(|mut url| {
             url.set_fragment(None);
             // Only URLs without a host refuse these, and they hold no credentials.
             let _ = (url.set_username(""), url.set_password(None));
@@ -40,7 +45,8 @@ impl Base {
                 url.set_query(None);
             }
             (url.as_str().len() <= MAX_BASE_BYTES).then_some(url)
-        }))
+        });
+        Self { url, page: page.map(|page| page[..Position::AfterQuery].to_owned()) }
     }
 
     /// The absolute form of `reference` as a part of the base and a rest. `None` for scripts and inline data.
@@ -51,7 +57,7 @@ impl Base {
         }
         // Most links need no parser, which would cost more than all the rest of a link.
         let is_plain = is_plain(reference) && !contains(reference, "/.");
-        match (&self.0, reference.as_bytes()) {
+        match (&self.url, reference.as_bytes()) {
             _ if is_plain && (reference.starts_with("https://") || reference.starts_with("http://")) => {
                 Some(("", reference.into()))
             }
@@ -85,10 +91,28 @@ impl Base {
 
     /// Appends `reference` as a link destination. False, with nothing written, if it must not be a link.
     pub(super) fn write(&self, reference: &str, meter: &Meter, out: &mut String) -> bool {
+        self.split(reference, meter).map(|(start, rest)| write_pieces([start, &rest], meter, out)).is_some()
+    }
+
+    /// The same for a link that a reader follows. One to a place on this page needs only its fragment.
+    pub(super) fn write_link(&self, reference: &str, meter: &Meter, out: &mut String) -> bool {
         let Some((start, rest)) = self.split(reference, meter) else { return false };
-        write_destination(start, out);
-        write_destination(&rest, out);
+        let fragment = self.page.as_ref().and_then(|page| rest.strip_prefix(page.strip_prefix(start)?));
+        match fragment.filter(|fragment| fragment.len() > 1 && fragment.starts_with('#')) {
+            Some(fragment) => write_pieces(["", fragment], meter, out),
+            None => write_pieces([start, &rest], meter, out),
+        }
         true
+    }
+}
+
+fn write_pieces(pieces: [&str; 2], meter: &Meter, out: &mut String) {
+    for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
+        if find(piece.as_bytes(), 0, |block| block.any_of(b"%")).is_none() {
+            write_destination(piece, out);
+        } else if meter.charge(PARSED_BYTE_UNITS * piece.len()) {
+            write_destination(&with_letters(piece), out);
+        }
     }
 }
 
@@ -135,7 +159,11 @@ pub(crate) fn write_destination(url: &str, out: &mut String) {
             '(' | ')' if !is_balanced => out.extend(['\\', character]),
             '\\' => out.push_str("\\\\"),
             '&' if is_reference(&url.as_bytes()[at + 1..]) => out.push_str("\\&"),
-            _ if character.is_whitespace() || character.is_control() || "<>`".contains(character) => {
+            _ if character.is_whitespace()
+                || character.is_control()
+                || is_smuggled(character)
+                || "<>`".contains(character) =>
+            {
                 out.extend(character.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
             }
             _ => out.push(character),

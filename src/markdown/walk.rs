@@ -39,6 +39,8 @@ impl<'a> Job<'a> {
             state: State::default(),
             memo: Memo::default(),
             references: References::default(),
+            current_child: 0,
+            taken: (0, 0),
         }
     }
 
@@ -91,6 +93,10 @@ pub(crate) struct Walk<'a> {
     pub(super) state: State<'a>,
     pub(super) memo: Memo,
     pub(super) references: References,
+    /// The node that [`Walk::children`] came to last.
+    current_child: NodeId,
+    /// The last element that wrote its later siblings too, and the end of those.
+    taken: (NodeId, NodeId),
 }
 
 impl<'a> Walk<'a> {
@@ -101,7 +107,9 @@ impl<'a> Walk<'a> {
             (Shown::No, _) => {}
             _ if !tree.meter.is_running() => {}
             (_, Tag::Text) => self.text(tree.text(id)),
-            (Shown::Yes, tag) => self.apply_rules(tree.element(id), tag),
+            (Shown::Yes, tag) => {
+                constructs::laid_out(self, tree.element(id), |walk| walk.apply_rules(tree.element(id), tag))
+            }
             (Shown::ContentOnly, _) => self.block(tree.element(id)),
         }
         if self.job.traces {
@@ -171,13 +179,33 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn children(&mut self, element: Element<'a>) {
+        let mut written_end = 0;
         for id in element.child_ids() {
-            if self.job.mask.get(id) == Shown::No || self.memo.is_taken(id) {
-                self.keep_apart(self.job.tree.tag(id));
-            } else {
-                self.node(id);
+            if id >= written_end {
+                self.current_child = id;
+                self.child(id);
+                written_end = if self.taken.0 == id { std::mem::take(&mut self.taken).1 } else { 0 };
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn child(&mut self, id: NodeId) {
+        if self.job.mask.get(id) == Shown::No || self.memo.is_taken(id) {
+            self.keep_apart(self.job.tree.tag(id));
+        } else {
+            self.node(id);
+        }
+    }
+
+    /// Whether a construct may write the element's later siblings too. Only [`Walk::children`] would then skip them.
+    pub(super) fn may_take_siblings(&self, element: Element<'a>) -> bool {
+        self.current_child == element.id
+    }
+
+    /// Records that the siblings from `element` up to `end` have been written.
+    pub(super) fn took_siblings(&mut self, element: Element<'a>, end: NodeId) {
+        self.taken = (element.id, end);
     }
 
     /// The children, apart from what surrounds them.

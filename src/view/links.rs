@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
+use url::Position;
 
 use super::Reader;
 use super::text::{Definitions, link, quoted};
@@ -16,11 +17,14 @@ const OTHER_REGION: &str = "Content";
 const LINK_UNITS: usize = 96;
 const BYTE_UNITS: usize = 6;
 
-pub(crate) fn list(Reader { document, meter, .. }: Reader<'_>, blocks: Range<BlockId>) -> Document {
+pub(crate) fn list(Reader { document, meter, url: page, .. }: Reader<'_>, blocks: Range<BlockId>) -> Document {
     let (definitions, mut regions) = (Definitions::of(document, meter), document.regions.iter().peekable());
     let (mut around, mut seen, mut is_cut) = (Vec::new(), HashSet::new(), false);
     // Each region's name and lines, in the order in which they were first met.
     let (mut groups, mut places) = (Vec::<(String, String)>::new(), HashMap::new());
+    // The list is read apart from its page, so a link to a place on the page gets the page's address back.
+    let page = page
+        .map(|page| [&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::AfterQuery]].concat());
     for id in blocks {
         let kind = document.blocks()[id].kind;
         let may_link = document.source(id..id + 1).contains(['[', '<']);
@@ -42,9 +46,12 @@ pub(crate) fn list(Reader { document, meter, .. }: Reader<'_>, blocks: Range<Blo
         for event in definitions.parser(&markdown) {
             match (event, &mut open) {
                 (Event::Start(Tag::Link { link_type, dest_url, .. }), _) => {
-                    let scheme = if link_type == LinkType::Email { "mailto:" } else { "" };
-                    let is_affordable = meter.charge(LINK_UNITS + BYTE_UNITS * dest_url.len());
-                    open = is_affordable.then(|| (String::new(), [scheme, &dest_url].concat()));
+                    let start = match link_type {
+                        LinkType::Email => "mailto:",
+                        _ => page.as_deref().filter(|_| dest_url.starts_with('#')).unwrap_or_default(),
+                    };
+                    let is_affordable = meter.charge(LINK_UNITS + BYTE_UNITS * (start.len() + dest_url.len()));
+                    open = is_affordable.then(|| (String::new(), [start, &dest_url].concat()));
                 }
                 (Event::Text(text) | Event::Code(text), Some((words, _))) => words.push_str(&text),
                 (Event::SoftBreak | Event::HardBreak, Some((words, _))) => words.push(' '),

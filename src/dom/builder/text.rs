@@ -77,6 +77,7 @@ impl Builder {
             _ => {
                 nodes.push(Record {
                     tag: Tag::Text,
+                    looks: 0,
                     keys: 0,
                     parent,
                     previous: 0,

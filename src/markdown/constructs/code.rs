@@ -2,9 +2,10 @@
 
 use std::iter;
 
+use super::diff;
 use super::highlighters::{self, Languages};
 use crate::document::Kind;
-use crate::dom::{Element, Key, Tag};
+use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::longest_run;
 use crate::markdown::output::Output;
 use crate::markdown::walk::Walk;
@@ -16,7 +17,12 @@ pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
     if !tag.is_preformatted() && !highlighters::is_styled_as_code(element, tag) {
         return false;
     }
-    let mut code = code_text(walk, element);
+    let mut lines = Lines::new(walk);
+    lines.block(walk, element);
+    let (mut code, is_diff) = lines.finish();
+    if highlighters::is_diagram(element) {
+        code = unindented(&code);
+    }
     // Some editors give every line a `pre` of its own; the first takes them all.
     if tag == Tag::Pre && highlighters::is_line(element) {
         let is_line = |other: &Element<'_>| other.tag() == Tag::Pre && highlighters::is_line(*other);
@@ -27,16 +33,30 @@ pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
             code.extend(["\n", &code_text(walk, line)]);
         }
     }
-    write(walk, &code, walk.state.languages.of(element));
+    write(walk, &code, if is_diff { Some("diff") } else { walk.state.languages.of(element) });
     true
+}
+
+/// A diagram's source is indented as the page's markup is, which means nothing.
+fn unindented(code: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
+    let lines = || code.lines().skip_while(|line| line.trim_ascii().is_empty());
+    let shared = lines().filter(|line| !line.trim_ascii().is_empty()).map(indent).min().unwrap_or(0);
+    lines().map(|line| line.get(shared..).unwrap_or_default()).collect::<Vec<_>>().join("\n")
 }
 
 /// A table whose first column is line numbers.
 pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let Some(gutter) = element.first(Tag::Td).filter(|&cell| highlighters::is_gutter_cell(cell)) else { return false };
     let Some(source) = gutter.next_sibling().filter(|cell| cell.next_sibling().is_none()) else { return false };
-    if element.first(Tag::Th).is_some_and(|header| header.has_text() && !element.has_class("highlight")) {
-        return false;
+    // A header of one cell is the listing's title. Several head the columns of data.
+    let header = element.first(Tag::Th).filter(|header| header.has_text() && !element.has_class("highlight"));
+    if let Some(title) = header {
+        if title.next_sibling().is_some() || title.id > gutter.id {
+            return false;
+        } else if walk.is_shown(title.id) {
+            walk.block(title);
+        }
     }
     let is_one_row = gutter.parent().is_some_and(|row| row.next_sibling().is_none());
     let mut code = Lines::new(walk);
@@ -50,7 +70,8 @@ pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
         }
     }
     let language = source.first(Tag::Pre).into_iter().chain([element]).find_map(|it| walk.state.languages.of(it));
-    write(walk, &code.finish(), language);
+    let (code, is_diff) = code.finish();
+    write(walk, &code, if is_diff { Some("diff") } else { language });
     true
 }
 
@@ -118,19 +139,33 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
 /// An element's text as it is shown in a code block.
 pub(in crate::markdown) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
     let mut code = Lines::new(walk);
-    code.children(walk, element);
-    code.finish()
+    code.block(walk, element);
+    code.finish().0
 }
 
 struct Lines<'a> {
     text: Output<'a>,
     /// The last newline came from the end of a line element, and stands for a real one that may follow.
     newline_implied: bool,
+    /// Where each added or removed line starts, and its sign.
+    changes: Vec<(usize, &'static str)>,
+    /// The block whose every child is a line.
+    holder_of_lines: Option<Element<'a>>,
 }
 
 impl<'a> Lines<'a> {
     fn new(walk: &Walk<'a>) -> Self {
-        Self { text: Output::new(&walk.job.tree.meter), newline_implied: false }
+        Self {
+            text: Output::new(&walk.job.tree.meter),
+            newline_implied: false,
+            changes: Vec::new(),
+            holder_of_lines: None,
+        }
+    }
+
+    fn block(&mut self, walk: &mut Walk<'a>, block: Element<'a>) {
+        self.holder_of_lines = Some(block).filter(|&it| it.tag() != Tag::Code && highlighters::has_code_lines(it));
+        self.children(walk, block);
     }
 
     fn children(&mut self, walk: &mut Walk<'a>, parent: Element<'a>) {
@@ -157,7 +192,10 @@ impl<'a> Lines<'a> {
             Tag::Br => self.push("\n"),
             _ if tag.is_unseen() || tag == Tag::Svg || highlighters::is_furniture(element) => {}
             _ if (tag.is_block() && !tag.is_cell()) || highlighters::is_line(element) => self.line(walk, element),
-            Tag::Span if element.style("display") == Some("block") => self.line(walk, element),
+            Tag::Span | Tag::Code if element.looks().has(Looks::BLOCK) => self.line(walk, element),
+            Tag::Code if self.holder_of_lines.is_some_and(|block| element.parent() == Some(block)) => {
+                self.line(walk, element)
+            }
             _ => self.children(walk, element),
         }
     }
@@ -168,6 +206,7 @@ impl<'a> Lines<'a> {
         }
         let start = self.text.len();
         self.newline_implied = false;
+        self.changes.extend(diff::sign(element).map(|sign| (start, sign)));
         self.children(walk, element);
         // An empty line is often held open by a lone no-break space.
         if &self.text[start..] == " " {
@@ -190,10 +229,14 @@ impl<'a> Lines<'a> {
         }
     }
 
-    fn finish(mut self) -> String {
+    /// The code, and whether it has been made a diff.
+    fn finish(mut self) -> (String, bool) {
         while let Some((code, _)) = self.text.rsplit_once('\n').filter(|(_, last)| last.trim_ascii().is_empty()) {
             self.text.truncate(code.len());
         }
-        self.text.into_string()
+        match diff::with_signs(&self.text, &self.changes, Output::new(self.text.meter())) {
+            Some(diff) => (diff, true),
+            None => (self.text.into_string(), false),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use crate::dom::{Element, Key, NodeId, Tag};
+use crate::dom::{Element, Key, Looks, NodeId, Tag};
 use crate::scan::contains;
 
 /// Class prefixes before a language's name, most specific first.
@@ -30,7 +30,7 @@ const LANGUAGE_ATTRIBUTES: &[&str] = &[
 /// Names that are taken for a language where they stand alone, as a class or after `highlight-`.
 const LANGUAGES: &str = "bash bat c c++ clojure cmake console cpp cs csharp css dart diff docker dockerfile elixir erlang go \
     graphql groovy haskell hcl html http ini java javascript js json jsx julia kotlin latex lisp lua make makefile markdown \
-    matlab mermaid nginx nix objc ocaml perl php powershell ps1 py pycon python python3 r rb rst ruby rust scala scheme scss sh \
+    matlab mermaid nginx nix objc ocaml perl php plantuml powershell ps1 py pycon python python3 r rb rst ruby rust scala scheme scss sh \
     shell sql swift tex toml ts tsx typescript vim vue xml yaml yml zig zsh";
 /// How many wrappers may name a block's language.
 const MAX_WRAPPERS: usize = 4;
@@ -75,6 +75,9 @@ fn named_on(element: Element<'_>, is_block: bool) -> Option<&str> {
         is_block || element.classes().any(|it| matches!(it, "highlight" | "syntaxhighlighter" | "code"));
     let sphinx = || prefixed(&"highlight-").filter(|name| element.has_class("notranslate") || is_language(name));
     let attributes = LANGUAGE_ATTRIBUTES.iter().filter_map(|name| element.attr(name)).filter(|name| !name.is_empty());
+    // Confluence moves SyntaxHighlighter's class to an attribute.
+    let parameters = element.attr("data-syntaxhighlighter-params").and_then(|all| all.split_once("brush:"));
+    let attributes = attributes.chain(parameters.map(|(_, rest)| rest.trim_start()));
     let mut names =
         LANGUAGE_PREFIXES.iter().filter_map(prefixed).chain(attributes).chain(after("brush:")).filter(is_plausible);
     let name =
@@ -107,7 +110,30 @@ pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
         _ => false,
     });
     let is_monospace = || element.style("font-family").is_some_and(|fonts| fonts.contains("monospace"));
-    is_named || (element.keeps_white_space() && is_monospace())
+    let is_block_line = |it: Element<'_>| it.looks().has(Looks::BLOCK) || is_line(it);
+    is_named
+        || is_diagram(element)
+        || (element.keeps_white_space() && is_monospace())
+        || (has_code_lines(element) && (element.keeps_white_space() || element.children().all(is_block_line)))
+}
+
+/// Whether it holds a diagram's source. Once a script has drawn the diagram, it holds an `svg` instead.
+pub(super) fn is_diagram(element: Element<'_>) -> bool {
+    element.looks().has(Looks::DIAGRAM) && element.children().all(|it| it.tag() == Tag::Br) && element.has_text()
+}
+
+/// Whether it holds nothing but a `code` for each line. Those that differ in class are a prompt and its command.
+pub(super) fn has_code_lines(block: Element<'_>) -> bool {
+    let (tree, first) = (block.tree, block.tree.element(block.id + 1));
+    if block.is_empty() || first.tag() != Tag::Code || first.end() == block.end() {
+        return false;
+    }
+    let class = first.classes().next();
+    let is_line = |id| match tree.tag(id) {
+        Tag::Text => tree.text(id) == "\n",
+        tag => tag == Tag::Code && tree.element(id).classes().next() == class,
+    };
+    block.child_ids().all(is_line) && block.children().nth(1).is_some()
 }
 
 /// Whether an inline element stands for one line.

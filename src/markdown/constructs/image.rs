@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::list::integer;
-use crate::dom::{Element, Key, Shown, Tag};
+use crate::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
 use crate::markdown::inline::escape_description;
 use crate::markdown::urls::has_long_host;
 use crate::markdown::walk::Walk;
@@ -38,6 +38,7 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
         && !is_emoji
         && let Some(source) = best_source(walk, element)
     {
+        let source = THEME_FRAGMENTS.iter().find_map(|(theme, _)| source.strip_suffix(theme)).unwrap_or(source);
         let mut markdown = String::with_capacity(alt.len() + source.len() + 64);
         markdown.push_str("![");
         escape_description(alt, walk.job.options.link_style == LinkStyle::Referenced, &mut markdown);

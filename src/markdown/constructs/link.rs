@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::dom::{Element, Key, Tag};
+use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
 use crate::markdown::walk::Walk;
 use crate::options::LinkStyle;
@@ -58,12 +58,12 @@ pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnc
     walk.out.inline.link(|closer| {
         if job.options.link_style == LinkStyle::Inlined {
             closer.push_str("](");
-            let is_link = job.base.write(href, &job.tree.meter, closer);
+            let is_link = job.base.write_link(href, &job.tree.meter, closer);
             closer.push(')');
             return is_link;
         }
         let mut target = String::new();
-        if !job.base.write(href, &job.tree.meter, &mut target) || target.is_empty() {
+        if !job.base.write_link(href, &job.tree.meter, &mut target) || target.is_empty() {
             return false;
         }
         job.tree.meter.charge(target.len());
@@ -108,8 +108,10 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
     }
     // The anchor has words for screen readers, and the heading has others of its own.
     let heading = link.previous_sibling().filter(|&it| is_heading(it)).or(link.parent().filter(|&it| is_heading(it)));
-    let is_spoken_only =
-        || link.descendants().any(|it| it.classes().any(|class| class == "sr-only" || class.contains("isually")));
+    let is_spoken_only = || {
+        link.descendants()
+            .any(|it| it.looks().has(Looks::SPOKEN) || it.classes().any(|class| class.contains("isually")))
+    };
     let is_label =
         || ["permalink", "link", "anchor"].contains(&link.line().to_lowercase().as_str()) || is_spoken_only();
     href.starts_with('#')

@@ -1,8 +1,9 @@
-//! Lists and task lists.
+//! Lists.
 
 use std::io::{Cursor, Write};
 
-use crate::dom::{Element, Key, Tag};
+use super::tasks;
+use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 use crate::markdown::walk::Walk;
 use crate::markdown::writer::{Container, Last};
@@ -12,6 +13,7 @@ use crate::options::BulletChar;
 const MAX_NUMBER: i64 = 999_999_999;
 
 /// The list whose items are being written.
+#[derive(Default)]
 pub(in crate::markdown) struct List {
     /// The next item's number; `None` for bullets.
     number: Option<i64>,
@@ -23,26 +25,30 @@ pub(in crate::markdown) struct List {
     is_nested: bool,
     /// The last item stays open, since pages put an item's sublist after its end tag.
     open_item: Option<Container>,
+    /// The element that is to be its next item, where the tree does not say so.
+    awaited: Option<NodeId>,
+    tasks: tasks::Shared,
+}
+
+impl List {
+    pub(super) fn awaits(&self, element: Element<'_>) -> bool {
+        self.awaited == Some(element.id)
+    }
+}
+
+/// What [`close`] needs to end a list.
+pub(super) struct Level {
+    outer: Option<List>,
+    width: usize,
 }
 
 pub(in crate::markdown) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
-    walk.out.flush();
     let is_reversed = element.attr("reversed").is_some();
     let number = (tag == Tag::Ol).then(|| {
         let items = || element.children().filter(|child| child.tag() == Tag::Li).count() as i64;
         integer(element, "start").unwrap_or_else(|| if is_reversed { items() } else { 1 })
     });
-    let width = walk.out.prefix_width();
-    let mark = match number {
-        // Two lists with the same marker would be read as one, and the second renumbered.
-        Some(_) if walk.out.last == Last::List(width, '.') => ')',
-        Some(_) => '.',
-        None => bullet(walk),
-    };
-    let in_item = walk.state.list.as_ref().is_some_and(|outer| outer.open_item.is_some());
-    let is_nested = in_item && walk.out.last == Last::Paragraph;
-    let step = if is_reversed { -1 } else { 1 };
-    let outer = walk.state.list.replace(List { number, step, mark, has_items: false, is_nested, open_item: None });
+    let level = open(walk, number, if is_reversed { -1 } else { 1 });
     for id in element.child_ids() {
         let tree = walk.job.tree;
         let continues_item = match walk.written_as(id) {
@@ -55,11 +61,40 @@ pub(in crate::markdown) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, t
         }
         walk.node(id);
     }
-    close_item(walk);
-    if std::mem::replace(&mut walk.state.list, outer).is_some_and(|list| list.has_items) {
-        walk.out.last = Last::List(width, mark);
-    }
+    close(walk, level);
     true
+}
+
+/// Starts a list, inside the open item if there is one. Without a first number it has bullets.
+pub(super) fn open(walk: &mut Walk<'_>, number: Option<i64>, step: i64) -> Level {
+    walk.out.flush();
+    let width = walk.out.prefix_width();
+    let mark = match number {
+        // Two lists with the same marker would be read as one, and the second renumbered.
+        Some(_) if walk.out.last == Last::List(width, '.') => ')',
+        Some(_) => '.',
+        None => bullet(walk),
+    };
+    let in_item = walk.state.list.as_ref().is_some_and(|outer| outer.open_item.is_some());
+    let is_nested = in_item && walk.out.last == Last::Paragraph;
+    let list = List { number, step, mark, has_items: false, is_nested, ..List::default() };
+    Level { outer: walk.state.list.replace(list), width }
+}
+
+pub(super) fn close(walk: &mut Walk<'_>, level: Level) {
+    close_item(walk);
+    if let Some(list) = std::mem::replace(&mut walk.state.list, level.outer).filter(|list| list.has_items) {
+        walk.out.last = Last::List(level.width, list.mark);
+    }
+}
+
+pub(super) fn next_number(walk: &Walk<'_>) -> Option<i64> {
+    walk.state.list.as_ref()?.number
+}
+
+/// Makes the element the open list's next item, whatever its tag and its parent are.
+pub(super) fn await_item(walk: &mut Walk<'_>, item: Element<'_>) {
+    walk.state.list.iter_mut().for_each(|list| list.awaited = Some(item.id));
 }
 
 pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
@@ -69,13 +104,14 @@ pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         // An item outside any list is shown with a bullet all the same.
         let (width, mark) = (walk.out.prefix_width(), bullet(walk));
         let has_items = walk.out.last == Last::List(width, mark);
-        let stray = List { number: None, step: 1, mark, has_items, is_nested: false, open_item: None };
+        let stray = List { number: None, step: 1, mark, has_items, ..List::default() };
         let outer = walk.state.list.replace(stray);
         item(walk, element, Tag::Li);
         close_item(walk);
         walk.state.list = outer;
         return true;
     };
+    let stays_open = parent_is_list || list.awaits(element);
     let number = list.number.map(|next| integer(element, "value").unwrap_or(next).clamp(0, MAX_NUMBER));
     list.number = number.map(|number| number + list.step);
     let mut marker = Cursor::new([0; 12]);
@@ -91,15 +127,20 @@ pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         false => list.is_nested && walk.out.last == Last::Paragraph && number.is_none_or(|number| number == 1),
     };
     list.open_item = Some(walk.out.open(marker, tight));
+    walk.out.inline.checkbox = tasks::of_item(element, &mut list.tasks);
     walk.children(element);
+    if walk.out.at_container_start() {
+        walk.out.inline.write_checkbox();
+    }
+    walk.out.inline.checkbox = None;
     walk.out.flush();
-    if !parent_is_list {
+    if !stays_open {
         close_item(walk);
     }
     true
 }
 
-fn close_item(walk: &mut Walk<'_>) {
+pub(super) fn close_item(walk: &mut Walk<'_>) {
     if let Some(list) = &mut walk.state.list
         && let Some(container) = list.open_item.take()
         && walk.out.close(container)
@@ -107,19 +148,6 @@ fn close_item(walk: &mut Walk<'_>) {
         list.has_items = true;
         walk.out.last = Last::List(walk.out.prefix_width(), list.mark);
     }
-}
-
-/// A checkbox that starts a list item, or stands alone in a table cell.
-pub(super) fn task<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
-    let starts_item = walk.state.list.is_some() && walk.out.at_container_start();
-    let is_checkbox = element.get(Key::Type).is_some_and(|kind| kind.eq_ignore_ascii_case("checkbox"));
-    if is_checkbox && walk.out.inline.is_empty() && (starts_item || walk.out.in_cell()) {
-        let style = std::mem::take(&mut walk.out.inline.style);
-        walk.out.inline.raw(if element.attr("checked").is_some() { "[x]" } else { "[ ]" });
-        walk.out.inline.space();
-        walk.out.inline.style = style;
-    }
-    true
 }
 
 fn bullet(walk: &Walk<'_>) -> char {

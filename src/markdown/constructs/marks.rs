@@ -1,7 +1,7 @@
 //! Inline marks.
 
 use crate::dom::{Element, Key, Tag};
-use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT};
+use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, is_currency};
 use crate::markdown::walk::Walk;
 
 pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
@@ -12,7 +12,7 @@ pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) 
         Tag::Em | Tag::I => EMPHASIS,
         Tag::Sub => SUBSCRIPT,
         Tag::Sup if is_footnote_mark(element) && walk.job.options.links => 0,
-        Tag::Sup if is_legal_sign(element) => 0,
+        Tag::Sup if is_sign(element) => 0,
         Tag::Sup => SUPERSCRIPT,
         _ => STRIKE,
     };
@@ -31,8 +31,9 @@ fn is_footnote_mark(sup: Element<'_>) -> bool {
 }
 
 /// Raising such a sign adds no meaning to it.
-fn is_legal_sign(sup: Element<'_>) -> bool {
-    sup.end() == sup.id + 2 && sup.texts().any(|text| matches!(text.trim(), "®" | "™" | "℠" | "©"))
+fn is_sign(sup: Element<'_>) -> bool {
+    sup.end() == sup.id + 2
+        && sup.texts().any(|text| text.trim().chars().all(|it| "®™℠©".contains(it) || is_currency(it)))
 }
 
 pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {

@@ -1,12 +1,17 @@
 //! Maths from KaTeX, MathJax and MathML, written once, as TeX.
 
-use super::mathml;
-use crate::dom::{Element, Key, Tag};
+use super::grid::Grid;
+use super::{katex, mathml};
+use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::walk::Walk;
 
 /// The delimiters of TeX that a script would render, and whether each is for display.
 const DELIMITERS: [(&str, &str, bool); 4] =
     [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
+
+/// Where an element keeps its TeX: Tiptap and MathJax, the names that sites make up, and Canvas.
+const SOURCE_ATTRIBUTES: [&str; 6] =
+    ["data-latex", "data-tex", "data-math", "data-katex", "data-formula", "data-equation-content"];
 
 pub(super) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     match tag {
@@ -19,7 +24,7 @@ pub(super) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> b
         Tag::Img => {
             let is_formula = |it: &str| matches!(it, "latex" | "tex" | "math") || it.starts_with("mwe-math-fallback");
             let tex = element.get(Key::Alt).filter(|alt| !alt.trim().is_empty() && element.classes().any(is_formula));
-            let Some(tex) = tex else { return false };
+            let Some(tex) = tex.or_else(|| element.any_attr(&SOURCE_ATTRIBUTES)) else { return false };
             write(walk, tex, element.classes().any(|class| class.ends_with("-display")));
         }
         _ => return rendered(walk, element),
@@ -36,9 +41,12 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
     let (mut is_math, mut is_source) = (element.tag() == Tag::Other && element.name() == "mjx-container", false);
     for class in element.classes() {
         is_math |= matches!(class, "katex" | "katex-display" | "mwe-math-element") || class.starts_with("MathJax");
-        is_source |= matches!(class, "math" | "arithmatex" | "math-inline" | "math-display" | "math-block");
+        is_source |= matches!(class, "math" | "arithmatex" | "math-inline" | "math-display" | "math-block")
+            || matches!(class, "math-tex" | "ql-formula");
     }
-    if !is_math && !is_source {
+    // An editor's node is empty until a script draws it.
+    let is_node = || element.any_attr(&SOURCE_ATTRIBUTES).is_some_and(|tex| !element.has_text() || tex.contains('\\'));
+    if !is_math && !is_source && !is_node() {
         return false;
     }
     let mut following = std::iter::successors(element.next_sibling(), |it| it.next_sibling()).take(2);
@@ -52,9 +60,14 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
         write_mathml(walk, formula, is_display);
         return true;
     }
-    let declared = |it: Element<'a>| ["data-latex", "data-tex", "data-math"].iter().find_map(|name| it.attr(name));
+    // Quill has no name of its own for it.
+    let declared = |it: Element<'a>| it.any_attr(&SOURCE_ATTRIBUTES).or(it.attr("data-value").filter(|_| is_source));
     if let Some(tex) = declared(element).or_else(|| element.children().next().filter(|_| is_math).and_then(declared)) {
-        write(walk, tex, is_display || element.has_class("math-block"));
+        write(walk, tex, is_display || element.has_class("math-block") || element.tag() == Tag::Div);
+        return true;
+    }
+    if let Some(drawing) = element.descendants().take(2).find(|it| is_math && it.has_class("katex-html")) {
+        write(walk, &katex::to_tex(drawing), is_display);
         return true;
     }
     if !is_source
@@ -76,6 +89,28 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
         None => return false,
     }
     true
+}
+
+/// Whether a table only sets equations beside their numbers: it is named so, or each row is a formula and `(7)`.
+pub(super) fn lays_out_equations(table: Element<'_>, grid: &Grid<'_>) -> bool {
+    let is_number = |cell: Element<'_>| {
+        let is_label = |text: String| text.len() <= 12 && text.starts_with('(') && text.ends_with(')');
+        cell.end() - cell.id <= 8 && cell.texts().any(|text| text.contains('(')) && is_label(cell.line())
+    };
+    let is_math = |it: Element<'_>| {
+        it.tag() == Tag::Math
+            || it.name() == "mjx-container"
+            || it.classes().any(|class| matches!(class, "katex" | "math" | "mwe-math-element" | "MathJax"))
+    };
+    let is_tex = |text: &str| DELIMITERS[..3].iter().any(|(open, ..)| text.trim_ascii_start().starts_with(open));
+    let is_formula = |cell: Element<'_>| {
+        cell.descendants().take(3).any(is_math) || (cell.tree.uses_tex && cell.texts().next().is_some_and(is_tex))
+    };
+    let cells = || grid.cells.iter().map(|cell| cell.element);
+    table.looks().has(Looks::EQUATION)
+        || (cells().next_back().is_some_and(is_number)
+            && cells().all(|cell| is_formula(cell) || is_number(cell) || !cell.has_text())
+            && cells().any(is_formula))
 }
 
 fn write_mathml<'a>(walk: &mut Walk<'a>, math: Element<'a>, is_display: bool) {
@@ -110,9 +145,11 @@ fn harmless(tex: &str) -> String {
     }
     let lines = tex.lines().map(|line| if line == tex { line } else { without_comment(line) });
     let characters = lines.flat_map(str::split_whitespace).flat_map(|word| [' '].into_iter().chain(word.chars()));
-    let (mut line, mut previous) = (String::new(), ' ');
+    // An e-mail address between angle brackets is a link, whatever it starts with.
+    let (mut line, mut previous, has_at) = (String::new(), ' ', tex.contains('@'));
     for character in characters.skip(1) {
-        let opens_tag = previous == '<' && (character.is_ascii_alphabetic() || "/!?".contains(character));
+        let opens_tag = previous == '<'
+            && (character.is_ascii_alphabetic() || "/!?".contains(character) || (has_at && character != ' '));
         if opens_tag || (previous == ']' && character == '(') {
             line.push(' ');
         }

@@ -1,22 +1,31 @@
 //! The built-in rules, a file for each construct.
 
+mod boxes;
 mod code;
+mod copies;
+mod diff;
+mod flat_list;
 mod grid;
 mod highlighters;
+mod icons;
 mod image;
+mod katex;
 mod link;
 mod list;
 mod marks;
 mod math;
 mod mathml;
 mod media;
+mod notes;
 mod panels;
 mod roles;
 mod slot;
 mod spans;
 mod table;
+mod tasks;
 mod text;
 
+pub(super) use boxes::laid_out;
 pub(super) use code::code_text;
 pub(super) use list::list;
 pub(super) use math::text_with_tex;
@@ -36,7 +45,14 @@ pub(crate) type Rules = RuleSet<Write>;
 pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
     use Tag::*;
     &[
+        (
+            "copy",
+            &[Div, Span, P, Img, Picture, A, Figure, Section, Table, Ul, Ol, Dl, H1, H2, H3, H4, Time, Other],
+            copies::copy,
+        ),
+        ("tool", &[Span, Div, A, Summary, Form], notes::tool),
         ("math", &[Math, Script, Span, Div, Img, Other], math::math),
+        ("graphic", &[I, Span, Div, Svg, Other], icons::graphic),
         (
             "unseen",
             &[Head, Script, Style, Noscript, Template, Title, Datalist, Rp, Noembed, Noframes, Svg],
@@ -50,15 +66,20 @@ pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
         ("admonition", &[Div, Aside, Section], panels::admonition),
         ("slot", &[Other], slot::slot),
         ("role", &[Div, Span, P, Section, Other], roles::role),
+        ("video-facade", &[Div, Other], media::facade),
+        ("note", &[Span, Sup, A, Button], notes::note),
+        ("cents", &[Span, Sup, Small], boxes::cents),
+        ("list-marker", &[Span], flat_list::marker),
         ("styled-span", &[Span, Label, Time, Small, I], spans::span),
         ("heading", &[H1, H2, H3, H4, H5, H6], text::heading),
         ("label", &[Summary, Dt, Legend, P], panels::label),
         ("quote", &[Blockquote], text::quote),
         ("thematic-break", &[Hr], text::thematic_break),
         ("line-break", &[Br], |walk, _, _| line_break(walk)),
+        ("flat-list", &[Ul, Ol, P, Div], flat_list::flat_list),
         ("list", &[Ul, Ol, Menu, Dir], list),
         ("list-item", &[Li], list::item),
-        ("task", &[Input], list::task),
+        ("task", &[Input], tasks::task),
         ("table", &[Table], table),
         ("table-cell", &[Td, Th], table::cell),
         ("emphasis", &[Strong, B, Em, I, Del, S, Strike, Sub, Sup], marks::emphasis),
@@ -86,7 +107,7 @@ pub(super) struct State<'a> {
     tabs: panels::Tabs,
     // What many elements would each ask of the same one, which is examined once.
     pub(super) languages: highlighters::Languages<'a>,
-    slots: slot::Filled<'a>,
+    slots: slot::Slots<'a>,
     /// The last heading that had an icon in it, and whether it has words too.
     heading_has_text: Option<(NodeId, bool)>,
 }

@@ -47,9 +47,8 @@ pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
     {
         return false;
     }
-    // Code and headings stand out already.
-    let stands_out =
-        element.descendants().take(64).any(|it| it.tag().is_heading() || matches!(it.tag(), Tag::Code | Tag::Em));
+    // A heading stands out already.
+    let stands_out = element.descendants().take(64).any(|it| it.tag().is_heading());
     walk.marked(if stands_out { 0 } else { STRONG }, |walk| walk.block(element));
     true
 }

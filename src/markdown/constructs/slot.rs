@@ -1,4 +1,4 @@
-//! The slots of a declarative shadow root.
+//! A declarative shadow root, whose slots show its host's children.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,25 +6,58 @@ use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 use crate::markdown::walk::Walk;
 
-/// For each shadow root met so far, the names of the slots that its host fills.
-pub(super) type Filled<'a> = BTreeMap<NodeId, BTreeSet<&'a str>>;
+/// A slot's content is written at the slot's depth on top of its own. Slots that are nested deeper than this, in sum,
+/// leave their content to follow the shadow root, which keeps recursion bounded.
+const MAX_ADDED_DEPTH: usize = 48;
 
-/// A slot's own content is a default, shown only if the host has nothing to put there.
-/// What the host has is written where it stands, after the shadow root.
-pub(super) fn slot<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
-    if element.name() != "slot" || element.is_empty() {
-        return false;
-    }
-    let Some(root) = element.ancestors().find(|it| it.name() == "shadow-root") else { return false };
-    let filled = walk.state.slots.entry(root.id).or_insert_with(|| filled(root));
-    filled.contains(element.attr("name").unwrap_or_default())
+#[derive(Default)]
+pub(super) struct Slots<'a> {
+    /// For each open shadow root, its host's children that are still to be written, by the name of their slot.
+    waiting: BTreeMap<NodeId, BTreeMap<&'a str, Vec<NodeId>>>,
+    added_depth: usize,
 }
 
-fn filled(root: Element<'_>) -> BTreeSet<&str> {
-    let tree = root.tree;
-    let slot_of = |id| match tree.tag(id) {
-        Tag::Text => (!is_blank(tree.text(id))).then_some(""),
-        _ => Some(tree.element(id).attr("slot").unwrap_or_default()),
-    };
-    root.parent().into_iter().flat_map(Element::child_ids).filter(|&id| id > root.id).filter_map(slot_of).collect()
+pub(super) fn slot<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    match element.name() {
+        "shadow-root" if walk.may_take_siblings(element) => shadow_root(walk, element),
+        "slot" => fill(walk, element),
+        _ => false,
+    }
+}
+
+fn shadow_root<'a>(walk: &mut Walk<'a>, root: Element<'a>) -> bool {
+    let Some(host) = root.parent() else { return false };
+    let (tree, mut assigned) = (root.tree, BTreeMap::<_, Vec<_>>::new());
+    for id in host.child_ids().filter(|&id| id > root.id) {
+        let name = (tree.tag(id) != Tag::Text).then(|| tree.element(id).attr("slot")).flatten();
+        assigned.entry(name.unwrap_or_default()).or_default().push(id);
+    }
+    // White space alone leaves a slot its default.
+    assigned.retain(|_, nodes| nodes.iter().any(|&id| tree.tag(id) != Tag::Text || !is_blank(tree.text(id))));
+    walk.state.slots.waiting.insert(root.id, assigned);
+    walk.children(root);
+    // A child with no slot is not shown. One whose slot extraction has dropped still is.
+    let left = walk.state.slots.waiting.remove(&root.id).unwrap_or_default();
+    if !left.is_empty() {
+        let slots = root.descendants().filter(|it| it.tag() == Tag::Other && it.name() == "slot");
+        let names: BTreeSet<_> = slots.map(|slot| slot.attr("name").unwrap_or_default()).collect();
+        for id in left.into_iter().filter(|(name, _)| names.contains(name)).flat_map(|(_, nodes)| nodes) {
+            walk.child(id);
+        }
+    }
+    walk.took_siblings(root, host.end());
+    true
+}
+
+/// A slot's own content is a default, shown only if the host has nothing to put there.
+fn fill<'a>(walk: &mut Walk<'a>, slot: Element<'a>) -> bool {
+    let slots = &mut walk.state.slots;
+    let mut around = slot.ancestors().take(MAX_ADDED_DEPTH - slots.added_depth).enumerate();
+    let Some((depth, root)) = around.find(|(_, it)| it.name() == "shadow-root") else { return false };
+    let name = slot.attr("name").unwrap_or_default();
+    let Some(nodes) = slots.waiting.get_mut(&root.id).and_then(|waiting| waiting.remove(name)) else { return false };
+    slots.added_depth += depth + 1;
+    nodes.into_iter().for_each(|id| walk.child(id));
+    walk.state.slots.added_depth -= depth + 1;
+    true
 }

@@ -1,7 +1,7 @@
 //! Tables: GFM for data, plain blocks for layout.
 
 use super::grid::{Cell, Grid};
-use super::link;
+use super::{icons, link, math};
 use crate::document::Kind;
 use crate::dom::{Element, Key, Tag};
 use crate::markdown::walk::Walk;
@@ -18,6 +18,10 @@ pub(in crate::markdown) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, 
     let is_partial = || grid.cells.is_empty() || grid.outside.iter().any(|&id| id > grid.cells[0].element.id);
     if element.tag() != Tag::Table && element.has(Key::Role) && is_partial() {
         return false;
+    }
+    if math::lays_out_equations(element, &grid) {
+        write_equations(walk, &grid);
+        return true;
     }
     if is_layout(&grid) && !walk.out.in_cell() {
         return false;
@@ -40,7 +44,7 @@ pub(in crate::markdown) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, 
     true
 }
 
-/// A cell's content. An icon with no words gives its label.
+/// A cell's content. An icon with no words gives its label, or else the sign that it draws.
 pub(super) fn cell<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     if !walk.out.in_cell() {
         return false;
@@ -48,13 +52,16 @@ pub(super) fn cell<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
     let before = walk.out.len();
     walk.children(element);
     if walk.out.len() == before {
-        walk.out.inline.text(&link::label(element).unwrap_or_default());
+        match link::label(element) {
+            Some(label) => walk.out.inline.text(&label),
+            None => walk.out.inline.text(icons::sign_in(element).unwrap_or_default()),
+        }
     }
     true
 }
 
 fn shows_something<'a>(walk: &Walk<'a>, cell: Element<'a>) -> bool {
-    walk.is_shown(cell.id) && (walk.has_content(cell) || link::label(cell).is_some())
+    walk.is_shown(cell.id) && (walk.has_content(cell) || link::label(cell).is_some() || icons::sign_in(cell).is_some())
 }
 
 fn is_layout(grid: &Grid<'_>) -> bool {
@@ -137,6 +144,22 @@ fn write_row<'a>(walk: &mut Walk<'a>, cells: &[Cell<'a>], columns: usize) {
         }
     }
     walk.out.out.push("|");
+}
+
+/// A line for each row, since its cells are the sides of one equation and its number.
+fn write_equations<'a>(walk: &mut Walk<'a>, grid: &Grid<'a>) {
+    walk.out.boundary();
+    grid.outside.iter().for_each(|&id| walk.node(id));
+    for row in &grid.rows {
+        walk.out.boundary();
+        for cell in grid.cells(row) {
+            if walk.written_as(cell.element.id).is_some() {
+                walk.children(cell.element);
+                walk.out.inline.space();
+            }
+        }
+    }
+    walk.out.boundary();
 }
 
 /// For a table inside a cell, or one too large for a grid.

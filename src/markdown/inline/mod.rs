@@ -12,7 +12,7 @@ pub(crate) use escape::escape_anywhere;
 pub(super) use escape::{escape_description, is_reference};
 pub(super) use render::Layout;
 pub(crate) use render::longest_run;
-pub(super) use white_space::is_blank;
+pub(super) use white_space::{is_blank, is_currency};
 
 use super::output::Output;
 use crate::meter::Meter;
@@ -68,6 +68,8 @@ struct Run {
 enum Gap {
     #[default]
     None,
+    /// The edge of a box: a space, unless the text on its two sides belongs together.
+    Edge,
     Space,
     Break,
 }
@@ -77,6 +79,8 @@ pub(super) struct Inline<'a> {
     pub(super) style: Style,
     /// Text goes into a code span.
     pub(super) in_code: bool,
+    /// A task's checkbox, which waits for the first words of its item.
+    pub(super) checkbox: Option<&'static str>,
     /// How often anything was added, in all paragraphs so far.
     pub(super) additions: usize,
     text: Output<'a>,
@@ -95,6 +99,7 @@ impl<'a> Inline<'a> {
         Self {
             style: Style::default(),
             in_code: false,
+            checkbox: None,
             additions: 0,
             text: Output::new(meter),
             runs: Vec::new(),
@@ -134,7 +139,7 @@ impl<'a> Inline<'a> {
 
     /// The text so far, if the next word would join its last.
     pub(super) fn touching_text(&self) -> Option<&str> {
-        (self.gap == Gap::None && !self.is_empty()).then_some(&*self.text)
+        (self.gap <= Gap::Edge && !self.is_empty()).then_some(&*self.text)
     }
 
     /// Whether the open link has any words yet.
@@ -177,9 +182,29 @@ impl<'a> Inline<'a> {
         self.widen_gap(Gap::Space);
     }
 
+    /// Keeps the words on its two sides from running into one.
+    pub(super) fn part(&mut self) {
+        self.widen_gap(Gap::Edge);
+    }
+
+    /// Lets the next text touch the last.
+    pub(super) fn join(&mut self) {
+        self.gap = Gap::None;
+    }
+
+    /// Writes the checkbox that is waiting, if one is.
+    pub(super) fn write_checkbox(&mut self) {
+        if let Some(checkbox) = self.checkbox.take() {
+            let style = std::mem::take(&mut self.style);
+            self.raw(checkbox);
+            self.space();
+            self.style = style;
+        }
+    }
+
     /// A comma directly after the last word.
     pub(super) fn separator(&mut self) {
-        self.gap = Gap::None;
+        self.join();
         self.text(", ");
     }
 
@@ -204,6 +229,12 @@ impl<'a> Inline<'a> {
     fn push(&mut self, kind: Kind, text: &str) {
         if !self.text.meter().is_running() {
             return;
+        }
+        if self.checkbox.is_some() {
+            self.write_checkbox();
+        }
+        if self.gap == Gap::Edge {
+            self.gap = if white_space::belong_together(&self.text, text) { Gap::None } else { Gap::Space };
         }
         if let (gap @ (Gap::Space | Gap::Break), Some(&last)) = (std::mem::take(&mut self.gap), self.runs.last()) {
             // A gap has only the marks that reach across it, so no mark starts or ends with white space.

@@ -27,6 +27,28 @@ pub(crate) fn is_blank(text: &str) -> bool {
     text.chars().all(is_skipped)
 }
 
+pub(in crate::markdown) fn is_currency(character: char) -> bool {
+    matches!(character, '$' | '¢'..='¥' | '\u{20a0}'..='\u{20c0}' | '฿' | '￥')
+}
+
+/// Whether two texts in neighbouring boxes are written with no space: a word and its punctuation, or a price's pieces.
+pub(super) fn belong_together(before: &str, after: &str) -> bool {
+    let (mut end, mut start) = (before.chars().rev(), after.chars());
+    let (Some(last), Some(next)) = (end.next(), start.next()) else { return true };
+    let is_digit = |character: Option<char>| character.is_some_and(|it| it.is_ascii_digit());
+    match (last, next) {
+        ('(' | '[' | '{' | '“' | '‘' | '"' | '/' | '-' | '@' | '#' | '（' | '「', _) => true,
+        (_, '.' | ',' | ';' | ':' | '?' | ')' | ']' | '}' | '%' | '”' | '’' | '\'' | '/') => true,
+        (_, '、' | '。' | '，' | '）' | '」') => true,
+        // An exclamation mark may start an image, and a hyphen a discount.
+        (_, '!') => start.next() != Some('['),
+        (_, '-') => !is_digit(start.next()),
+        ('.' | ',', '0'..='9') => is_digit(end.next()),
+        (_, '0'..='9') => is_currency(last) && !is_digit(end.next()),
+        _ => false,
+    }
+}
+
 /// Splits `text` into a start that needs no change, whether white space follows that, and the rest.
 /// In code, a run of spaces between words needs no change.
 pub(super) fn split(text: &str, in_code: bool) -> (&str, bool, &str) {

@@ -1,0 +1,150 @@
+//! What a style sheet parts although the markup has no space: blocks, boxes on one line, and a price's cents.
+
+use crate::dom::{Element, Key, Looks, Tag};
+use crate::markdown::inline::{STRIKE, is_currency};
+use crate::markdown::walk::Walk;
+
+/// No label, such as "25 minutes", is longer.
+const MAX_LABEL_BYTES: usize = 40;
+/// No amount with its currency is longer.
+const MAX_AMOUNT_BYTES: usize = 16;
+
+/// What stands on each side of an element.
+#[derive(Clone, Copy)]
+enum Edge {
+    None,
+    Box,
+    Block,
+}
+
+/// Runs `write` between the element's edges.
+#[inline]
+pub(in crate::markdown) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
+    let (edge, marks) = (edge(walk, element), walk.out.inline.style.marks);
+    if element.looks().has(Looks::STRUCK) && !walk.out.inline.in_code {
+        walk.out.inline.style.marks |= STRIKE;
+    }
+    mark(walk, edge);
+    write(walk);
+    walk.out.inline.style.marks = marks;
+    mark(walk, edge);
+}
+
+#[inline]
+fn mark(walk: &mut Walk<'_>, edge: Edge) {
+    match edge {
+        Edge::None => {}
+        Edge::Box => walk.out.inline.part(),
+        Edge::Block => walk.out.boundary(),
+    }
+}
+
+fn edge(walk: &Walk<'_>, element: Element<'_>) -> Edge {
+    let (tag, tree, looks) = (element.tag(), element.tree, element.looks());
+    if tag.is_block() || tag.is_unseen() || element.is_empty() || walk.out.inline.in_code {
+        return Edge::None;
+    }
+    // Mintlify writes a paragraph as a span, so that it may hold anything.
+    let is_paragraph = || element.any_attr(&["data-as"]) == Some("p") || element.role() == "paragraph";
+    if tag == Tag::Span && (looks.has(Looks::BLOCK) || is_paragraph()) {
+        return Edge::Block;
+    }
+    // A link is written on its first block only, so one that is made of such lines stays whole.
+    let is_whole = walk.out.inline.style.is_link() || matches!(tag, Tag::A | Tag::Picture | Tag::Svg | Tag::Other);
+    if looks.has(Looks::BLOCK) {
+        return if is_whole { Edge::Box } else { Edge::Block };
+    }
+    let outer = tree.element(tree.parent(element.id)).looks();
+    if !(looks.has(Looks::BOX) || outer.has(Looks::ROW)) || matches!(tag, Tag::Sub | Tag::Sup) {
+        return Edge::None;
+    }
+    // Drop capitals and animated headlines give a letter a box of its own.
+    let is_letter = only_text(element).is_some_and(|text| text.chars().nth(1).is_none());
+    if is_letter && !outer.has(Looks::GAPS) { Edge::None } else { Edge::Box }
+}
+
+/// The text of an element that holds nothing else.
+fn only_text(element: Element<'_>) -> Option<&str> {
+    let is_alone = element.end() == element.id + 2 && element.tree.tag(element.id + 1) == Tag::Text;
+    is_alone.then(|| element.tree.text(element.id + 1))
+}
+
+/// Writes the two digits that shops set small beside an amount, with the decimal point that they leave out.
+pub(super) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+    let ends_amount = |text: &&str| text.ends_with(|it: char| it.is_ascii_digit() || it == '.' || it == ',');
+    let Some(before) = walk.out.inline.touching_text().filter(ends_amount) else { return false };
+    let Some(text) = only_text(element).map(str::trim_ascii).filter(|_| !walk.out.inline.in_code) else { return false };
+    let fraction = text.strip_prefix(['.', ',']).unwrap_or(text);
+    let digits = fraction.trim_end_matches(|it: char| is_currency(it) || it.is_whitespace());
+    let tail = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_AMOUNT_BYTES))..];
+    let lead = tail.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == ',');
+    let (amount, tree) = (&tail[lead.len()..], element.tree);
+    let next_text =
+        || (element.end()..tree.len()).take(3).find(|&id| tree.tag(id) == Tag::Text).map(|id| tree.text(id));
+    let has_currency = || {
+        digits.len() < fraction.len()
+            || lead.trim_end().ends_with(is_currency)
+            || next_text().is_some_and(|text| text.trim_start().starts_with(is_currency))
+    };
+    // Word processors cut a number into runs that look the same, while cents look different.
+    let is_same_run = |previous: Element<'_>| {
+        let [one, other] = [previous, element].map(|it| [Key::Class, Key::Style].map(|key| it.get(key)));
+        previous.tag() == element.tag() && one == other && one != [None; 2]
+    };
+    let is_price = || {
+        element.looks().has(Looks::CENTS) || (has_currency() && !element.previous_sibling().is_some_and(is_same_run))
+    };
+    // A separator before three digits only groups thousands.
+    let last_group = amount.rsplit_once(['.', ',']).map(|(_, group)| group.len());
+    let is_cents = digits.len() == 2 && digits.bytes().all(|byte| byte.is_ascii_digit());
+    if !is_cents || !amount.starts_with(|it: char| it.is_ascii_digit()) || !matches!(last_group, None | Some(0 | 3)) {
+        return false;
+    }
+    let has_point = last_group == Some(0) || fraction.len() < text.len();
+    let point = if amount.contains('.') { "," } else { "." };
+    if !is_price() {
+        return false;
+    }
+    walk.out.inline.join();
+    walk.out.inline.text(if has_point { "" } else { point });
+    walk.node(element.id + 1);
+    true
+}
+
+/// Where no class is known to part a label from its value, the words may still show it. Spans also cut words and
+/// prices into pieces, so only a join that no word would have counts.
+pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) -> bool {
+    let Some(before) = walk.out.inline.touching_text() else { return false };
+    let Some(previous) = element.previous_sibling().filter(|it| it.end() == element.id) else { return false };
+    if matches!(tag, Tag::Label | Tag::Time) || (element.has(Key::Title) && previous.has(Key::Title)) {
+        return before.ends_with(|it: char| it.is_alphanumeric() || it == ':');
+    }
+    let tree = element.tree;
+    let first = (element.id + 1..element.end()).take(8).find(|&id| tree.tag(id) == Tag::Text);
+    let (mut end, mut start) = (before.chars().rev(), first.map_or("", |id| tree.text(id)).chars());
+    let (Some(last), Some(next)) = (end.next(), start.next()) else { return false };
+    let ends_word = (last.is_lowercase() || last == ':') && end.next().is_some_and(char::is_alphabetic);
+    let starts_word = next.is_uppercase() && start.next().is_some_and(char::is_lowercase);
+    let starts_value = next.is_ascii_digit() || is_currency(next);
+    // Word processors cut a paragraph anywhere, even inside a number.
+    let is_label = |it| only_text(it).is_some_and(|it| it.len() <= MAX_LABEL_BYTES && it.contains(char::is_alphabetic));
+    let are_labels = || is_label(previous) && is_label(element) && tree.tag(tree.parent(element.id)) != Tag::P;
+    if last.is_ascii_digit() && next.is_ascii_digit() {
+        return are_labels();
+    }
+    (element.has(Key::Class) || previous.has(Key::Class))
+        && ((ends_word && (starts_word || starts_value)) || (last.is_ascii_digit() && (starts_word || starts_value)))
+        && only_text(element).is_none_or(|text| !text.chars().all(is_currency) || ends_word)
+}
+
+/// A styled `Title:` whose margin is all that parts it from a capitalised value.
+pub(super) fn labels_what_follows(element: Element<'_>) -> bool {
+    if element.end() != element.id + 2 || !element.has(Key::Class) {
+        return false;
+    }
+    let is_name = |name: &str| name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase);
+    let tree = element.tree;
+    let value = || (element.end()..tree.len()).take(4).find(|&id| tree.tag(id) == Tag::Text);
+    element.texts().any(|text| text.strip_suffix(':').is_some_and(is_name))
+        && value().is_some_and(|id| tree.text(id).starts_with(char::is_uppercase))
+}
