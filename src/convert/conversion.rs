@@ -9,7 +9,7 @@ use super::writing::Writing;
 use super::{Converter, Markdown, Page, Source, Wants};
 use crate::View;
 use crate::dom::Parser;
-use crate::extract::{Metadata, Selection};
+use crate::extract::Selection;
 use crate::markdown::Base;
 use crate::meter::Meter;
 use crate::view::sections::Sections;
@@ -81,7 +81,11 @@ impl Conversion {
         let mut tree = self.parser.finish();
         tree.meter = Meter::for_input(self.input_bytes);
         let base = Base::new(&tree, self.page.url.as_ref());
-        let mut metadata = Metadata::read(&tree, &|url| base.resolve(url));
+        let mut writing = Writing::new(&self.converter.0, &tree, &base);
+        let mut metadata = writing.metadata();
+        if self.wants.has_menus() {
+            metadata.keep_site_name(&tree);
+        }
         if let Some(date) = &self.page.last_modified {
             metadata.0.entry("modified").or_insert_with(|| date.as_str().into());
         }
@@ -93,7 +97,6 @@ impl Conversion {
             #[cfg(feature = "cli")]
             Wants::All => (View::Page, true, true),
         };
-        let mut writing = Writing::new(&self.converter.0, &tree, &base);
         (writing.traces, writing.counts_blocks) = (anchors || regions, view == View::Outline);
         let reached = [
             (self.is_cut, Limit::Input),

@@ -33,6 +33,9 @@ pub enum Source {
 }
 
 impl Source {
+    #[cfg(any(feature = "cli", all(feature = "filter", target_arch = "wasm32")))]
+    pub(crate) const ALL: [Self; 5] = [Self::Native, Self::Extracted, Self::Converted, Self::Rendered, Self::Fallback];
+
     /// The name used in headers and JSON.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -50,7 +53,7 @@ impl Source {
 pub enum Quality {
     /// Too little content was found.
     Low,
-    /// A short page, or one that needed a browser.
+    /// A short page, one whose extraction is in doubt, or one that needed a browser.
     Medium,
     /// At least 100 tokens of content.
     High,
@@ -73,6 +76,8 @@ pub(super) struct Body {
     pub(super) places: Places,
     pub(super) tokens: usize,
     pub(super) limits: Vec<Limit>,
+    /// Extraction had to guess, and may well have guessed wrong.
+    pub(super) is_doubtful: bool,
     pub(super) site_links: Option<Section>,
 }
 
@@ -116,8 +121,9 @@ impl Markdown {
     }
 
     pub(super) fn new(converter: Converter, body: Body, source: Source, metadata: Metadata) -> Self {
-        let Body { document, tokens, limits, site_links, .. } = body;
-        let quality = if source == Source::Fallback { Quality::Low } else { grade(&converter, tokens) };
+        let Body { document, tokens, limits, site_links, is_doubtful, .. } = body;
+        let best = if is_doubtful { Quality::Medium } else { Quality::High };
+        let quality = if source == Source::Fallback { Quality::Low } else { grade(&converter, tokens).min(best) };
         let is_truncated = limits.iter().any(|limit| limit.truncates());
         let mut page = Self { metadata, is_truncated, ..Self::bare(converter, document, tokens, (source, quality)) };
         for limit in &limits {

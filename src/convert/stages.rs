@@ -4,9 +4,10 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use super::output::Body;
+use super::writing::Writing;
 use super::{Converter, Markdown, Page, Source};
 use crate::dom::Parser;
-use crate::extract::{Effort, Metadata, Selection};
+use crate::extract::{Effort, Selection};
 use crate::markdown::{Base, Job};
 
 /// The name and time of each stage of a page's first attempt.
@@ -21,7 +22,7 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let parse = lap("parse");
 
     let base = &Base::new(tree, page.url.as_ref());
-    let fields = Metadata::read(tree, &|url| base.resolve(url));
+    let fields = Writing::new(compiled, tree, base).metadata();
     let metadata = lap("metadata");
 
     let selection = compiled.extractor.as_ref().and_then(|extractor| extractor.start(tree).select(Effort::Normal));
@@ -35,8 +36,14 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let tokens = converter.count_tokens(written.document.body());
     let count = lap("count");
 
-    let body =
-        Body { places: Default::default(), document: written.document, tokens, limits: Vec::new(), site_links: None };
+    let body = Body {
+        places: Default::default(),
+        document: written.document,
+        tokens,
+        limits: Vec::new(),
+        is_doubtful: false,
+        site_links: None,
+    };
     black_box(Markdown::new(converter.clone(), body, Source::Extracted, fields));
     [parse, metadata, extract, write, count, lap("front matter")]
 }

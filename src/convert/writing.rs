@@ -1,11 +1,13 @@
 //! A parsed page's body: the steps taken until there is enough of it.
 
+use std::cell::RefCell;
+
 use super::Source;
 use super::converter::Compiled;
 use super::limits::Limit;
 use super::output::Body;
-use crate::dom::{Mask, Tree};
-use crate::extract::{Effort, Selection};
+use crate::dom::{Element, Mask, Matcher, Tree};
+use crate::extract::{Effort, Metadata, Removals, Selection};
 use crate::markdown::{Base, Job};
 use crate::meter::Stop;
 
@@ -22,6 +24,14 @@ pub(super) struct Writing<'a> {
 impl<'a> Writing<'a> {
     pub(super) fn new(compiled: &'a Compiled, tree: &'a Tree, base: &'a Base) -> Self {
         Self { compiled, tree, base, traces: false, counts_blocks: false }
+    }
+
+    /// The page's metadata, none of which is read from what the operator removes.
+    pub(super) fn metadata(&self) -> Metadata {
+        let (rules, matcher) = (self.compiled.rules.custom(), RefCell::new(Matcher::default()));
+        let permitted = || Some(self.compiled.extractor.as_ref()?.start(self.tree).permitted());
+        let by_rule = |element: Element<'_>| rules.iter().any(|rule| rule.removes(element, &mut matcher.borrow_mut()));
+        Metadata::read(self.tree, self.base, &Removals { permitted: &permitted, by_rule: &by_rule })
     }
 
     /// Tries ever harder to find enough content, and settles for the whole page.
@@ -70,6 +80,6 @@ impl<'a> Writing<'a> {
         };
         let stop = tree.meter.stop().map(|stop| if stop == Stop::Work { Limit::Work } else { Limit::Output });
         let limits = stop.into_iter().chain(written.lost_table.then_some(Limit::TableCells)).collect();
-        Body { document, places: written.places, tokens, limits, site_links: None }
+        Body { document, places: written.places, tokens, limits, is_doubtful: !selection.is_sure, site_links: None }
     }
 }

@@ -1,11 +1,11 @@
 //! What an element's tag, role, class and id say of it. These are evidence, not verdicts.
 
 use super::hash;
-use crate::dom::{Element, Key, Tag};
+use crate::dom::{Element, Key, Looks, Tag};
 use crate::scan::{Block, Names, contains, find};
 
 /// A set of the kinds below.
-pub(super) type Hints = u32;
+pub(super) type Hints = u64;
 
 macro_rules! kinds {
     ($($name:ident $meaning:literal $($word:literal)*;)*) => {
@@ -31,6 +31,7 @@ kinds! {
     ASIDE_LANDMARK "an aside";
     MAIN_LANDMARK "the main content";
     ARTICLE_LANDMARK "an article";
+    QUOTATION "a quotation";
     FORM "a form" b"form" b"search" b"login" b"signin" b"filter" b"filters" b"facet" b"facets" b"sort";
     CONTROL "a control" b"btn" b"button" b"buttons" b"toolbar" b"actions" b"controls" b"tools" b"feedback" b"edit" b"vote";
     NAVIGATION "navigation" b"nav" b"navbar" b"navigation" b"menu" b"menus" b"submenu" b"dropdown" b"topbar" b"skip"
@@ -39,21 +40,24 @@ kinds! {
     FOOTER "a footer" b"footer" b"foot" b"copyright" b"colophon" b"legal" b"disclaimer" b"disclosure";
     HEADER "a header" b"header" b"masthead" b"logo" b"announcement";
     SIDEBAR "a sidebar" b"sidebar" b"side" b"aside" b"rail" b"secondary";
-    RELATED "related links" b"related" b"recommended" b"recommendations" b"recommendation" b"popular" b"trending"
-        b"recent" b"latest" b"similar" b"more" b"recirc" b"upsell" b"suggested";
+    RELATED "related links" b"related" b"popular" b"trending"
+        b"recent" b"latest" b"similar" b"more" b"recirc" b"upsell" b"suggested" b"playlist" b"hot" b"rank" b"relate";
     SHARING "a share bar" b"share" b"sharing" b"social" b"socials" b"follow" b"twitter" b"facebook" b"likes";
     PROMOTION "an advert or a sign-up box" b"ad" b"ads" b"advert" b"advertisement" b"advertising" b"sponsor" b"sponsored"
         b"promo" b"newsletter" b"subscribe" b"subscription" b"signup" b"cta" b"banner" b"paywall" b"donate";
     OVERLAY "a cookie notice or a pop-up" b"cookie" b"cookies" b"consent" b"gdpr" b"modal" b"popup" b"dialog" b"drawer"
         b"offcanvas" b"popover" b"tooltip" b"toast" b"cart";
     COMMENTS "comments" b"comment" b"comments" b"respond" b"discussion" b"review" b"reviews";
-    BYLINE "details of the post" b"author" b"byline" b"bio" b"meta" b"date" b"tags" b"tag" b"categories" b"user" b"profile"
-        b"signature" b"avatar" b"stats";
+    BYLINE "details of the post" b"bio" b"meta" b"tags" b"tag" b"categories" b"profile" b"signature" b"avatar" b"stats";
+    AUTHOR "an author's details" b"author" b"byline" b"user" b"poster" b"creator" b"autor" b"auteur";
+    DATE "a date" b"date" b"time" b"published" b"timestamp" b"dateline";
     CONCEALED "hidden by its class" b"hidden" b"hide" b"sr" b"visually" b"invisible" b"mobile" b"print";
     CONTENT "content" b"content" b"main" b"body" b"page";
     PROSE "prose" b"article" b"post" b"entry" b"story" b"blog" b"prose" b"rich" b"richtext" b"rte" b"wysiwyg" b"markdown";
     THREAD "a thread" b"message" b"thread" b"topic" b"reply" b"answer" b"question" b"forum";
-    PRODUCT "a product" b"product" b"products" b"price" b"collection";
+    PRODUCT "a product" b"product" b"products" b"collection";
+    PRICE "a price" b"price" b"prices" b"money";
+    STOCK "a product's availability" b"stock" b"instock" b"availability" b"inventory";
     DESCRIPTION "a description" b"description" b"desc" b"details" b"specs" b"specifications" b"features" b"summary" b"intro"
         b"hero" b"overview";
     CARD "a card" b"card" b"cards" b"teaser" b"tile" b"excerpt" b"carousel" b"slider" b"slide" b"swiper" b"testimonial"
@@ -68,21 +72,39 @@ kinds! {
 /// Kinds that name what surrounds content and hardly ever content itself.
 pub(super) const FURNITURE: Hints =
     NAV_LANDMARK | FOOTER_LANDMARK | NAVIGATION | FOOTER | RELATED | SHARING | PROMOTION | OVERLAY | CONTROL;
+pub(super) const FOOTERS: Hints = FOOTER_LANDMARK | FOOTER;
 /// Kinds that more often than not name what surrounds content.
 pub(super) const SUSPECT: Hints =
-    FURNITURE | FORM | CONTENTS | SIDEBAR | COMMENTS | BYLINE | CONCEALED | ASIDE_LANDMARK;
+    FURNITURE | FORM | CONTENTS | SIDEBAR | COMMENTS | BYLINE | AUTHOR | DATE | CONCEALED | ASIDE_LANDMARK;
 
 /// Stems that pages run together with other words, as in `navheader` and `sphinxsidebar`.
-const STEMS: [(&[u8], Hints); 9] = [
+const STEMS: [(&[u8], Hints); 12] = [
     (b"nav", NAVIGATION),
     (b"menu", NAVIGATION),
     (b"footer", FOOTER),
     (b"sidebar", SIDEBAR),
     (b"comment", COMMENTS),
     (b"related", RELATED),
+    (b"recommend", RELATED),
+    (b"author", AUTHOR),
+    (b"user", AUTHOR),
     (b"share", SHARING),
     (b"cookie", OVERLAY),
     (b"content", CONTENT),
+];
+
+/// Class names, by how they start, whose words mislead, and what they really mean.
+const MISLEADING: [(&str, Hints); 7] = [
+    // Docutils names a note after its title: `admonition-sharing-cookies`.
+    ("admonition-", NOTE),
+    // DocBook wraps the body of each table, figure and example.
+    ("table-contents", FIGURE),
+    ("figure-contents", FIGURE),
+    ("example-contents", FIGURE),
+    // A post that an article quotes from a social site: the site's own snippet, and WordPress's wrapper of it.
+    ("twitter-tweet", QUOTATION),
+    ("wp-block-embed", FIGURE),
+    ("is-provider-", FIGURE),
 ];
 
 /// What an element is comes first in its class list. A long list goes on with looks, states and categories.
@@ -109,8 +131,7 @@ impl Classes {
             .classes()
             .take(MAX_CLASSES)
             .filter(|name| !is_utility(name))
-            // Docutils names a note after its title: `admonition-sharing-cookies`.
-            .fold(0, |hints, name| hints | if name.starts_with("admonition-") { NOTE } else { of_names(name) });
+            .fold(0, |hints, name| hints | of_class(name));
         let first = list.as_bytes().trim_ascii_start();
         let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
         Self { key, hints, first: hash(0, &first[..end]) }
@@ -132,7 +153,8 @@ impl Reader {
             if classes.key != key {
                 *classes = Classes::read(key, list, element);
             }
-            hints |= classes.hints;
+            // `hidden md:block` shows on a wide screen.
+            hints |= classes.hints & if element.looks().has(Looks::PRIMARY) { !CONCEALED } else { !0 };
             identity ^= classes.first;
         }
         // The id of a heading, a section or a term is made from its words, which may well be "cookies".
@@ -175,6 +197,8 @@ fn of_tag(tag: Tag) -> Hints {
         Tag::Dialog => OVERLAY,
         Tag::Details => PANEL,
         Tag::Figure => FIGURE,
+        Tag::Blockquote => QUOTATION,
+        Tag::Time => DATE,
         _ => 0,
     }
 }
@@ -195,6 +219,10 @@ fn of_role(role: &str) -> Hints {
         "note" | "doc-endnotes" | "doc-footnote" => NOTE,
         _ => 0,
     }
+}
+
+fn of_class(name: &str) -> Hints {
+    MISLEADING.iter().find(|(start, _)| name.starts_with(start)).map_or_else(|| of_names(name), |(_, kind)| *kind)
 }
 
 /// Splits the start of `names` at punctuation, digits and camel case.

@@ -2,7 +2,7 @@
 
 use super::directives::Directive;
 use super::guarantees::Decision;
-use super::hidden::is_hidden;
+use super::hidden::{Folds, is_hidden};
 use super::hints;
 use super::survey::Survey;
 use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
@@ -10,11 +10,11 @@ use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 /// Drops what is hidden in `element`. Code is never touched, and a hidden wrapper of the page, which
 /// its scripts reveal once they have loaded, is not hidden text.
 pub(super) fn drop_hidden(element: Element<'_>, mask: &mut Mask) {
-    let (tree, mut id) = (element.tree, element.id + 1);
+    let (tree, mut id, mut folds) = (element.tree, element.id + 1, Folds::within(element));
     tree.meter.charge(element.end() - id);
     while id < element.end() && tree.meter.is_running() {
         let inner = tree.element(id);
-        let is_dropped = inner.tag() != Tag::Text && is_hidden(inner) && !wraps_page(inner);
+        let is_dropped = inner.tag() != Tag::Text && is_hidden(inner) && !wraps_page(inner) && !folds.has(inner);
         if is_dropped {
             mask.fill(id..inner.end(), Shown::No);
         }
@@ -31,7 +31,7 @@ fn wraps_page(element: Element<'_>) -> bool {
 /// Drops the passages that were not kept, and every element left with nothing.
 pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut Mask) {
     let Survey { tree, passages, mut reader, .. } = survey;
-    let kept_before = super::guarantees::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
+    let kept_before = super::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
     // The first passage that does not end before the node.
     let (mut id, mut next) = (1, 0);
     while id < tree.len() {
@@ -77,7 +77,11 @@ pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut 
 
 /// Whatever their names, these are part of the text that they stand in.
 fn is_content(element: Element<'_>) -> bool {
-    matches!(element.tag(), Tag::Td | Tag::Th | Tag::Input | Tag::Br | Tag::Script | Tag::Body)
+    match element.tag() {
+        // A picture that grows when it is clicked.
+        Tag::Button => element.descendants().take(8).any(|inner| inner.tag() == Tag::Img),
+        tag => matches!(tag, Tag::Td | Tag::Th | Tag::Input | Tag::Br | Tag::Script | Tag::Body),
+    }
 }
 
 /// Lays the operator's word over the mask.

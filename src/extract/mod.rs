@@ -6,6 +6,7 @@
 mod directives;
 #[cfg(feature = "cli")]
 mod explain;
+mod facts;
 mod features;
 #[cfg(feature = "fit")]
 pub mod fit;
@@ -13,7 +14,7 @@ mod guarantees;
 mod hidden;
 mod hints;
 mod indivisible;
-mod json_ld;
+mod manual;
 mod masking;
 mod metadata;
 mod model;
@@ -27,6 +28,7 @@ use std::borrow::Cow;
 #[cfg(feature = "cli")]
 pub(crate) use explain::Dropped;
 pub use metadata::Metadata;
+pub(crate) use metadata::Removals;
 
 use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::{Extract, OptionError};
@@ -39,7 +41,7 @@ use survey::Survey;
 /// what it marks as furniture.
 const MAX_SCORED_NODES: usize = 200_000;
 /// The work of scoring one passage. A page that cannot spare it for each is not scored either.
-const SCORING_UNITS: usize = 200;
+const SCORING_UNITS: usize = 300;
 
 /// What to write: the subtree at `root`, less what `mask` leaves out.
 pub(crate) struct Selection {
@@ -47,11 +49,13 @@ pub(crate) struct Selection {
     pub(crate) mask: Mask,
     /// The operator named the content, so it stands however short it is.
     pub(crate) is_operators: bool,
+    /// Nothing was guessed, or the model is sure of its guess.
+    pub(crate) is_sure: bool,
 }
 
 impl Selection {
     pub(crate) fn whole(tree: &Tree) -> Self {
-        Self { root: 0, mask: Mask::all(tree), is_operators: false }
+        Self { root: 0, mask: Mask::all(tree), is_operators: false, is_sure: true }
     }
 }
 
@@ -97,7 +101,7 @@ pub(crate) struct Extraction<'a> {
 impl Extraction<'_> {
     /// `None` if this step has nothing new to try.
     pub(crate) fn select(&self, effort: Effort) -> Option<Selection> {
-        let is_operators = self.names_content();
+        let (is_operators, mut is_sure) = (self.names_content(), true);
         let mut mask = self.visible(effort, self.extractor.directives.options.keep_hidden)?;
         if is_operators && effort == Effort::Normal {
             mask.fill(1..self.tree.len(), Shown::No);
@@ -112,10 +116,11 @@ impl Extraction<'_> {
             } else {
                 guarantees::lenient(&survey, &outline)
             };
+            is_sure = decision.is_sure;
             masking::drop_passages(survey, &decision, &mut mask);
         }
         masking::obey(&self.directives, self.extractor.directives.options.keep_hidden, &mut mask);
-        Some(Selection { root: masking::root(self.tree, &mut mask), mask, is_operators })
+        Some(Selection { root: masking::root(self.tree, &mut mask), mask, is_operators, is_sure })
     }
 
     /// The whole page, less the operator's removals.
@@ -156,6 +161,15 @@ impl Extraction<'_> {
         }
         (effort != Effort::Noscript || (unscripted > 0 && !is_shell)).then_some(mask)
     }
+}
+
+/// For each position, the sum of the values before it.
+fn running_sum(values: impl Iterator<Item = u32>) -> Vec<u32> {
+    let sums = values.scan(0, |sum, value| {
+        *sum += value;
+        Some(*sum)
+    });
+    [0].into_iter().chain(sums).collect()
 }
 
 /// A fast hash that is the same on every target and in every run, as the output must be.

@@ -7,7 +7,7 @@
 use wide::{ShuffleExt, i8x16, i16x16, u8x16};
 
 use super::Outline;
-use super::features::{BATCH, Features};
+use super::features::{BATCH, Columns, FINGERPRINT, Features};
 use super::survey::Survey;
 
 pub(super) const DEPTH: usize = 6;
@@ -17,25 +17,37 @@ pub(super) const TREE_BYTES: usize = 2 * DEPTH + LEAVES;
 /// Leaves are log odds in these units.
 pub(super) const UNITS: f32 = 128.0;
 /// The trees of the first round. The rest of the file is the second.
-pub(super) const FIRST_TREES: usize = 64;
+pub(super) const FIRST_TREES: usize = 128;
 
-/// Fitted on the Web Content Extraction Benchmark by Murrough Foley, CC BY 4.0.
+/// A file of weights starts with this, so that it is read only by the features and trees that it was fitted to.
+pub(super) const HEADER: [u8; 8] = (FINGERPRINT ^ (DEPTH << 16 | FIRST_TREES) as u64).to_le_bytes();
+
+/// Fitted on the Web Content Extraction Benchmark by Murrough Foley (CC BY 4.0), and on the labelled pages of
+/// flairNLP's Fundus (MIT) and OpenDataLab's magic-html (Apache-2.0).
 pub(super) const WEIGHTS: &[u8] = include_bytes!("weights.bin");
+
+// The tool that makes new weights has to build beside the old ones.
+#[cfg(not(feature = "fit"))]
+const _: () = assert!(
+    matches!(WEIGHTS.first_chunk(), Some(header) if u64::from_le_bytes(*header) == u64::from_le_bytes(HEADER)),
+    "weights.bin was fitted to other features; docs/extraction.md says how to fit it again"
+);
 
 /// For each passage, the chance that it is main content.
 pub(super) fn chances(weights: &[u8], survey: &Survey<'_>, outline: &Outline) -> Vec<f32> {
-    let (first, second) = weights.split_at(weights.len().min(FIRST_TREES * TREE_BYTES));
+    let trees = weights.get(HEADER.len()..).unwrap_or_default();
+    let (first, second) = trees.split_at(trees.len().min(FIRST_TREES * TREE_BYTES));
     let mut features = Features::new(survey, outline);
-    features.add_round(survey, &round(first, &features));
-    round(second, &features)
+    features.add_round(&round(first, &features.columns));
+    round(second, &features.columns)
 }
 
-pub(super) fn round(trees: &[u8], features: &Features) -> Vec<f32> {
-    let mut sums = vec![0; features.stride()];
+pub(super) fn round(trees: &[u8], columns: &Columns) -> Vec<f32> {
+    let mut sums = vec![0; columns.stride()];
     for tree in trees.as_chunks().0 {
-        add_tree(tree, features.cells(), &mut sums);
+        add_tree(tree, columns.cells(), &mut sums);
     }
-    sums[..features.rows].iter().map(|&sum| chance(sum)).collect()
+    sums[..columns.rows].iter().map(|&sum| chance(sum)).collect()
 }
 
 /// `cells` holds columns as long as `sums`.

@@ -35,14 +35,26 @@ pub(super) struct Outline {
     pub(super) lead: Option<usize>,
     /// Open Graph calls the page an article.
     pub(super) says_article: bool,
-    /// The page is reference material, whose short lines and lists of links are content too.
-    pub(super) is_manual: bool,
+    pub(super) says_product: bool,
+    /// The passage that repeats the page's title, for a page whose headline is not marked as a heading.
+    pub(super) headline: Option<usize>,
+    /// How much the page looks like reference material, whose short lines and lists of links are content too.
+    pub(super) manual: Manual,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Manual {
+    No,
+    /// It has code, plain markup or a manual's names, all of which a news page can have too.
+    Likely,
+    /// A tool for manuals generated it.
+    Declared,
 }
 
 impl Outline {
     pub(super) fn new(survey: &Survey<'_>) -> Self {
         let (mut title, mut says_article, mut is_generated, mut is_shared) = (String::new(), false, false, false);
-        let mut description = "";
+        let (mut description, mut says_product, mut has_index) = ("", false, false);
         for element in survey.tree.root().descendants().take(HEAD_NODES) {
             let says = |key: &str, name: &str| element.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name));
             let content = || element.attr("content").unwrap_or_default().to_ascii_lowercase();
@@ -54,12 +66,14 @@ impl Outline {
                     let generator = content();
                     is_generated |= MANUAL_TOOLS.iter().any(|tool| contains(&generator, tool))
                 }
-                Tag::Meta if says("property", "og:type") => says_article = content() == "article",
+                Tag::Meta if says("property", "og:type") => {
+                    (says_article, says_product) = (content() == "article", contains(&content(), "product"));
+                }
                 Tag::Meta if says("name", "description") || says("property", "og:description") => {
                     description = element.attr("content").unwrap_or_default().trim();
                 }
                 Tag::Meta => is_shared |= says("property", "og:title") || says("name", "twitter:card"),
-                Tag::Link => is_generated |= says("rel", "up") || says("rel", "index"),
+                Tag::Link => has_index |= says("rel", "up") || says("rel", "index"),
                 _ => {}
             }
         }
@@ -73,19 +87,41 @@ impl Outline {
         let manual_weight: u32 =
             survey.passages.iter().filter(|it| it.is_in(hints::MANUAL)).map(|it| it.counts.weight).sum();
         // A page that was never dressed for social sites, and promotes nothing, is a plain document.
-        let dressing =
-            hints::SHARING | hints::PROMOTION | hints::OVERLAY | hints::CARD | hints::PRODUCT | hints::COMMENTS;
+        let dressing = hints::SHARING
+            | hints::PROMOTION
+            | hints::OVERLAY
+            | hints::CARD
+            | hints::PRODUCT
+            | hints::PRICE
+            | hints::COMMENTS;
         let is_plain = !is_shared && survey.hints & dressing == 0;
-        let is_manual = is_generated
-            || (!is_thread
-                && (has_code || is_plain || 2 * manual_weight > survey.totals(0..survey.passages.len()).weight));
+        let is_named = 2 * manual_weight > survey.totals(0..survey.passages.len()).weight;
+        let manual = match has_index || (!is_thread && (has_code || is_plain || is_named)) {
+            _ if is_generated => Manual::Declared,
+            true => Manual::Likely,
+            false => Manual::No,
+        };
         let opening = &description[..description.floor_char_boundary(24)];
         let lead = survey
             .passages
             .iter()
             .position(|it| opening.len() > 20 && survey.first_text(it).trim_ascii_start().starts_with(opening));
-        Self { heading: main_heading(survey, &title), lead, says_article, is_manual }
+        let heading = main_heading(survey, &title);
+        let headline = heading.or_else(|| headline(survey, &title));
+        Self { heading, lead, says_article, says_product, headline, manual }
     }
+}
+
+/// The first passage with which the title starts.
+fn headline(survey: &Survey<'_>, title: &str) -> Option<usize> {
+    let title = title.trim_start();
+    survey.passages.iter().position(|it| {
+        let text = survey.first_text(it).trim_ascii();
+        let lower = text.chars().flat_map(char::to_lowercase);
+        (title.len() / 3..=title.len()).contains(&text.len())
+            && it.linked == 0
+            && lower.zip(title.chars()).all(|(own, titles)| own == titles)
+    })
 }
 
 /// The heading that agrees best with the title, an `h1` before others.

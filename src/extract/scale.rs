@@ -1,5 +1,7 @@
 //! Numbers as the model reads them: 64 steps each, by arithmetic that gives the same on every target.
 
+use std::ops::Range;
+
 /// Three steps for each doubling.
 pub(super) fn size(count: u32) -> u8 {
     // A float's bits are its logarithm, near enough.
@@ -20,6 +22,11 @@ pub(super) fn smallness(part: u32, whole: u32) -> u8 {
 pub(super) fn offset(from: u32, to: u32) -> u8 {
     let steps = size(from.abs_diff(to)).div_ceil(2).min(31);
     if to < from { 32 - steps } else { 32 + steps }
+}
+
+/// How far a passage lies before or after a run of passages.
+pub(super) fn distance(run: &Range<usize>, index: usize) -> u8 {
+    offset(index.min(run.end.saturating_sub(1)).max(run.start) as u32, index as u32)
 }
 
 pub(super) fn flag(is_set: bool) -> u8 {

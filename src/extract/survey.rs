@@ -10,6 +10,8 @@ use crate::dom::{Key, Mask, NodeId, Shown, Tag, Tree};
 
 /// From this weight on, a passage with few links is prose.
 const PROSE_WEIGHT: u32 = 70;
+/// A longer passage with a sum of money in it is a sentence, and no price tag.
+const PRICE_TAG_WEIGHT: u32 = 100;
 /// The work of surveying and masking one node, and one passage.
 const NODE_UNITS: usize = 12;
 const PASSAGE_UNITS: usize = 24;
@@ -26,6 +28,13 @@ pub(super) struct Passage {
     pub(super) counts: Counts,
     pub(super) linked: u32,
     pub(super) texts: u32,
+    /// The link around its first linked text, or zero.
+    pub(super) link: u32,
+    /// The pictures, and the fields and buttons, from the end of the last passage to the end of this one.
+    pub(super) pictures: u32,
+    pub(super) fields: u32,
+    /// It is short, and has a sum of money.
+    pub(super) has_amount: bool,
     /// Its block is indivisible, so the elements inside that say nothing of it.
     is_whole: bool,
     /// The smallest group around it.
@@ -34,7 +43,7 @@ pub(super) struct Passage {
 }
 
 /// What the elements around a node say of it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Context {
     /// For each kind of hint, how little of the page the nearest element with that hint holds; zero without one.
     /// A "sidebar" that holds nearly everything is a wrapper, and says little.
@@ -42,6 +51,10 @@ pub(super) struct Context {
     /// The nearest elements with a `FURNITURE` hint, and with a `SUSPECT` one.
     pub(super) furniture: u32,
     pub(super) suspect: u32,
+    /// The nearest `article`.
+    pub(super) article: u32,
+    /// Every kind of hint that an element around it has.
+    kinds: Hints,
     /// A hash of the tags and classes down to it, shared by the repeats of one template.
     pub(super) path: u64,
     pub(super) depth: u8,
@@ -61,6 +74,12 @@ pub(super) struct Totals {
     pub(super) weight: u32,
     pub(super) linked: u32,
     pub(super) prose: u32,
+    pub(super) stops: u32,
+    pub(super) pictures: u32,
+    pub(super) fields: u32,
+    /// Passages that are a linked heading.
+    pub(super) teasers: u32,
+    pub(super) amounts: u32,
 }
 
 pub(super) struct Survey<'a> {
@@ -97,11 +116,19 @@ impl<'a> Survey<'a> {
         let mut sum = Totals::default();
         survey.totals_before.reserve(survey.passages.len() + 1);
         survey.totals_before.push(sum);
-        for (index, passage) in survey.passages.iter().enumerate() {
+        for (index, passage) in survey.passages.iter_mut().enumerate() {
+            passage.has_amount = passage.counts.digits > 0
+                && passage.counts.weight < PRICE_TAG_WEIGHT
+                && passage.nodes.clone().any(|id| tree.tag(id) == Tag::Text && text::has_currency(tree.text(id)));
             survey.passages_before.resize(passage.longest + 1, index as u32);
             sum.weight += passage.counts.weight;
             sum.linked += passage.linked;
             sum.prose += if passage.is_prose() { passage.counts.weight } else { 0 };
+            sum.stops += passage.counts.stops;
+            sum.pictures += passage.pictures;
+            sum.fields += passage.fields;
+            sum.teasers += u32::from(passage.is_link() && tree.tag(passage.block).is_heading());
+            sum.amounts += u32::from(passage.has_amount);
             survey.totals_before.push(sum);
         }
         survey.passages_before.resize(tree.len() + 1, survey.passages.len() as u32);
@@ -119,10 +146,20 @@ impl<'a> Survey<'a> {
         self.passages_before[nodes.start] as usize..self.passages_before[nodes.end] as usize
     }
 
+    #[inline]
     pub(super) fn totals(&self, passages: Range<usize>) -> Totals {
         let (start, end) =
             (self.totals_before[passages.start], self.totals_before[passages.end.min(self.passages.len())]);
-        Totals { weight: end.weight - start.weight, linked: end.linked - start.linked, prose: end.prose - start.prose }
+        Totals {
+            weight: end.weight - start.weight,
+            linked: end.linked - start.linked,
+            prose: end.prose - start.prose,
+            stops: end.stops - start.stops,
+            pictures: end.pictures - start.pictures,
+            fields: end.fields - start.fields,
+            teasers: end.teasers - start.teasers,
+            amounts: end.amounts - start.amounts,
+        }
     }
 
     pub(super) fn tag(&self, passage: &Passage) -> Tag {
@@ -138,13 +175,15 @@ impl<'a> Survey<'a> {
         // The open blocks, and the nodes up to which a link and an indivisible block reach.
         let (mut blocks, mut link_end, mut whole_end) = (vec![0], 0, 0);
         let (mut id, mut weight, mut is_open, mut longest) = (0, 0, false, 0);
-        let mut menus = Menus::default();
+        let (mut menus, mut link, mut pictures, mut fields) = (Menus::default(), 0, 0, 0);
         while id < tree.len() {
             while blocks.pop_if(|block| tree.end(*block) <= id).is_some() {
                 is_open = false;
             }
             let (tag, shown, mut next) = (tree.tag(id), mask.get(id), id + 1);
             let mut added = 0;
+            pictures += u32::from(tag == Tag::Img);
+            fields += u32::from(matches!(tag, Tag::Input | Tag::Button | Tag::Select | Tag::Textarea));
             if shown == Shown::No || (shown == Shown::Yes && (tag.is_unseen() || tag == Tag::Svg)) {
                 next = tree.end(id);
             } else if tag == Tag::Text {
@@ -159,14 +198,19 @@ impl<'a> Survey<'a> {
                 if let Some(passage) = self.passages.last_mut().filter(|_| added > 0) {
                     passage.nodes.end = next;
                     passage.counts.add(counts);
-                    passage.linked += if id < link_end { added } else { 0 };
+                    if id < link_end {
+                        passage.link = if passage.linked == 0 { link as u32 } else { passage.link };
+                        passage.linked += added;
+                    }
+                    passage.pictures += std::mem::take(&mut pictures);
+                    passage.fields += std::mem::take(&mut fields);
                     passage.texts += 1;
                     if added > longest {
                         (longest, passage.longest) = (added, id);
                     }
                 }
             } else if tag == Tag::A && tree.element(id).has(Key::Href) {
-                link_end = link_end.max(tree.end(id));
+                (link, link_end) = (id, link_end.max(tree.end(id)));
             } else if id >= whole_end && (tag.is_block() || matches!(tag, Tag::Button | Tag::Select)) {
                 blocks.push(id);
                 is_open = false;
@@ -199,6 +243,10 @@ impl<'a> Survey<'a> {
                 let (found, identity) = self.reader.read(element);
                 // A body's classes describe the page's template, not its text.
                 let found = if element.tag() == Tag::Body { 0 } else { found };
+                // The footer of a quotation or a figure names its source.
+                let is_source = found & hints::FOOTERS != 0
+                    && matches!(tree.tag(tree.parent(id)), Tag::Blockquote | Tag::Figure | Tag::Figcaption);
+                let found = if is_source { 0 } else { found };
                 self.hints |= found;
                 // An inline element speaks for a passage only if it holds most of it.
                 let weight = self.weight(id..end);
@@ -241,7 +289,12 @@ impl Passage {
 
     /// Whether an element around it has one of these hints.
     pub(super) fn is_in(&self, kinds: Hints) -> bool {
-        hints::each(kinds).any(|kind| self.context.hints[kind] > 0)
+        self.context.kinds & kinds != 0
+    }
+
+    /// Whether it is in an element with one of these hints that is smaller than any such around `other`.
+    pub(super) fn is_apart_from(&self, other: &Self, kinds: Hints) -> bool {
+        hints::each(kinds & self.context.kinds).any(|kind| self.context.hints[kind] > other.context.hints[kind])
     }
 
     pub(super) fn ends_sentence(&self, tree: &Tree) -> bool {
@@ -249,9 +302,19 @@ impl Passage {
     }
 }
 
+impl Default for Context {
+    fn default() -> Self {
+        Self { hints: [0; _], furniture: 0, suspect: 0, article: 0, kinds: 0, path: 0, depth: 0 }
+    }
+}
+
 impl Context {
     fn add(&mut self, id: NodeId, found: Hints, smallness: u8) {
         hints::each(found).for_each(|kind| self.hints[kind] = smallness);
+        self.kinds |= found;
+        if found & hints::ARTICLE_LANDMARK != 0 {
+            self.article = id as u32;
+        }
         // A note is content, although it is often an `aside`.
         let found = if found & hints::NOTE == 0 { found } else { found & !hints::ASIDE_LANDMARK };
         if found & hints::FURNITURE != 0 {

@@ -61,6 +61,21 @@ pub(super) fn ends_sentence(text: &str) -> bool {
         .ends_with(['.', '?', '!', ':', '。', '？', '！', '।', '؟'])
 }
 
+/// Whether the text has the sign or the usual abbreviation of a currency.
+pub(super) fn has_currency(text: &str) -> bool {
+    const NAMES: [&str; 14] =
+        ["USD", "EUR", "GBP", "CHF", "CAD", "AUD", "INR", "Rs", "kr", "zł", "Kč", "Ft", "руб", "грн"];
+    let is_sign = |it| matches!(it, '$' | '£' | '¥' | '฿' | '₠'..='⃀' | '￥' | '元' | '円' | '원');
+    let text = text.trim_ascii();
+    text.contains(is_sign) || text.split(|it: char| !it.is_alphabetic()).any(|word| NAMES.contains(&word))
+}
+
+/// Whether the text breaks off, as the opening of another page does in a list of them.
+pub(super) fn trails_off(text: &str) -> bool {
+    let text = text.trim_ascii_end().trim_end_matches(']');
+    text.ends_with('…') || text.ends_with("...")
+}
+
 /// Whether a line opens as English page furniture does. In other languages the other evidence decides alone.
 pub(super) fn opens_like_furniture(text: &str) -> bool {
     let start = Block::at(text.trim_ascii_start().as_bytes(), 0).with_bits(0);

@@ -46,3 +46,33 @@ fn what_many_elements_share_is_examined_once() {
         assert_eq!((markdown.is_truncated(), markdown.body().matches(piece).count()), (false, count), "{piece}");
     }
 }
+
+#[test]
+fn a_long_attribute_is_not_read_again_for_each_child() {
+    let long = "a ".repeat(100_000);
+    for (parent, child, piece) in [
+        (format!("<div class='{long}flex'>"), "<span>pear</span>", "pear"),
+        (format!("<div style='{long};display:flex'>"), "<b>pear</b>", "pear"),
+        (format!("<ul data-checked='{long}'>"), "<li>pear<ul><li>a</ul>", "- pear"),
+        (format!("<ul class='{long}lst-kix_a-0'>"), "<li aria-level=2>pear", "- pear"),
+    ] {
+        let markdown = convert(WHOLE, &(parent + &child.repeat(2000)));
+        assert_eq!((markdown.is_truncated(), markdown.body().matches(piece).count()), (false, 2000), "{child}");
+        assert!(!markdown.body().contains("pearpear"), "{child}");
+    }
+}
+
+#[test]
+fn slots_inside_slots_lose_nothing_and_keep_to_the_stack() {
+    let host = format!("<x-a><template shadowrootmode=open>{}<slot></slot></template>pear ", "<div>".repeat(40));
+    assert_eq!(convert(WHOLE, &host.repeat(150)).body().matches("pear").count(), 150);
+}
+
+#[test]
+fn a_page_may_have_more_looks_than_a_node_can_number() {
+    let names = ["icon", "star", "cents", "fn", "yt", "gap-1", "wow", "equation", "to-do-list"];
+    let classes = |set: usize| (0..names.len()).filter(move |bit| set >> bit & 1 == 1).map(|bit| names[bit]);
+    let empty: String =
+        (0..512).map(|set| format!("<u class='{}'></u>", Vec::from_iter(classes(set)).join(" "))).collect();
+    assert_eq!(convert(WHOLE, &format!("{empty}<span class=line-through>pear</span>")).body(), "~~pear~~\n");
+}

@@ -1,6 +1,6 @@
 //! What extraction promises, whatever the model thinks.
 
-use markgate::Source;
+use markgate::{Quality, Source};
 
 use crate::convert;
 
@@ -46,12 +46,108 @@ fn furniture_goes_and_content_of_every_kind_stays() {
         "<ul><li>KEPT<li>Bark</ul>",
         "<p>KEPT</p>",
         "<blockquote>KEPT</blockquote>",
+        "<blockquote><p>Mulch early.<footer>— <cite><a href=/b>KEPT</a></cite></footer></blockquote>",
+        "<figure class='wp-block-embed is-provider-twitter'><blockquote class=twitter-tweet><a href=/t>KEPT</a></blockquote></figure>",
+        "<a class='btn btn-primary' href=/plan.pdf>KEPT</a>",
+        "<div class=wp-block-buttons><div class=wp-block-button><a class=wp-block-button__link href=/p>KEPT</a></div></div>",
+        "<p>KEPT</p><a class=btn href=#top>TOP</a>",
+        "<div class=table-contents><table><tr><th>Bed<th>See<tr><td><a href=/n>KEPT</a><td><a href=/m>Notes</a></table></div>",
+        "<figure><button class=zoom-button><img src=a.png alt=KEPT></button></figure>",
         "<math display=block><mtext>KEPT</mtext></math>",
         "<p>KEPT <span hidden>DRAFT</span></p><div class=advert><a href=/x>ADVERT</a></div>",
     ];
     for content in kinds {
         assert_eq!(marks("true", &site(content)), "KEPT", "{content}");
     }
+}
+
+#[test]
+fn a_product_keeps_its_price_and_stock_but_not_those_of_others() {
+    let choices = "<li><button>Size</button>".repeat(30);
+    let offers = [
+        (
+            "<div class=product-price><s>$25.00 WAS</s></div><div class=product-price>$19.95 NOW</div><p>SOLD out",
+            "WAS NOW SOLD",
+        ),
+        (
+            "<form class=add-to-cart><div class=money>19,95 € NOW</div><div class=availability>VORRAT</div></form>",
+            "NOW VORRAT",
+        ),
+        ("<div>1 990 руб. NOW</div><div>В наличии STOCK</div>", "NOW STOCK"),
+    ];
+    for (offer, expected) in offers {
+        let html = format!(
+            "<header><div class=cart><span class=price>$0.00 CART</span></div></header><main><div class=product>\
+             <h1>Straw</h1><ul>{choices}</ul>{offer}</div><div class=description>{PROSE}</div><div class=related>\
+             <a href=/bark>Bark</a><div class=price>$7.00 OTHER</div></div></main>"
+        );
+        assert_eq!(marks("true", &html), expected, "{offer}");
+    }
+}
+
+#[test]
+fn each_post_of_a_thread_keeps_who_wrote_it() {
+    let names = [
+        "<h4 class=message-name><a class=username href=/x>NAME</a></h4>",
+        "<span itemprop=author><a href=/x>NAME</a></span>",
+        "<a href=/u/kale>NAME</a>",
+    ];
+    for name in names {
+        let post = |number| {
+            format!(
+                "<article class=message><div class=cell>{name}<dl class=stats><dt>Posts<dd>{number}</dl></div>\
+                 <div class=message-body>{}</div></article>",
+                PROSE.replace("mulch", &format!("mulch {number}"))
+            )
+        };
+        let html =
+            format!("<meta property=og:title content=Mulch><main><h1>Mulch</h1>{}", [1, 2, 3].map(post).concat());
+        assert_eq!(marks("true", &html), "NAME NAME NAME", "{name}");
+    }
+}
+
+#[test]
+fn an_article_keeps_its_byline_and_date() {
+    let byline = "<div class=byline><a href=/staff/1>WRITER</a></div><div><time>3 MAY 2026</time></div>";
+    assert_eq!(marks("true", &site("").replace("</h1>", &format!("</h1>{byline}"))), "WRITER MAY");
+}
+
+#[test]
+fn headlines_after_an_article_go_in_any_script_however_plain_the_markup() {
+    let languages = [
+        (
+            "Солому кладут слоем в ладонь, не касаясь стеблей, чтобы они оставались сухими. Осенью её подсыпают снова. ",
+            "Как спасти рассаду от поздних заморозков",
+        ),
+        (
+            "覆盖物要铺到一掌厚，不要碰到茎部，以保持干燥。到了秋天，蚯蚓把大部分拖进土里，就要再补上一层。",
+            "如何保护幼苗免受晚霜的伤害",
+        ),
+        (
+            "Απλώστε το άχυρο σε πάχος μιας παλάμης, μακριά από τους βλαστούς. Το φθινόπωρο προσθέστε κι άλλο. ",
+            "Πώς να σώσετε τα φυτά από τον παγετό",
+        ),
+    ];
+    for (sentence, headline) in languages {
+        let prose: String = (0..5).map(|number| format!("<p>{number} {}</p>", sentence.repeat(2))).collect();
+        let rail: String =
+            (0..20).map(|number| format!("<li><a href=/{number}>{headline} {number} RAIL</a>")).collect();
+        let html =
+            format!("<link rel=index href=/><div><h1>TITLE</h1><div>{prose}</div></div><div><ul>{rail}</ul></div>");
+        assert_eq!(marks("true", &html), "TITLE", "{headline}");
+    }
+}
+
+#[test]
+fn an_extraction_in_doubt_is_not_graded_high() {
+    let tile =
+        |number| format!("<div class=tile><a href=/{number}>Seed packet number {number}</a><p>Sow in spring</div>");
+    let tiles: String = (0..40).map(tile).collect();
+    let grid =
+        format!("<meta property=og:title content=Seeds><div class=grid>{tiles}</div><div class=more>{tiles}</div>");
+    let pages = [site(""), grid].map(|html| convert("{}", &html));
+    assert!(pages.iter().all(|page| page.tokens() > 100 && page.source() == Source::Extracted));
+    assert_eq!(pages.map(|page| page.quality()), [Quality::High, Quality::Medium]);
 }
 
 #[test]

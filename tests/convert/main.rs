@@ -8,6 +8,7 @@ mod differential;
 mod documents;
 mod extraction;
 mod golden;
+mod metadata;
 mod parts;
 mod properties;
 mod rules;

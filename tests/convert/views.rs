@@ -117,6 +117,13 @@ fn links_stand_once_under_their_region() {
 }
 
 #[test]
+fn a_link_to_the_same_page_is_absolute_only_in_the_list_of_links() {
+    let html = "<p><a href=#pears>Pears</a> <a href=page.html#pears>again</a>";
+    assert_eq!(targets(&view(WHOLE, html, Request::new())), ["#pears", "#pears"]);
+    assert_eq!(targets(&view(WHOLE, html, Request::new().view(View::Links))), [format!("{PAGE_URL}#pears")]);
+}
+
+#[test]
 fn what_the_operator_removed_is_in_no_view() {
     let views = [View::Page, View::Outline, View::Links, View::Full].map(|view| Request::new().view(view));
     let others =

@@ -1,6 +1,6 @@
 //! Gradient boosting of the model's trees, by logistic loss.
 
-use crate::extract::features::{BATCH, Features};
+use crate::extract::features::{BATCH, Columns};
 use crate::extract::hash;
 use crate::extract::model::{DEPTH, LEAVES, TREE_BYTES, UNITS, add_tree, chance};
 
@@ -8,14 +8,17 @@ use crate::extract::model::{DEPTH, LEAVES, TREE_BYTES, UNITS, add_tree, chance};
 const STEPS: usize = 64;
 
 /// How much of its best step each tree takes.
-const RATE: f32 = 0.25;
+const RATE: f32 = 0.15;
 /// Pulls leaves that hold little weight toward zero.
-const DAMPING: f32 = 5.0;
+const DAMPING: f32 = 0.5;
 /// The share of the columns offered to each level.
-const COLUMN_SHARE: f32 = 0.4;
+const COLUMN_SHARE: f32 = 0.3;
 
 /// Rows lighter than this are sampled, and those drawn are given this weight.
 const LIGHT_ROW: f32 = 0.008;
+
+/// About this many rows choose each tree's questions. Those that the trees so far get most wrong are drawn first.
+const DRAWN_ROWS: f32 = 20_000.0;
 
 /// One passage's label: how much of it is content, and how much its page's score depends on it.
 #[derive(Clone, Copy)]
@@ -24,21 +27,26 @@ pub(super) struct Label {
     pub(super) weight: f32,
 }
 
+impl Label {
+    /// The first and second derivatives of its share of the loss, at this chance.
+    pub(super) fn slope(self, chance: f32) -> [f32; 2] {
+        [self.weight * (self.content - chance), self.weight * chance * (1.0 - chance)]
+    }
+}
+
 /// The bytes of `count` trees. The same input always gives the same bytes.
-pub(super) fn fit(pages: &[(Features, &[Label])], count: usize) -> Vec<u8> {
+pub(super) fn fit(pages: &[(&Columns, &[Label])], count: usize) -> Vec<u8> {
     let (cells, labels) = sample(pages);
     let columns: Vec<&[u8]> = cells.chunks(labels.len()).collect();
     let (mut sums, mut trees) = (vec![0; labels.len()], Vec::new());
     for number in 0..count {
-        let slope = |(label, &sum): (&Label, &i16)| {
-            let chance = chance(sum);
-            [label.weight * (label.content - chance), label.weight * chance * (1.0 - chance)]
-        };
-        let slopes: Vec<[f32; 2]> = labels.iter().zip(&sums).map(slope).collect();
+        let slopes: Vec<_> = labels.iter().zip(&sums).map(|(label, &sum)| label.slope(chance(sum))).collect();
+        let drawn = draw(&slopes, number);
         let (mut tree, mut leaves) = ([0; TREE_BYTES], vec![0u8; labels.len()]);
         for level in 0..DEPTH {
+            let rows: Vec<_> = drawn.iter().map(|&(row, slope)| (row as u32, leaves[row], slope)).collect();
             let offered = (0..columns.len()).filter(|&column| random(number * DEPTH + level, column) < COLUMN_SHARE);
-            let splits = offered.map(|column| (best_split(columns[column], &leaves, &slopes, 1 << level), column));
+            let splits = offered.map(|column| (best_split(columns[column], &rows, 1 << level), column));
             let ((_, threshold), column) = splits.max_by(|a, b| a.0.0.total_cmp(&b.0.0)).unwrap_or_default();
             (tree[2 * level], tree[2 * level + 1]) = (column as u8, threshold);
             leaves
@@ -58,7 +66,7 @@ pub(super) fn fit(pages: &[(Features, &[Label])], count: usize) -> Vec<u8> {
 }
 
 /// The rows to fit on, as columns, and their labels.
-fn sample(pages: &[(Features, &[Label])]) -> (Vec<u8>, Vec<Label>) {
+fn sample(pages: &[(&Columns, &[Label])]) -> (Vec<u8>, Vec<Label>) {
     let mut rows = Vec::new();
     for (page, (features, labels)) in pages.iter().enumerate() {
         let drawn = labels.iter().enumerate().filter(|(row, label)| random(page, *row) * LIGHT_ROW < label.weight);
@@ -70,10 +78,20 @@ fn sample(pages: &[(Features, &[Label])]) -> (Vec<u8>, Vec<Label>) {
     ((0..width).flat_map(column).collect(), rows.iter().map(|&(.., label)| label).collect())
 }
 
-/// The gain and the threshold of the best split of every leaf by this column.
-fn best_split(column: &[u8], leaves: &[u8], slopes: &[[f32; 2]], width: usize) -> (f32, u8) {
+/// A sample of the rows, with slopes that make up for those left out.
+fn draw(slopes: &[[f32; 2]], number: usize) -> Vec<(usize, [f32; 2])> {
+    let importance = |&[slope, curve]: &[f32; 2]| slope.abs() + curve;
+    let scale = DRAWN_ROWS / slopes.iter().map(importance).sum::<f32>();
+    let odds = slopes.iter().map(|it| (importance(it) * scale).min(1.0)).enumerate();
+    let drawn = odds.filter(|&(row, odds)| random(!number, row) < odds);
+    drawn.map(|(row, odds)| (row, slopes[row].map(|it| it / odds))).collect()
+}
+
+/// The gain and the threshold of the best split of every leaf by this column. A row comes with its leaf and slope.
+fn best_split(column: &[u8], rows: &[(u32, u8, [f32; 2])], width: usize) -> (f32, u8) {
     let mut histogram = [[[0.0; 2]; STEPS]; LEAVES / 2];
-    for ((&step, &leaf), &slope) in column.iter().zip(leaves).zip(slopes) {
+    for &(row, leaf, slope) in rows {
+        let step = column[row as usize];
         add(&mut histogram[usize::from(leaf) % (LEAVES / 2)][usize::from(step) % STEPS], slope);
     }
     let worth = |[slope, curve]: [f32; 2]| slope * slope / (curve + DAMPING);

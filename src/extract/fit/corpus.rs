@@ -14,6 +14,10 @@ use crate::extract::survey::Survey;
 
 /// Runs of this many words are looked for in the labelled text.
 const SHINGLE: usize = 3;
+/// The share of the passages that a label does not quote which are taken to compete for its remaining words.
+const RIVAL_SHARE: f32 = 0.3;
+/// A passage of more words than this is not repeated by chance.
+const LONG_PASSAGE: usize = 12;
 
 /// A line of `labels.jsonl.gz`.
 #[derive(Deserialize)]
@@ -41,11 +45,17 @@ pub(super) fn read(folder: &Path) -> io::Result<Vec<(Labelled, Tree)>> {
     serde_json::Deserializer::from_slice(&unzip(&folder.join("labels.jsonl.gz"))?).into_iter().map(page).collect()
 }
 
+/// Chinese and Japanese have no spaces, so each of their characters counts as a word.
 fn words(text: &str) -> Vec<String> {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_')
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
+    let stands_alone = |it: char| matches!(it, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
+    let mut spaced = String::with_capacity(text.len());
+    for character in text.to_lowercase().chars() {
+        match character {
+            _ if stands_alone(character) => spaced.extend([' ', character, ' ']),
+            _ => spaced.push(if character.is_alphanumeric() || character == '_' { character } else { ' ' }),
+        }
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
 }
 
 /// The words in these nodes.
@@ -56,6 +66,28 @@ pub(super) fn words_in(tree: &Tree, nodes: impl Iterator<Item = NodeId>) -> Vec<
         _ => "",
     };
     words(&nodes.map(text).collect::<String>())
+}
+
+/// Turns each label into the share of the passage's words that would count toward the score. A wanted word goes first to
+/// the passages that the label quotes, and what is left of it is shared among the others, since labels often reword.
+fn share_out(wanted: &[String], passages: &[Vec<String>], labels: &mut [Label]) {
+    // For each word: how often it is wanted, and how often it stands in quoted passages and in others.
+    let mut counts: HashMap<&str, [f32; 3]> = HashMap::new();
+    wanted.iter().for_each(|word| counts.entry(word).or_default()[0] += 1.0);
+    for (words, label) in passages.iter().zip(&*labels) {
+        for word in words {
+            let count = counts.entry(word).or_default();
+            (count[1], count[2]) = (count[1] + label.content, count[2] + 1.0 - label.content);
+        }
+    }
+    for (words, label) in passages.iter().zip(labels).filter(|(words, _)| !words.is_empty()) {
+        let credit = |word: &String| {
+            let [wanted, quoted, others] = counts[word.as_str()];
+            let (first, rest) = (wanted / quoted.max(0.01), (wanted - quoted) / (RIVAL_SHARE * others).max(1.0));
+            label.content * first.min(1.0) + (1.0 - label.content) * rest.clamp(0.0, 1.0)
+        };
+        label.content = words.iter().map(credit).sum::<f32>() / words.len() as f32;
+    }
 }
 
 impl Labelled {
@@ -78,12 +110,16 @@ impl Labelled {
             start += words.len();
             let found = if lines.contains(words) { found.max(0.5) } else { found };
             // The label holds a long passage once, however often the page repeats it.
-            let content =
-                if words.len() > 12 && !seen.insert(words) { 0.0 } else { ((found - 0.25) / 0.6).clamp(0.0, 1.0) };
+            let content = if words.len() > LONG_PASSAGE && !seen.insert(words) {
+                0.0
+            } else {
+                ((found - 0.25) / 0.6).clamp(0.0, 1.0)
+            };
             // A passage moves its page's F1 by about its share of the content.
             Label { content, weight: ((words.len() + 1) as f32 / (wanted.len() + 100) as f32).min(0.25) }
         };
         let mut labels: Vec<Label> = passages.iter().map(label).collect();
+        share_out(&wanted, &passages, &mut labels);
         // Noise many times the size of the content can cost its page no more than its whole score.
         let noise: f32 = labels.iter().map(|label| label.weight * (1.0 - label.content)).sum();
         labels.iter_mut().for_each(|label| label.weight /= (noise / 2.0).max(1.0).sqrt());

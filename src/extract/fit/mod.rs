@@ -8,14 +8,16 @@ use std::path::Path;
 use std::{fs, io, thread};
 
 use super::features::Features;
-use super::model::{FIRST_TREES, round};
+use super::model::{FIRST_TREES, HEADER, round};
 use super::survey::Survey;
-use super::{Effort, Extractor, Outline};
+use super::{Effort, Extractor, Outline, Selection};
 use crate::dom::{Shown, Tree};
 use boost::Label;
 use corpus::Labelled;
 
-const SECOND_TREES: usize = 96;
+const SECOND_TREES: usize = 160;
+/// A small set counts for more than its pages, so that the largest does not drown it. At 1, all sets would count alike.
+const SMALL_SET_EMPHASIS: f32 = 0.7;
 
 struct Example<'a> {
     fold: usize,
@@ -24,24 +26,18 @@ struct Example<'a> {
     labels: Vec<Label>,
 }
 
-/// Fits on the labelled pages in `folder` and writes the weights to `output`.
+/// Fits on the labelled pages in `folder` and writes the weights to `output`. Several folders are given as one path,
+/// separated as in `PATH`.
 ///
 /// With `folds`, it instead fits once without each fold, writes those weights to `output` with the
 /// fold's number as extension, and prints the scores of the folds left out.
 pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
-    let pages = corpus::read(folder)?;
-    let extractor = Extractor::default();
-    let mut examples = Vec::new();
-    for (labelled, tree) in &pages {
-        let Some(mask) = extractor.start(tree).visible(Effort::Normal, false) else { continue };
-        let survey = Survey::new(tree, &mask);
-        examples.push(Example {
-            fold: labelled.fold,
-            outline: Outline::new(&survey),
-            labels: labelled.label(&survey),
-            survey,
-        });
-    }
+    let folders: Vec<_> = std::env::split_paths(folder).collect();
+    let sets = folders.iter().map(|folder| corpus::read(folder)).collect::<io::Result<Vec<_>>>()?;
+    let largest = sets.iter().map(Vec::len).max().unwrap_or(0);
+    let emphasis = |set: &Vec<_>| (largest as f32 / set.len() as f32).powf(SMALL_SET_EMPHASIS);
+    let examples: Vec<_> =
+        sets.iter().flat_map(|set| set.iter().filter_map(|page| Example::new(page, emphasis(set)))).collect();
     if !folds {
         return fs::write(output, fit(&examples.iter().collect::<Vec<_>>()));
     }
@@ -50,7 +46,7 @@ pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
         let weights = fit(&examples.iter().filter(|example| example.fold != fold).collect::<Vec<_>>());
         fs::write(path, &weights).map(|()| Extractor { weights: weights.into(), ..Extractor::default() })
     };
-    let count = pages.iter().map(|(labelled, _)| labelled.fold + 1).max().unwrap_or(0);
+    let count = examples.iter().map(|example| example.fold + 1).max().unwrap_or(0);
     let extractors = thread::scope(|scope| {
         let threads: Vec<_> = (0..count).map(|fold| scope.spawn(move || without(fold))).collect();
         threads
@@ -58,18 +54,31 @@ pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
             .map(|thread| thread.join().map_err(|_| io::Error::other("a fit failed"))?)
             .collect::<io::Result<Vec<_>>>()
     })?;
-    report(&pages, &extractors);
+    for (folder, pages) in folders.iter().zip(&sets) {
+        println!("{}", folder.display());
+        report(pages, &extractors);
+    }
     Ok(())
 }
 
-fn fit(examples: &[&Example<'_>]) -> Vec<u8> {
-    let mut pages: Vec<_> =
-        examples.iter().map(|it| (Features::new(&it.survey, &it.outline), &it.labels[..])).collect();
-    let first = boost::fit(&pages, FIRST_TREES);
-    for ((features, _), example) in pages.iter_mut().zip(examples) {
-        features.add_round(&example.survey, &round(&first, features));
+impl<'a> Example<'a> {
+    fn new((labelled, tree): &'a (Labelled, Tree), emphasis: f32) -> Option<Self> {
+        let survey = Survey::new(tree, &Extractor::default().start(tree).visible(Effort::Normal, false)?);
+        let mut labels = labelled.label(&survey);
+        labels.iter_mut().for_each(|label| label.weight *= emphasis);
+        Some(Self { fold: labelled.fold, outline: Outline::new(&survey), labels, survey })
     }
-    [first, boost::fit(&pages, SECOND_TREES)].concat()
+}
+
+fn fit(examples: &[&Example<'_>]) -> Vec<u8> {
+    let mut pages: Vec<_> = examples.iter().map(|it| Features::new(&it.survey, &it.outline)).collect();
+    let trees = |pages: &[Features<'_>], count| {
+        let rows = pages.iter().zip(examples).map(|(page, example)| (&page.columns, &example.labels[..]));
+        boost::fit(&rows.collect::<Vec<_>>(), count)
+    };
+    let first = trees(&pages, FIRST_TREES);
+    pages.iter_mut().for_each(|features| features.add_round(&round(&first, &features.columns)));
+    [&HEADER[..], &first, &trees(&pages, SECOND_TREES)].concat()
 }
 
 /// Prints the mean word F1, precision and recall of each page type.
@@ -77,7 +86,7 @@ fn report(pages: &[(Labelled, Tree)], extractors: &[Extractor]) {
     let mut kinds: BTreeMap<&str, [f32; 4]> = BTreeMap::new();
     for (labelled, tree) in pages {
         let extraction = extractors[labelled.fold].start(tree);
-        let words = |selection: super::Selection| {
+        let words = |selection: Selection| {
             let is_read = |id| selection.mask.get(id) != Shown::No;
             let in_noscript = |id| {
                 tree.element(id).ancestors().any(|it| it.tag().is_unseen() && selection.mask.get(it.id) == Shown::Yes)
