@@ -47,14 +47,18 @@ impl Envoy {
         fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
-    /// The processor time of all its threads, the kernel's work for them included.
     pub fn cpu_time(&self) -> Duration {
-        // The kernel adds a thread's time when it goes to sleep.
-        thread::sleep(Duration::from_millis(2));
-        let threads = fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().flatten();
-        let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
-        stats.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
+        cpu_time(&self.process)
     }
+}
+
+/// The processor time of all its threads, the kernel's work for them included.
+pub fn cpu_time(process: &Child) -> Duration {
+    // The kernel adds a thread's time when it goes to sleep.
+    thread::sleep(Duration::from_millis(2));
+    let threads = fs::read_dir(format!("/proc/{}/task", process.id())).unwrap().flatten();
+    let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+    stats.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
 }
 
 impl Drop for Envoy {

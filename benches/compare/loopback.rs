@@ -6,6 +6,9 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread;
 
+/// With this as its query, a page says `no-cache` and has a validator, which always holds.
+pub const ALWAYS_STALE: &str = "stale";
+
 /// Serves each page at its index, as in `/12`.
 pub fn origin(pages: &[Vec<u8>]) -> SocketAddr {
     let head = "HTTP/1.1 200 OK\r\ncontent-type: text/html; charset=utf-8\r\ncontent-length:";
@@ -26,8 +29,17 @@ fn answer(mut socket: &TcpStream, responses: &[Vec<u8>]) -> io::Result<()> {
     socket.set_nodelay(true)?;
     let mut reader = BufReader::new(socket);
     loop {
-        let index: usize = read_head(&mut reader)?.split([' ', '/', '?']).nth(2).unwrap().parse().unwrap();
-        socket.write_all(&responses[index])?;
+        let head = read_head(&mut reader)?;
+        let mut words = head.split([' ', '/', '?']).skip(2);
+        let response = &responses[words.next().unwrap().parse::<usize>().unwrap()];
+        if head.contains("if-none-match") {
+            socket.write_all(b"HTTP/1.1 304 Not Modified\r\n\r\n")?;
+        } else if words.next() == Some(ALWAYS_STALE) {
+            let (status, rest) = response.split_at("HTTP/1.1 200 OK\r\n".len());
+            socket.write_all(&[status, b"cache-control: no-cache\r\netag: \"1\"\r\n", rest].concat())?;
+        } else {
+            socket.write_all(response)?;
+        }
     }
 }
 

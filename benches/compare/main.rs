@@ -11,6 +11,7 @@ mod loopback;
 mod native;
 mod pages;
 mod rounds;
+mod serve;
 mod views;
 
 use std::env;
@@ -23,12 +24,18 @@ fn main() {
     };
     println!("{} pages, {:.1} MB", pages.len(), pages::megabytes(&pages));
     let only = env::var("ONLY").unwrap_or_default();
-    assert!(["", "native", "envoy", "latency"].contains(&&*only), "ONLY={only} is not native, envoy or latency");
+    assert!(
+        ["", "native", "envoy", "latency", "serve"].contains(&&*only),
+        "ONLY={only} is not native, envoy, latency or serve"
+    );
     let runs = |part| only.is_empty() || only == part;
     if runs("native") {
         native::compare(&pages);
         native::stages(&pages);
         native::growth();
+    }
+    if runs("serve") {
+        serve::compare(&pages);
     }
     if runs("envoy") {
         gateway::compare(pages);

@@ -33,7 +33,7 @@ pub(super) fn load(target: &Path, config: &Config, timeout: Duration) -> Result<
             body: read_input(target)?,
         });
     };
-    let Fetched { url, content_type, head, format, body } = fetch(&url, site(config, Some(&url)), timeout)?;
+    let Fetched { url, content_type, head, format, body, .. } = fetch(&url, site(config, Some(&url)), timeout)?;
     Ok(Loaded { url: Some(url), content_type, head, format, body })
 }
 
@@ -46,7 +46,7 @@ fn fetch(url: &Url, site: &Site, timeout: Duration) -> Result<Fetched, Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
     let fetched = runtime.block_on(async {
         // The user named the address, and it is often their own development server.
-        let fetcher = Fetcher::new(concat!("markgate/", env!("CARGO_PKG_VERSION")), |_, _| true)?;
+        let fetcher = Fetcher::new(concat!("markgate/", env!("CARGO_PKG_VERSION")), None, |_, _| true)?;
         let limits = Limits { timeout, max_bytes: site.max_html_bytes };
         fetcher.get(url.clone(), Default::default(), &site.statuses, limits).await
     });

@@ -171,7 +171,7 @@ impl Config {
         self.sites.scoped.is_empty().then_some(&self.sites.default)
     }
 
-    #[cfg(target_arch = "wasm32")]
+    #[cfg(any(feature = "cli", target_arch = "wasm32"))]
     pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
         self.sites.all()
     }

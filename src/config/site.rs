@@ -136,7 +136,10 @@ pub(crate) struct Site {
 
 impl Site {
     pub(super) fn new(object: Object, mode: Mode) -> Result<Self, ConfigError> {
-        let fingerprint = fnv1a(&format!("{} {mode:?} {}", env!("CARGO_PKG_VERSION"), Value::Object(object.clone())));
+        // The server turns `llms_txt` off for any URL, which must not change the keys under which it has stored pages.
+        let telling: Object =
+            object.clone().into_iter().filter(|(key, value)| key != "llms_txt" || *value != false).collect();
+        let fingerprint = fnv1a(&format!("{} {mode:?} {}", env!("CARGO_PKG_VERSION"), Value::Object(telling)));
         let keys: Keys = read(object)?;
         if !(1..=LARGEST_HTML_LIMIT).contains(&keys.max_html_bytes) {
             return Err(ConfigError::at("max_html_bytes", format_args!("must be from 1 to {LARGEST_HTML_LIMIT}")));

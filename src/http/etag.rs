@@ -7,6 +7,7 @@
 use super::Budget;
 use super::headers::{members, unquote};
 
+#[derive(Clone)]
 pub(super) struct Validators {
     prefix: String,
 }

@@ -62,6 +62,7 @@ pub(crate) enum Method {
     HeadAsGet,
 }
 
+#[derive(Clone)]
 pub(crate) struct MarkdownRequest {
     pub(crate) site: Arc<Site>,
     pub(crate) url: Option<Url>,

@@ -21,7 +21,7 @@ pub(crate) enum Skip {
 }
 
 impl Skip {
-    #[cfg(target_arch = "wasm32")]
+    #[cfg(any(feature = "cli", target_arch = "wasm32"))]
     pub(crate) const ALL: [Self; 9] = [
         Self::NotHtml,
         Self::Status,

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
-use url::Host;
+use url::{Host, Url};
 
 const fn v4(a: u8, b: u8, c: u8, prefix: u8) -> Ipv4Net {
     Ipv4Net::new_assert(Ipv4Addr::new(a, b, c, 0), prefix)
@@ -75,6 +75,8 @@ pub(super) struct Policy {
     pub(super) exemptions: Vec<Exemption>,
     /// The host and port of `UPSTREAM`. Its host's other ports are not exempt.
     pub(super) upstream: Option<(String, u16)>,
+    /// The forward proxy through which all but the upstream are reached.
+    pub(super) proxy: Option<Url>,
 }
 
 impl Policy {
@@ -124,7 +126,7 @@ mod tests {
     fn exemptions_are_names_addresses_and_ranges() {
         let exemptions =
             ["Wiki.internal", " 10.1.0.0/16", "192.168.0.9", "::1"].map(|text| text.parse().unwrap()).into();
-        let policy = Policy { exemptions, upstream: Some(("[::1]".into(), 3000)) };
+        let policy = Policy { exemptions, upstream: Some(("[::1]".into(), 3000)), proxy: None };
         let allows = |host, at| policy.allows(host, address(at));
         assert!(
             allows("wiki.internal", "10.9.9.9")

@@ -1,16 +1,16 @@
-//! The cache of converted pages, and the sharing of one fetch among concurrent misses.
+//! The cache of converted pages: what is stored, for how long, and in memory or in Redis.
 
-use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
-use tokio::sync::OnceCell;
 
 use super::entry::Entry;
-use super::failure::Failure;
-use super::store::Store;
+use super::freshness::Lifetimes;
+use super::redis::Redis;
+
+const MAX_MEMORY_BYTES: u64 = 128 << 20;
 
 /// `mdproxy:` and the SHA-256 of the URL and of whatever else decides the page.
 pub(super) fn key(parts: &[&[u8]]) -> String {
@@ -20,43 +20,69 @@ pub(super) fn key(parts: &[&[u8]]) -> String {
     })
 }
 
-/// `None` where the origin's response went to one client as it came.
-type Outcome = Result<Option<Arc<Entry>>, Failure>;
-
 pub(super) struct Cache {
-    pub(super) store: Store,
-    is_on: bool,
-    under_way: Mutex<HashMap<String, Weak<OnceCell<Outcome>>>>,
+    store: Store,
+    pub(super) lifetimes: Lifetimes,
+}
+
+enum Store {
+    Memory(moka::future::Cache<String, Kept>),
+    Redis(Arc<Redis>),
+}
+
+/// An entry, and for how long it is kept.
+type Kept = (Arc<Entry>, Duration);
+
+struct Retention;
+
+impl moka::Expiry<String, Kept> for Retention {
+    fn expire_after_create(&self, _: &String, kept: &Kept, _: Instant) -> Option<Duration> {
+        Some(kept.1)
+    }
+
+    fn expire_after_update(&self, _: &String, kept: &Kept, _: Instant, _: Option<Duration>) -> Option<Duration> {
+        Some(kept.1)
+    }
 }
 
 impl Cache {
-    pub(super) fn new(redis: Option<redis::Client>, ttl: Duration) -> Self {
-        Self { store: Store::new(redis, ttl), is_on: !ttl.is_zero(), under_way: Mutex::default() }
+    pub(super) fn new(redis: Option<Arc<Redis>>, lifetimes: Lifetimes) -> Self {
+        let weigh = |_: &String, (entry, _): &Kept| u32::try_from(entry.size()).unwrap_or(u32::MAX);
+        let memory = || moka::future::Cache::builder().weigher(weigh).max_capacity(MAX_MEMORY_BYTES);
+        let store = redis.map_or_else(|| Store::Memory(memory().expire_after(Retention).build()), Store::Redis);
+        Self { store, lifetimes }
     }
 
-    /// The stored entry, or what `load` gives. Concurrent callers wait for one load; if its client leaves, another takes over.
-    pub(super) async fn get_or_load(&self, key: &str, load: impl Future<Output = Outcome>) -> Outcome {
-        let shared = {
-            let mut under_way = self.under_way.lock().unwrap_or_else(PoisonError::into_inner);
-            under_way.retain(|_, load| load.strong_count() > 0);
-            let unfinished = under_way.get(key).and_then(Weak::upgrade).filter(|load| !load.initialized());
-            let shared = unfinished.unwrap_or_default();
-            under_way.insert(key.to_owned(), Arc::downgrade(&shared));
-            shared
-        };
-        let work = || async {
-            if self.is_on
-                && let Some(entry) = self.store.get(key).await.and_then(Entry::decode)
-            {
-                return Ok(Some(Arc::new(entry)));
-            }
-            let entry = load.await?;
-            let storable = entry.as_ref().filter(|entry| self.is_on && entry.is_shareable() && !entry.is_provisional);
-            if let Some(value) = storable.and_then(|entry| entry.encode()) {
-                self.store.put(key, value).await;
-            }
-            Ok(entry)
-        };
-        shared.get_or_init(work).await.clone()
+    pub(super) fn redis(&self) -> Option<&Redis> {
+        if let Store::Redis(redis) = &self.store { Some(redis) } else { None }
+    }
+
+    /// The stored entry, fresh or not.
+    pub(super) async fn get(&self, key: &str) -> Option<Arc<Entry>> {
+        match &self.store {
+            _ if self.lifetimes.ttl.is_zero() => None,
+            Store::Memory(cache) => cache.get(key).await.map(|(entry, _)| entry),
+            Store::Redis(redis) => Entry::decode(redis.get(key).await?.into()).map(Arc::new),
+        }
+    }
+
+    /// Stores the entry, and says whether it could be of any use again.
+    pub(super) async fn put(&self, key: &str, entry: &Arc<Entry>) -> bool {
+        let retention = self.lifetimes.retention(&entry.receipt(), !entry.conditions().is_empty());
+        if self.lifetimes.ttl.is_zero() || retention.is_zero() || entry.is_provisional || !entry.is_shareable() {
+            return false;
+        }
+        match &self.store {
+            Store::Memory(cache) => cache.insert(key.to_owned(), (Arc::clone(entry), retention)).await,
+            Store::Redis(redis) => redis.set(key, &entry.encode(), retention).await,
+        }
+        true
+    }
+
+    pub(super) async fn remove(&self, key: &str) {
+        match &self.store {
+            Store::Memory(cache) => cache.invalidate(key).await,
+            Store::Redis(redis) => redis.remove(key).await,
+        }
     }
 }

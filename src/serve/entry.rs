@@ -1,23 +1,29 @@
 //! A converted page, and its stored form.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
+use axum::http::{HeaderMap, HeaderValue};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::freshness::{self, Receipt};
 use crate::convert::Wants;
 use crate::document::Document;
 use crate::http::{Figures, Format, Head, HeaderList, Headers, has_member};
 use crate::pipeline::{Content, Converted, Input};
 use crate::{Converter, Markdown, Quality, Source};
 
-/// Starts every stored value, which goes on with a line of JSON and then the body.
-const FORMAT: &[u8] = b"markgate 1\n";
+/// Starts every stored value. A line of JSON follows, and then the body, the blocks and the views, whose lengths are in
+/// the JSON. So a request reads only as much as it needs.
+const FORMAT: &[u8] = b"markgate 2\n";
+/// The same with only a body, and with no time of receipt.
+const FIRST_FORMAT: &[u8] = b"markgate 1\n";
+/// About what an entry takes beside its three long parts.
+const HEAD_BYTES: usize = 2048;
 
 /// A converted page, with all that its response is made from.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Entry {
     /// After redirects.
     pub(super) url: String,
@@ -31,15 +37,22 @@ pub(super) struct Entry {
     pub(super) elapsed: Duration,
     /// Lets a value that was cut short be told from a whole one.
     pub(super) bytes_out: usize,
-    /// The blocks of a converted page, as JSON of their own, which is read apart. Values that lack them have
-    /// their Markdown parsed.
     #[serde(default)]
-    pub(super) blocks: String,
-    /// The [`Views`] of a converted page, as JSON that only a request for a view reads.
+    receipt: Option<Receipt>,
+    /// The version that converted it.
     #[serde(default)]
-    pub(super) views: String,
+    version: String,
+    /// The lengths of `blocks` and `views`.
+    #[serde(default)]
+    lengths: [usize; 2],
     #[serde(skip)]
     pub(super) body: Bytes,
+    /// The blocks of a converted page, as JSON. A value that lacks them has its Markdown parsed.
+    #[serde(skip)]
+    blocks: Bytes,
+    /// The [`Views`] of a converted page, as JSON.
+    #[serde(skip)]
+    views: Bytes,
     /// A render failed, so a later request may do better.
     #[serde(skip)]
     pub(super) is_provisional: bool,
@@ -52,23 +65,32 @@ struct Views<Text, Blocks> {
     is_truncated: bool,
     /// The page without extraction, with its tokens and whether it was cut short.
     full: (Text, Blocks, usize, bool),
-    /// An older value has none.
-    full_quality: Option<Text>,
+    full_quality: Text,
 }
 
 impl Entry {
-    pub(super) fn new(url: Url, headers: HeaderList, page: Converted, busy: Duration, elapsed: Duration) -> Self {
+    pub(super) fn new(
+        url: Url,
+        (headers, receipt): (HeaderList, Receipt),
+        page: Converted,
+        busy: Duration,
+        elapsed: Duration,
+    ) -> Self {
         let Converted { markdown, bytes_in, .. } = &page;
         let blocks =
-            (markdown.source() != Source::Native).then(|| serde_json::to_string(markdown.document()).ok()).flatten();
+            (markdown.source() != Source::Native).then(|| serde_json::to_vec(markdown.document()).ok()).flatten();
         let views = markdown.full.as_ref().and_then(|full| {
-            let full_quality = Some(full.quality().as_str());
+            let full_quality = full.quality().as_str();
             let full = (full.as_str(), full.document(), full.tokens(), full.is_truncated());
             let (title, is_truncated) = (markdown.metadata().get("title"), markdown.is_truncated());
-            serde_json::to_string(&Views { title, is_truncated, full, full_quality }).ok()
+            serde_json::to_vec(&Views { title, is_truncated, full, full_quality }).ok()
         });
+        let [blocks, views] = [blocks, views].map(|json| Bytes::from(json.unwrap_or_default().into_boxed_slice()));
         Self {
-            views: views.unwrap_or_default(),
+            receipt: Some(receipt),
+            version: env!("CARGO_PKG_VERSION").into(),
+            lengths: [blocks.len(), views.len()],
+            views,
             url: url.into(),
             headers,
             source: page.source().as_str().into(),
@@ -78,7 +100,7 @@ impl Entry {
             busy,
             elapsed,
             bytes_out: page.bytes().len(),
-            blocks: blocks.unwrap_or_default(),
+            blocks,
             body: Bytes::copy_from_slice(page.bytes()),
             is_provisional: false,
         }
@@ -86,8 +108,7 @@ impl Entry {
 
     /// Those of the whole page. `None` for an entry that names a source or a grade that this version does not know.
     pub(super) fn figures(&self) -> Option<Figures> {
-        let sources = [Source::Native, Source::Extracted, Source::Converted, Source::Rendered, Source::Fallback];
-        let source = sources.into_iter().find(|source| source.as_str() == self.source)?;
+        let source = Source::ALL.into_iter().find(|source| source.as_str() == self.source)?;
         let quality = quality(&self.quality)?;
         let Self { tokens, bytes_in, bytes_out, busy, .. } = *self;
         Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None })
@@ -99,10 +120,10 @@ impl Entry {
     }
 
     fn with_views(&self, page: Markdown, converter: &Converter) -> Markdown {
-        let Ok(views) = serde_json::from_str::<Views<String, Document>>(&self.views) else { return page };
+        let Ok(views) = serde_json::from_slice::<Views<String, Document>>(&self.views) else { return page };
         let (title, (text, document, tokens, is_truncated)) = (views.title.as_deref(), views.full);
         let source = if page.source() == Source::Extracted { Source::Converted } else { page.source() };
-        let grade = (source, views.full_quality.as_deref().and_then(quality).unwrap_or(page.quality()));
+        let grade = (source, quality(&views.full_quality).unwrap_or(page.quality()));
         let stored = |document| Markdown::stored(converter.clone(), document, tokens, grade);
         let full = document.with_text(text).map(|document| Box::new(stored(document).described(title, is_truncated)));
         let mut page = page.described(title, views.is_truncated);
@@ -112,7 +133,7 @@ impl Entry {
 
     /// The page as it was converted. `figures` are the entry's own.
     pub(super) fn page(&self, converter: &Converter, figures: &Figures, for_view: bool) -> Converted {
-        let stored = serde_json::from_str::<Document>(&self.blocks).ok();
+        let stored = serde_json::from_slice::<Document>(&self.blocks).ok();
         match stored.and_then(|stored| stored.with_text(String::from_utf8(self.body.to_vec()).ok()?)) {
             Some(document) => {
                 let grade = (figures.source, figures.quality);
@@ -140,15 +161,42 @@ impl Entry {
         !is_private && self.headers.get("set-cookie").is_none() && !has_member(&self.headers.list("vary"), "*")
     }
 
-    pub(super) fn encode(&self) -> Option<Vec<u8>> {
-        Some([FORMAT, &serde_json::to_vec(self).ok()?, b"\n", &self.body].concat())
+    /// A value of the first format has none, and counts as new until its store drops it.
+    pub(super) fn receipt(&self) -> Receipt {
+        self.receipt.unwrap_or_else(|| Receipt::new(&self.headers, None))
     }
 
-    pub(super) fn decode(value: Arc<[u8]>) -> Option<Self> {
-        let head = value.strip_prefix(FORMAT)?.split(|&byte| byte == b'\n').next()?;
-        let (entry, start): (Self, _) = (serde_json::from_slice(head).ok()?, FORMAT.len() + head.len() + 1);
-        let is_whole = value.len().checked_sub(start) == Some(entry.bytes_out) && entry.figures().is_some();
-        is_whole.then(|| Self { body: Bytes::from_owner(value).slice(start..), ..entry })
+    /// The headers that ask the origin whether this still holds. There are none for another version's conversion,
+    /// which 304s would keep for ever.
+    pub(super) fn conditions(&self) -> HeaderMap {
+        if self.version == env!("CARGO_PKG_VERSION") { freshness::conditions(&self.headers) } else { HeaderMap::new() }
+    }
+
+    /// The same page, after a 304 with these headers and this date.
+    pub(super) fn renewed(&self, latest: &HeaderList, date: Option<&HeaderValue>) -> Self {
+        let headers = freshness::renewed(&self.headers, latest);
+        Self { receipt: Some(Receipt::new(&headers, date)), headers, ..self.clone() }
+    }
+
+    /// The memory that it takes.
+    pub(super) fn size(&self) -> usize {
+        HEAD_BYTES + self.body.len() + self.blocks.len() + self.views.len()
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let head = serde_json::to_vec(self).unwrap_or_default();
+        [FORMAT, &head, b"\n", &self.body, &self.blocks, &self.views].concat()
+    }
+
+    pub(super) fn decode(value: Bytes) -> Option<Self> {
+        let rest = value.strip_prefix(FORMAT).or(value.strip_prefix(FIRST_FORMAT))?;
+        let (head, rest) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+        let entry: Self = serde_json::from_slice(head).ok()?;
+        let (body, rest) = rest.split_at_checked(entry.bytes_out)?;
+        let (blocks, views) = rest.split_at_checked(entry.lengths[0])?;
+        let is_whole = views.len() == entry.lengths[1] && entry.figures().is_some();
+        let [body, blocks, views] = [body, blocks, views].map(|part| value.slice_ref(part));
+        is_whole.then_some(Self { body, blocks, views, ..entry })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why a request got no page, as a status and JSON.
 
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::FetchError;
@@ -13,7 +13,8 @@ pub(super) enum Failure {
     #[error("this server converts only its UPSTREAM")]
     OtherSite,
     #[error("use GET, or POST on /convert")]
-    Method,
+    /// It holds the methods that the path allows.
+    Method(&'static str),
     #[error(transparent)]
     Fetch(#[from] FetchError),
     #[error("{1}")]
@@ -32,24 +33,41 @@ impl From<Refusal> for Failure {
     }
 }
 
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let status = match self {
+impl Failure {
+    pub(super) fn status(&self) -> u16 {
+        match *self {
             Self::BadRequest(_) | Self::Fetch(FetchError::Scheme(_)) => 400,
             Self::OtherSite | Self::Fetch(FetchError::Forbidden(_)) => 403,
-            Self::Method => 405,
+            Self::Method(_) => 405,
             Self::Fetch(FetchError::Timeout(_)) => 408,
             Self::Fetch(FetchError::TooLarge(_)) => 413,
             Self::Fetch(FetchError::MediaType(_)) => 415,
             Self::Refused(status, _) => status,
             Self::Conversion => 500,
+            Self::Overloaded | Self::Fetch(FetchError::NoRoom) => 503,
             Self::Fetch(_) | Self::NotRendered => 502,
-            Self::Overloaded => 503,
-        };
+        }
+    }
+
+    /// The metric that counts it, unless it is a request for no page at all.
+    pub(super) fn counter(&self) -> Option<&'static str> {
+        match self {
+            Self::BadRequest(_) | Self::OtherSite | Self::Method(_) => None,
+            Self::Refused(..) => Some("refused"),
+            _ => Some(if self.status() == 503 { "overloaded" } else { "failures" }),
+        }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = self.status();
         let mut response = json(&serde_json::json!({"error": self.to_string()}));
         *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
         if status == 503 {
             response.headers_mut().insert(header::RETRY_AFTER, 1.into());
+        } else if let Self::Method(allowed) = self {
+            response.headers_mut().insert(header::ALLOW, HeaderValue::from_static(allowed));
         }
         response
     }

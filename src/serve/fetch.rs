@@ -5,16 +5,16 @@
 
 use std::error::Error;
 use std::net::IpAddr;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cookie_store::CookieStore;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Client, Response, StatusCode, redirect};
+use reqwest::{Client, Proxy, Response, StatusCode, redirect};
 use url::{Host, Url};
 
-use crate::http::{Coding, DecodeError, Format, Head};
+use super::body::{Bodies, Fetched, text};
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -51,6 +51,8 @@ pub(crate) enum FetchError {
     Coding(String),
     #[error("the body is not valid in its Content-Encoding")]
     Corrupt,
+    #[error("too many pages are being fetched; try again shortly")]
+    NoRoom,
     #[error("{0}")]
     Transport(String),
 }
@@ -66,36 +68,28 @@ impl From<reqwest::Error> for FetchError {
     }
 }
 
-/// A page, decompressed.
-pub(crate) struct Fetched {
-    /// After any redirects.
-    pub(crate) url: Url,
-    pub(crate) content_type: String,
-    pub(crate) head: Head,
-    pub(crate) format: Format,
-    pub(crate) body: Vec<u8>,
-}
-
 /// A pool of connections under one address policy.
 pub(crate) struct Fetcher {
     client: Client,
     policy: Policy,
+    is_proxied: bool,
+    pub(super) bodies: Bodies,
 }
 
 impl Fetcher {
     pub(crate) fn new(
         user_agent: &str,
+        proxy: Option<&Url>,
         allows: impl Fn(&str, IpAddr) -> bool + Send + Sync + 'static,
     ) -> Result<Self, FetchError> {
         let policy: Policy = Arc::new(allows);
-        let client = Client::builder()
-            .user_agent(user_agent)
-            .redirect(redirect::Policy::none())
-            // A proxy would resolve names itself, out of the policy's sight.
-            .no_proxy()
-            .dns_resolver(Arc::new(Resolver(policy.clone())))
-            .build()?;
-        Ok(Self { client, policy })
+        // A proxy from the environment would resolve names out of the policy's sight.
+        let client = Client::builder().user_agent(user_agent).redirect(redirect::Policy::none()).no_proxy();
+        let client = match proxy {
+            Some(proxy) => client.proxy(Proxy::all(proxy.as_str())?),
+            None => client.dns_resolver(Arc::new(Resolver(policy.clone()))),
+        };
+        Ok(Self { client: client.build()?, policy, is_proxied: proxy.is_some(), bodies: Bodies::new() })
     }
 
     /// Gets a page whose status is one of `statuses`. The `forwarded` headers go only to the origin of `url`.
@@ -107,24 +101,39 @@ impl Fetcher {
         limits: Limits,
     ) -> Result<Fetched, FetchError> {
         let fetch = async {
-            let response = self.follow(url, forwarded).await?;
+            let response = self.follow(url, forwarded, None).await?;
             if !statuses.contains(&response.status().as_u16()) {
                 return Err(FetchError::Status(response.status()));
             }
-            read(response, limits.max_bytes, false).await
+            self.bodies.read(response, limits.max_bytes, false).await
         };
         within(limits.timeout, fetch).await
     }
 
     /// One request, whatever its answer.
     pub(super) async fn send(&self, url: Url, headers: HeaderMap) -> Result<Response, FetchError> {
-        self.admit(&url)?;
+        self.admit(&url).await?;
         Ok(self.client.get(url).headers(headers).send().await?)
     }
 
-    pub(super) async fn follow(&self, mut url: Url, mut forwarded: HeaderMap) -> Result<Response, FetchError> {
+    /// Follows redirects. `held` has the URL of a stored page, and the headers that ask whether it has changed.
+    pub(super) async fn follow(
+        &self,
+        mut url: Url,
+        mut forwarded: HeaderMap,
+        held: Option<(&str, HeaderMap)>,
+    ) -> Result<Response, FetchError> {
+        // Some sites set a cookie, and redirect until it comes back.
+        let mut cookies = CookieStore::new();
         for _ in 0..=MAX_REDIRECTS {
             let mut headers = forwarded.clone();
+            // Another page may well have the same validator.
+            headers.extend(held.clone().filter(|(at, _)| *at == url.as_str()).map(|(_, it)| it).unwrap_or_default());
+            let pairs: Vec<_> =
+                cookies.get_request_values(&url).map(|(name, value)| format!("{name}={value}")).collect();
+            if let Some(value) = HeaderValue::try_from(pairs.join("; ")).ok().filter(|value| !value.is_empty()) {
+                headers.append(header::COOKIE, value);
+            }
             let accept = "text/html, application/xhtml+xml, text/markdown;q=0.9, */*;q=0.1";
             headers.entry(header::ACCEPT).or_insert(HeaderValue::from_static(accept));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, deflate, br, zstd"));
@@ -134,7 +143,12 @@ impl Fetcher {
             let Some(location) = response.headers().get(header::LOCATION).filter(|_| is_redirect).map(text) else {
                 return Ok(response);
             };
-            let next = url.join(&location).map_err(|_| FetchError::Location(location))?;
+            for cookie in response.headers().get_all(header::SET_COOKIE) {
+                // One that is malformed, or for another site, is ignored as a browser would.
+                let _ = cookies.parse(&text(cookie), &url);
+            }
+            let mut next = url.join(&location).map_err(|_| FetchError::Location(location))?;
+            next.set_fragment(None);
             if next.origin() != url.origin() {
                 forwarded.clear();
             }
@@ -143,17 +157,24 @@ impl Fetcher {
         Err(FetchError::Redirects)
     }
 
-    /// Checks what the resolver never sees: the scheme, and a host that is an address already.
-    fn admit(&self, url: &Url) -> Result<(), FetchError> {
+    /// Checks what the resolver never sees: the scheme, a host that is an address already, and any host behind a proxy.
+    async fn admit(&self, url: &Url) -> Result<(), FetchError> {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(FetchError::Scheme(url.scheme().into()));
         }
-        let address = match url.host() {
-            Some(Host::Ipv4(address)) => IpAddr::from(address),
-            Some(Host::Ipv6(address)) => IpAddr::from(address),
-            _ => return Ok(()),
+        let addresses = match url.host() {
+            Some(Host::Ipv4(address)) => vec![IpAddr::from(address)],
+            Some(Host::Ipv6(address)) => vec![IpAddr::from(address)],
+            // The proxy chooses among the addresses, so each must be allowed.
+            Some(Host::Domain(name)) if self.is_proxied => {
+                let found = tokio::net::lookup_host((name, 0)).await;
+                found.map_err(|error| FetchError::Transport(error.to_string()))?.map(|it| it.ip()).collect()
+            }
+            _ => Vec::new(),
         };
-        (self.policy)(url.host_str().unwrap_or_default(), address).then_some(()).ok_or(FetchError::Forbidden(address))
+        let refused =
+            addresses.into_iter().find(|&address| !(self.policy)(url.host_str().unwrap_or_default(), address));
+        refused.map_or(Ok(()), |address| Err(FetchError::Forbidden(address)))
     }
 }
 
@@ -179,53 +200,6 @@ pub(super) async fn within<T>(
     fetch: impl Future<Output = Result<T, FetchError>>,
 ) -> Result<T, FetchError> {
     tokio::time::timeout(timeout, fetch).await.map_err(|_| FetchError::Timeout(timeout))?
-}
-
-pub(super) async fn read(mut response: Response, max_bytes: usize, is_for_index: bool) -> Result<Fetched, FetchError> {
-    let (url, headers) = (response.url().clone(), response.headers());
-    let content_type = headers.get(header::CONTENT_TYPE).map(text).unwrap_or_default();
-    let head =
-        Head { status: Some(response.status().as_u16()), last_modified: headers.get(header::LAST_MODIFIED).map(text) };
-    let format = if is_for_index {
-        Format::of_index(&content_type)
-    } else {
-        Format::of(&content_type, is_markdown(Path::new(url.path())))
-    };
-    let format = format.ok_or_else(|| FetchError::MediaType(content_type.clone()))?;
-    let codings = headers.get_all(header::CONTENT_ENCODING).iter().map(text).collect::<Vec<_>>().join(", ");
-    let coding = Coding::parse(codings.as_bytes()).ok_or(FetchError::Coding(codings))?;
-    if response.content_length().is_some_and(|length| length > max_bytes as u64) {
-        return Err(FetchError::TooLarge(max_bytes));
-    }
-
-    let mut sent = Vec::with_capacity(response.content_length().unwrap_or_default() as usize);
-    while let Some(chunk) = response.chunk().await? {
-        if chunk.len() > max_bytes - sent.len() {
-            return Err(FetchError::TooLarge(max_bytes));
-        }
-        sent.extend_from_slice(&chunk);
-    }
-    if coding == Coding::Identity {
-        return Ok(Fetched { url, content_type, head, format, body: sent });
-    }
-    let decoding = tokio::task::spawn_blocking(move || {
-        let mut body = Vec::new();
-        coding.decode(&sent, max_bytes, &mut body).map(|()| body)
-    });
-    match decoding.await.map_err(|error| FetchError::Transport(error.to_string()))? {
-        Ok(body) => Ok(Fetched { url, content_type, head, format, body }),
-        Err(DecodeError::TooLarge) => Err(FetchError::TooLarge(max_bytes)),
-        Err(DecodeError::Corrupt) => Err(FetchError::Corrupt),
-    }
-}
-
-fn text(value: &HeaderValue) -> String {
-    String::from_utf8_lossy(value.as_bytes()).into_owned()
-}
-
-/// Whether a file's or a URL's path names a Markdown file.
-pub(crate) fn is_markdown(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["md", "markdown"].iter().any(|name| extension.eq_ignore_ascii_case(name)))
 }
 
 #[cfg(test)]
@@ -255,7 +229,7 @@ mod tests {
         let forwarded = HeaderMap::from_iter([(header::COOKIE, HeaderValue::from_static("a=1"))]);
         let limits = Limits { timeout: Duration::from_secs(60), max_bytes: 100 };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(Fetcher::new("test", allows).unwrap().get(url, forwarded, &[200], limits)).err()
+        runtime.block_on(Fetcher::new("test", None, allows).unwrap().get(url, forwarded, &[200], limits)).err()
     }
 
     #[test]

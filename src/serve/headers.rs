@@ -7,8 +7,19 @@ use axum::response::Response;
 use crate::http::{HeaderList, Headers};
 
 /// What is kept of any URL's response. A stranger's cookies and policies must not be set for this server's own address.
-const ABOUT_THE_PAGE: [&str; 7] =
-    ["cache-control", "content-encoding", "content-language", "content-signal", "content-type", "etag", "x-robots-tag"];
+const ABOUT_THE_PAGE: [&str; 11] = [
+    "age",
+    "cache-control",
+    "content-encoding",
+    "content-language",
+    "content-signal",
+    "content-type",
+    "etag",
+    "expires",
+    "last-modified",
+    "pragma",
+    "x-robots-tag",
+];
 
 pub(super) fn to_list(headers: &HeaderMap) -> HeaderList {
     headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect()

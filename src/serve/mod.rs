@@ -1,47 +1,64 @@
 //! `markgate serve`: what a wasm module cannot do. It fetches any URL, runs a browser and shares a cache.
 
 mod address;
+mod body;
 mod browser;
 mod cache;
 mod entry;
 mod failure;
 mod fetch;
+mod flights;
+mod freshness;
 mod headers;
+mod loading;
+mod metrics;
 mod orders;
 mod pages;
 mod pipeline;
+mod queue;
+mod redis;
 mod reply;
 mod routes;
 mod settings;
-mod store;
 mod target;
 
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use url::{Position, Url};
 
-pub(crate) use fetch::{FetchError, Fetched, Fetcher, Limits, is_markdown};
+pub(crate) use body::{Fetched, is_markdown};
+pub(crate) use fetch::{FetchError, Fetcher, Limits};
 pub(crate) use settings::Settings;
 
 use crate::config::Config;
 use address::Policy;
 use browser::Browser;
 use cache::Cache;
+use freshness::Lifetimes;
+use metrics::Metrics;
+use pages::Loads;
 use pipeline::Pipeline;
+use queue::Queue;
+use redis::Redis;
 
-/// The most pages being fetched, converted or rendered at once. Each may hold its body twice while that is decompressed.
-const MAX_PAGES_IN_FLIGHT: usize = 64;
+/// The connections that may wait to be accepted. The usual 128 would drop some of a burst for a second or more.
+const BACKLOG: u32 = 4096;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ServeError {
     #[error("cannot listen on {0}: {1}")]
     Listen(String, io::Error),
     #[error("REDIS_URL: {0}")]
-    Redis(#[from] redis::RedisError),
+    Redis(#[from] ::redis::RedisError),
+    #[error("FETCH_PROXY: not like http://proxy.internal:3128 (http, a host, and at most a port and credentials)")]
+    Proxy,
     #[error("cannot set up fetching; check USER_AGENT: {0}")]
     Client(#[from] FetchError),
     #[error(transparent)]
@@ -54,23 +71,30 @@ struct Server {
     fetcher: Fetcher,
     pipeline: Pipeline,
     cache: Cache,
-    places: Semaphore,
+    loads: Loads,
+    places: Queue,
+    /// Unbounded; it only counts them.
+    requests: Queue,
 }
 
 /// Serves until SIGTERM or SIGINT, then finishes the requests under way.
 pub(crate) async fn run(settings: Settings, config: Config) -> Result<(), ServeError> {
-    if log::set_logger(&Stderr).is_ok() {
-        log::set_max_level(log::LevelFilter::Info);
-    }
+    let mut logger = env_logger::Builder::new();
+    logger.filter_module("markgate", log::LevelFilter::Info).format(|out, it| writeln!(out, "markgate: {}", it.args()));
+    let _ = logger.try_init();
+    // Each page in flight takes two sockets, and the usual soft limit is 1,024. If it cannot be raised, it stays.
+    let files = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let (host, port) = (settings.bind_host.as_str(), settings.bind_port);
-    let listener = tokio::net::TcpListener::bind((host, port))
-        .await
-        .map_err(|cause| ServeError::Listen(format!("{host}:{port}"), cause))?;
+    let listener = listen(&settings.bind_host, settings.bind_port).await?;
     let patience = settings.request_timeout + settings.playwright_timeout;
-    let server = Server::new(settings, config)?;
-    if settings::set(&server.settings.redis_url).is_some() {
-        server.cache.store.redis_answers().await;
+    let server = Arc::new(Server::new(settings, config).await?);
+    if let Some(port) = server.settings.metrics_port {
+        let listener = listen(&server.settings.bind_host, port).await?;
+        log::info!("metrics at http://{}/metrics", listener.local_addr()?);
+        let routes = axum::Router::new().route("/metrics", axum::routing::get(metrics::scrape));
+        tokio::spawn(axum::serve(listener, routes.with_state(Arc::clone(&server))).into_future());
     }
     log::info!("listening on http://{}", listener.local_addr()?);
 
@@ -80,7 +104,7 @@ pub(crate) async fn run(settings: Settings, config: Config) -> Result<(), ServeE
         log::info!("stopping once the requests under way are answered");
         stop.send_replace(true);
     };
-    let routes = axum::Router::new().fallback(routes::handle).with_state(Arc::new(server));
+    let routes = axum::Router::new().fallback(routes::handle).with_state(server);
     // A client that never reads its response must not keep the server up.
     let overdue = async {
         let _ = stopping.changed().await;
@@ -92,32 +116,56 @@ pub(crate) async fn run(settings: Settings, config: Config) -> Result<(), ServeE
     }
 }
 
+async fn listen(host: &str, port: u16) -> Result<TcpListener, ServeError> {
+    let bind = |address: SocketAddr| {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    let first = async {
+        let none = Err(io::ErrorKind::AddrNotAvailable.into());
+        tokio::net::lookup_host((host, port)).await?.fold(none, |bound, address| bound.or_else(|_| bind(address)))
+    };
+    first.await.map_err(|cause| ServeError::Listen(format!("{host}:{port}"), cause))
+}
+
 impl Server {
-    fn new(settings: Settings, config: Config) -> Result<Self, ServeError> {
+    async fn new(settings: Settings, config: Config) -> Result<Self, ServeError> {
         let upstream =
             settings.upstream().and_then(|url| Some((url.host_str()?.to_owned(), url.port_or_known_default()?)));
-        let policy = Arc::new(Policy { exemptions: settings.allow_hosts.clone(), upstream });
+        let policy =
+            Arc::new(Policy { exemptions: settings.allow_hosts.clone(), upstream, proxy: settings.fetch_proxy()? });
         let program = settings.chromium().filter(|_| settings.enable_playwright);
         if program.is_none() && settings.enable_playwright {
             log::warn!("no Chromium was found (see CHROMIUM): thin pages are not rendered");
         }
         let browser = program.map(|program| Browser::new(program, settings.user_agent.clone(), Arc::clone(&policy)));
-        let redis = settings::set(&settings.redis_url).map(redis::Client::open).transpose()?;
-        if redis.is_none() {
-            log::info!("no REDIS_URL is set: pages are cached in memory");
-        }
+        let redis = match settings::set(&settings.redis_url) {
+            Some(url) => Some(Redis::start(url).await?),
+            None => {
+                log::info!("no REDIS_URL is set: pages are cached in memory");
+                None
+            }
+        };
         // With an upstream, the fetcher is given no other address and follows no redirect.
-        let fetcher = Fetcher::new(&settings.user_agent, move |host, address| {
+        let proxy = policy.proxy.clone().filter(|_| policy.upstream.is_none());
+        let fetcher = Fetcher::new(&settings.user_agent, proxy.as_ref(), move |host, address| {
             policy.upstream.is_some() || policy.allows(host, address)
         })?;
-        let cache = Cache::new(redis, Duration::from_secs(settings.cache_ttl.into()));
+        let lifetimes =
+            Lifetimes { policy: settings.cache_policy, ttl: Duration::from_secs(settings.cache_ttl.into()) };
+        let (cache, pipeline) = (Cache::new(redis, lifetimes), Pipeline::new(browser, Metrics::new(&config)));
+        let (loads, places) = (Loads::new(), Queue::new(loading::MAX_PAGES_IN_FLIGHT));
         Ok(Self {
             settings,
             config,
             fetcher,
-            pipeline: Pipeline::new(browser),
+            pipeline,
             cache,
-            places: Semaphore::new(MAX_PAGES_IN_FLIGHT),
+            loads,
+            places,
+            requests: Queue::new(Semaphore::MAX_PERMITS),
         })
     }
 }
@@ -125,21 +173,4 @@ impl Server {
 /// A URL without its credentials and query.
 fn loggable(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::AfterPath]
-}
-
-struct Stderr;
-
-impl log::Log for Stderr {
-    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        metadata.target().starts_with("markgate")
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        if self.enabled(record.metadata()) {
-            // With standard error closed, there is nobody to tell.
-            let _ = io::stderr().write_all(format!("markgate: {}\n", record.args()).as_bytes());
-        }
-    }
-
-    fn flush(&self) {}
 }

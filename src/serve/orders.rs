@@ -1,17 +1,44 @@
 //! Reading a request: which page it is for, and how that is to be fetched.
 
+use std::time::Duration;
+
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::Response;
 use tokio::time::Instant;
 use url::{Position, Url};
 
+use super::browser::WaitFor;
 use super::failure::Failure;
 use super::fetch::within;
 use super::headers::{self, names_markdown, relay};
-use super::pages::Order;
-use super::{Server, target};
-use crate::http::{self, HeaderList, Headers, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, Skip};
+use super::{Server, freshness, target};
+use crate::http::{self, HeaderList, Headers, MarkdownRequest, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, Skip};
+
+/// One request for a page.
+#[derive(Clone)]
+pub(super) struct Order {
+    pub(super) request: Box<MarkdownRequest>,
+    /// What to fetch, with any credentials.
+    pub(super) url: Url,
+    /// For the upstream, the client's headers.
+    pub(super) forwarded: HeaderMap,
+    pub(super) has_credentials: bool,
+    pub(super) bypasses_cache: bool,
+    /// The client said `no-cache`.
+    pub(super) revalidates: bool,
+    pub(super) timeout: Option<Duration>,
+    pub(super) wait_for: Option<WaitFor>,
+    pub(super) started: Instant,
+}
+
+impl Order {
+    fn new(request: Box<MarkdownRequest>, url: Url, forwarded: HeaderMap, parts: &Parts, started: Instant) -> Self {
+        let revalidates = freshness::forbids_reuse(&headers::to_list(&parts.headers));
+        let (has_credentials, bypasses_cache, timeout, wait_for) = (false, false, None, None);
+        Self { request, url, forwarded, has_credentials, bypasses_cache, revalidates, timeout, wait_for, started }
+    }
+}
 
 impl Server {
     pub(super) fn order_url(&self, text: &str, parts: &Parts, started: Instant) -> Result<Order, Failure> {
@@ -33,7 +60,7 @@ impl Server {
         // An origin's own Markdown is better than any conversion.
         let accept = HeaderValue::from_static("text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.1");
         let forwarded = HeaderMap::from_iter([(header::ACCEPT, accept)]);
-        Ok(Order { request, url, forwarded, has_credentials, bypasses_cache, timeout: None, wait_for: None, started })
+        Ok(Order { has_credentials, bypasses_cache, ..Order::new(request, url, forwarded, parts, started) })
     }
 
     /// The order for a path of the upstream, or its own response if the client is not to get Markdown.
@@ -70,23 +97,17 @@ impl Server {
         match negotiation {
             Negotiation::Refused(_, refusal) => Err(refusal.into()),
             Negotiation::Ignored => pass(&|_| {}).await,
-            Negotiation::Disabled(_) => pass(&|headers| Skip::Disabled.mark(headers)).await,
+            Negotiation::Disabled(site) => {
+                self.pipeline.metrics.skipped(&site, Skip::Disabled);
+                pass(&|headers| Skip::Disabled.mark(headers)).await
+            }
             Negotiation::Html(request) => pass(&|headers| request.label(headers)).await,
             Negotiation::Markdown(request) => {
                 // The whole page is needed for the cache; the client's validator is checked against that.
                 asked.remove("if-none-match");
                 let (forwarded, has_credentials) =
                     (headers::to_map(&asked), headers::to_list(&parts.headers).has_credentials());
-                Ok(Ok(Order {
-                    request,
-                    url,
-                    forwarded,
-                    has_credentials,
-                    bypasses_cache,
-                    timeout: None,
-                    wait_for: None,
-                    started,
-                }))
+                Ok(Ok(Order { has_credentials, bypasses_cache, ..Order::new(request, url, forwarded, parts, started) }))
             }
         }
     }

@@ -1,53 +1,110 @@
-//! Getting a page: any URL, or a path of the one upstream site, through the cache where that is safe.
+//! Getting a page, of any URL or of the one upstream site, through the cache where that is safe.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::http::HeaderMap;
-use tokio::time::Instant;
-use url::{Position, Url};
+use tokio::sync::oneshot;
+use url::Url;
 
-use super::browser::WaitFor;
-use super::cache;
 use super::entry::Entry;
 use super::failure::Failure;
-use super::fetch::{self, FetchError};
-use super::pipeline::Rendering;
-use super::{Server, headers};
-use crate::http::{Headers, MarkdownRequest, Skip, Verdict, members};
+use super::flights::Flights;
+use super::freshness::Policy;
+use super::orders::Order;
+use super::{FetchError, Server, cache};
+use crate::http::{Headers, Skip, members};
 
-/// One request for a page.
-pub(super) struct Order {
-    pub(super) request: Box<MarkdownRequest>,
-    /// What to fetch, with any credentials.
-    pub(super) url: Url,
-    /// For the upstream, the client's headers.
-    pub(super) forwarded: HeaderMap,
-    pub(super) has_credentials: bool,
-    pub(super) bypasses_cache: bool,
-    pub(super) timeout: Option<Duration>,
-    pub(super) wait_for: Option<WaitFor>,
-    pub(super) started: Instant,
+#[derive(Clone)]
+pub(super) struct Page {
+    pub(super) entry: Arc<Entry>,
+    /// The origin was not asked.
+    pub(super) is_hit: bool,
 }
 
 pub(super) enum Answer {
-    Page(Arc<Entry>),
+    Page(Page),
     /// The upstream's own response, unread.
     Skipped(reqwest::Response, Skip),
 }
 
+/// What a request accepts of a stored page.
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
+pub(super) enum Accepts {
+    Fresh,
+    /// Only one that the origin has just confirmed.
+    Revalidated,
+    /// Only one that can give the views.
+    WithViews,
+}
+
+/// The pages that are being looked up or loaded. The outcome is `None` where it is for one client alone.
+pub(super) type Loads = Flights<(String, Accepts), Result<Option<Page>, Failure>>;
+
 impl Server {
-    pub(super) async fn page(&self, order: &Order) -> Result<Answer, Failure> {
+    pub(super) async fn page(self: &Arc<Self>, order: &Order) -> Result<Answer, Failure> {
         if order.has_credentials || order.bypasses_cache {
-            return self.load(order).await;
+            return self.load(order, None).await;
         }
-        let mut own = None;
-        let load = async {
-            Ok(match own.insert(self.load(order).await?) {
-                Answer::Page(entry) if self.may_share(entry) => Some(Arc::clone(entry)),
-                _ => None,
-            })
+        // The policy `ttl` shields an origin from its clients too.
+        let revalidates = order.revalidates && self.cache.lifetimes.policy == Policy::Origin;
+        let accepts = if revalidates { Accepts::Revalidated } else { Accepts::Fresh };
+        let needs_views = order.request.ask.view.is_some() && order.request.index.is_none();
+        match self.shared(order, accepts).await? {
+            Answer::Page(page) if needs_views && !page.entry.has_views() => {
+                self.shared(order, Accepts::WithViews).await
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    /// Concurrent requests for one page share one look-up and one load.
+    async fn shared(self: &Arc<Self>, order: &Order, accepts: Accepts) -> Result<Answer, Failure> {
+        let (key, (sender, mut own)) = (self.key(order), oneshot::channel());
+        let work = {
+            let (server, order, key) = (Arc::clone(self), order.clone(), key.clone());
+            async move {
+                let answer = server.through_cache(&key, &order, accepts).await?;
+                let shared = server.shareable(&answer).cloned();
+                // It goes to the client whose headers were sent, if that is still there.
+                let _ = sender.send(answer);
+                Ok(shared)
+            }
         };
+        let shared = self.loads.join((key, accepts), work).await?;
+        if shared.as_ref().is_some_and(|page| page.is_hit) {
+            self.pipeline.metrics.count(Some(&order.request.site), "cache_hits");
+        }
+        match (shared, own.try_recv()) {
+            (_, Ok(own)) => Ok(own),
+            (Some(page), _) => Ok(Answer::Page(page)),
+            (None, _) => self.load(order, None).await,
+        }
+    }
+
+    async fn through_cache(&self, key: &str, order: &Order, accepts: Accepts) -> Result<Answer, Failure> {
+        let stored = self.cache.get(key).await.filter(|entry| accepts != Accepts::WithViews || entry.has_views());
+        let is_usable =
+            |entry: &Arc<Entry>| accepts != Accepts::Revalidated && self.cache.lifetimes.is_fresh(&entry.receipt());
+        if let Some(entry) = stored.clone().filter(is_usable) {
+            return Ok(Answer::Page(Page { entry, is_hit: true }));
+        }
+        let answer = self.load(order, stored.as_deref()).await;
+        let is_replaced = match answer.as_ref().ok().and_then(|answer| self.shareable(answer)) {
+            Some(page) => self.cache.put(key, &page.entry).await,
+            None => false,
+        };
+        // An origin that is failing has not said that the page is gone.
+        let is_outdated = match &answer {
+            Ok(Answer::Page(_)) => true,
+            Ok(Answer::Skipped(response, _)) => !response.status().is_server_error(),
+            Err(failure) => matches!(failure, Failure::Fetch(FetchError::Status(it)) if it.is_client_error()),
+        };
+        if stored.is_some() && is_outdated && !is_replaced {
+            self.cache.remove(key).await;
+        }
+        answer
+    }
+
+    fn key(&self, order: &Order) -> String {
         let (request, wait_for) = (&order.request, order.wait_for.unwrap_or(self.settings.playwright_wait_for));
         let public = request.url.as_ref().map_or("", Url::as_str);
         let options =
@@ -57,93 +114,15 @@ impl Server {
             Some(_) => format!("index {:x} {options}", self.config.sites.fingerprint()),
             None => options,
         };
-        let key = cache::key(&[order.url.as_str().as_bytes(), options.as_bytes(), self.settings.user_agent.as_bytes()]);
-        match (self.cache.get_or_load(&key, load).await?, own) {
-            (_, Some(own)) => Ok(own),
-            (Some(shared), None) if request.ask.view.is_none() || request.index.is_some() || shared.has_views() => {
-                Ok(Answer::Page(shared))
-            }
-            (_, None) => self.load(order).await,
-        }
+        cache::key(&[order.url.as_str().as_bytes(), options.as_bytes(), self.settings.user_agent.as_bytes()])
     }
 
     /// Any URL is fetched the same way for everyone. The upstream gets each client's headers, and may answer by them.
-    fn may_share(&self, entry: &Entry) -> bool {
+    fn shareable<'a>(&self, answer: &'a Answer) -> Option<&'a Page> {
+        let Answer::Page(page @ Page { entry, .. }) = answer else { return None };
         let is_settled =
             |name: &[u8]| name.eq_ignore_ascii_case(b"accept") || name.eq_ignore_ascii_case(b"accept-encoding");
-        self.settings.upstream().is_none()
-            || (entry.is_shareable() && members(&entry.headers.list("vary")).all(is_settled))
-    }
-
-    async fn load(&self, order: &Order) -> Result<Answer, Failure> {
-        let _place = self.places.try_acquire().map_err(|_| Failure::Overloaded)?;
-        let (site, is_upstream) = (&order.request.site, self.settings.upstream().is_some());
-        let is_index = order.request.index.is_some();
-        let timeout = order.timeout.unwrap_or(self.settings.request_timeout);
-        let fetching = async {
-            let (url, forwarded) = (order.url.clone(), order.forwarded.clone());
-            let response = if is_upstream {
-                self.fetcher.send(url, forwarded).await?
-            } else {
-                self.fetcher.follow(url, forwarded).await?
-            };
-            let origin = headers::of_response(&response, is_upstream);
-            match order.request.judge(&origin) {
-                Verdict::Skip(reason) if is_upstream => return Ok(Err(Answer::Skipped(response, reason))),
-                Verdict::Skip(Skip::Status) | Verdict::NotModified => {
-                    return Err(FetchError::Status(response.status()));
-                }
-                _ if is_upstream && !is_index && response.content_length() > Some(site.max_html_bytes as u64) => {
-                    return Ok(Err(Answer::Skipped(response, Skip::TooLarge)));
-                }
-                _ => {}
-            }
-            match fetch::read(response, site.max_html_bytes, is_index).await {
-                // The size showed only on the way, so the client's copy must be fetched anew.
-                Err(FetchError::TooLarge(_)) if is_upstream && !is_index => {
-                    let again = self.fetcher.send(order.url.clone(), order.forwarded.clone()).await?;
-                    Ok(Err(Answer::Skipped(again, Skip::TooLarge)))
-                }
-                fetched => Ok(Ok((fetched?, origin))),
-            }
-        };
-        let (mut fetched, origin) = match fetch::within(timeout, fetching).await {
-            Ok(Ok(page)) => page,
-            Ok(Err(skipped)) => return Ok(skipped),
-            Err(FetchError::TooLarge(limit)) if is_index => return Err(crate::index::too_large(limit).into()),
-            Err(error) => return Err(error.into()),
-        };
-        let reached = fetched.url.clone();
-        if let Some(public) = order.request.url.clone().filter(|_| is_upstream) {
-            fetched.url = public;
-        }
-        // The browser has none of the client's credentials, so it would show some other page.
-        let rendering = (!order.has_credentials).then(|| self.rendering(order, &reached));
-        Ok(Answer::Page(Arc::new(
-            self.pipeline.convert(&order.request, fetched, origin, rendering, order.started).await?,
-        )))
-    }
-
-    /// The page's HTML as the browser builds it, for a filter that converts it with its own settings.
-    pub(super) async fn rendered_html(&self, order: &Order) -> Result<Arc<str>, Failure> {
-        let _place = self.places.try_acquire().map_err(|_| Failure::Overloaded)?;
-        let is_other_site = self
-            .settings
-            .upstream()
-            .is_some_and(|own| own[..Position::BeforePath] != order.url[..Position::BeforePath]);
-        if order.has_credentials || is_other_site {
-            return Err(Failure::NotRendered);
-        }
-        let rendered = self.pipeline.render(&order.request, self.rendering(order, &order.url), &order.url).await;
-        rendered.map(|rendered| rendered.html).ok_or(Failure::NotRendered)
-    }
-
-    fn rendering<'a>(&self, order: &Order, url: &'a Url) -> Rendering<'a> {
-        let left = order.timeout.map_or(Duration::MAX, |whole| whole.saturating_sub(order.started.elapsed()));
-        Rendering {
-            url,
-            wait_for: order.wait_for.unwrap_or(self.settings.playwright_wait_for),
-            timeout: left.min(self.settings.playwright_timeout),
-        }
+        let is_for_all = || entry.is_shareable() && members(&entry.headers.list("vary")).all(is_settled);
+        (self.settings.upstream().is_none() || is_for_all()).then_some(page)
     }
 }

@@ -4,18 +4,24 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
-use url::Url;
+use url::{Position, Url};
 
 use super::Fetched;
 use super::browser::{Browser, WaitFor};
 use super::entry::Entry;
 use super::failure::Failure;
+use super::freshness::Receipt;
+use super::metrics::Metrics;
+use super::queue::Queue;
 use crate::convert::Wants;
 use crate::http::{HeaderList, Headers, MarkdownRequest};
 use crate::pipeline::Input;
 use crate::{Markdown, Source};
+
+/// Between pieces of this size, a conversion looks whether anyone still waits for it.
+const PIECE_BYTES: usize = 64 << 10;
 
 /// How one page is to be rendered.
 #[derive(Clone, Copy)]
@@ -34,25 +40,29 @@ pub(super) struct Rendered {
 pub(super) struct Pipeline {
     pub(super) browser: Option<Browser>,
     /// One for each core. More conversions at once would only hold more memory.
-    cores: Arc<Semaphore>,
+    pub(super) cores: Queue,
+    pub(super) metrics: Metrics,
 }
 
 impl Pipeline {
-    pub(super) fn new(browser: Option<Browser>) -> Self {
-        Self { browser, cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, NonZero::get))) }
+    pub(super) fn new(browser: Option<Browser>, metrics: Metrics) -> Self {
+        Self { browser, cores: Queue::new(std::thread::available_parallelism().map_or(1, NonZero::get)), metrics }
     }
 
-    /// Runs `work` on a thread of its own, and gives the time that it took.
+    /// Runs `work` on a thread of its own, and gives the time that it took. `work` can ask whether it is still awaited.
     pub(super) async fn compute<T: Send + 'static>(
         &self,
-        work: impl FnOnce() -> T + Send + 'static,
+        work: impl FnOnce(&dyn Fn() -> bool) -> T + Send + 'static,
     ) -> Result<(T, Duration), Failure> {
-        let core = Arc::clone(&self.cores).acquire_owned().await.map_err(|_| Failure::Conversion)?;
-        let timed = move || {
-            let (_core, started) = (core, Instant::now());
-            (work(), started.elapsed())
-        };
-        tokio::task::spawn_blocking(timed).await.map_err(|_| Failure::Conversion)
+        let (core, (sender, outcome)) = (self.cores.enter().await, oneshot::channel());
+        tokio::task::spawn_blocking(move || {
+            // The core is given back before the outcome is known, also after a panic.
+            let (sender, core, started) = (sender, core, Instant::now());
+            let done = work(&|| !sender.is_closed());
+            drop(core);
+            let _ = sender.send((done, started.elapsed()));
+        });
+        outcome.await.map_err(|_| Failure::Conversion)
     }
 
     /// `fetched.url` is the page's public address. Without `rendering`, a thin page stays thin.
@@ -60,17 +70,23 @@ impl Pipeline {
         &self,
         request: &MarkdownRequest,
         fetched: Fetched,
-        mut headers: HeaderList,
+        (mut headers, receipt): (HeaderList, Receipt),
         rendering: Option<Rendering<'_>>,
         started: Instant,
     ) -> Result<Entry, Failure> {
-        let Fetched { url, content_type, head, format, body } = fetched;
+        let Fetched { url, content_type, head, format, body, room } = fetched;
         let (converter, public, wants) = (request.site.converter.clone(), url.clone(), wants(request));
-        let work = move || {
-            Input { format, content_type: &content_type, head: &head, url: Some(&public), wants: &wants }
-                .read(&converter, &body)
+        let work = move |is_awaited: &dyn Fn() -> bool| {
+            let input = Input { format, content_type: &content_type, head: &head, url: Some(&public), wants: &wants };
+            let mut reading = input.start(&converter, body.len());
+            body.chunks(PIECE_BYTES).take_while(|_| is_awaited()).for_each(|piece| reading.push(piece));
+            drop(body);
+            // The page keeps its room until it is an entry, or its share of the memory could go uncounted in a queue.
+            is_awaited().then(|| (reading.finish(), room))
         };
-        let (mut converted, busy) = self.compute(work).await?;
+        let (outcome, busy) = self.compute(work).await?;
+        let (mut converted, _room) = outcome.ok_or(Failure::Conversion)?;
+        self.metrics.converted(&request.site, busy);
         let is_thin = converted.markdown.source() == Source::Fallback;
         let mut is_provisional = false;
         if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
@@ -78,19 +94,22 @@ impl Pipeline {
             is_provisional = rendered.is_none();
             if let Some(rendered) = rendered.and_then(|rendered| rendered.markdown.into_rendered()) {
                 converted.markdown = rendered;
-                // The shell's validator says nothing of what its scripts fetched.
+                // The shell's validators say nothing of what its scripts fetched.
                 headers.remove("etag");
+                headers.remove("last-modified");
             }
         }
         let (site, index, public) = (Arc::clone(&request.site), request.index.clone(), request.url.clone());
-        let store = move || {
+        let store = move |_: &dyn Fn() -> bool| {
             let converted = match index {
                 Some(index) => converted.into_index(&index, &site, public.as_ref())?,
                 None => converted,
             };
-            Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))
+            Ok::<_, Failure>(Entry::new(url, (headers, receipt), converted, busy, started.elapsed()))
         };
-        Ok(Entry { is_provisional, ..self.compute(store).await?.0? })
+        let mut entry = self.compute(store).await?.0?;
+        entry.is_provisional = is_provisional;
+        Ok(entry)
     }
 
     /// The page once it has enough content, or as it was last seen. Links are resolved against `public`.
@@ -102,13 +121,21 @@ impl Pipeline {
     ) -> Option<Rendered> {
         let (site, Rendering { url, wait_for, timeout }) = (&request.site, rendering);
         let (browser, started, mut last) = (self.browser.as_ref()?, Instant::now(), None);
+        self.metrics.count(Some(site), "renders");
         let watch = async {
             // The last third of the time is kept for reading a page that never settles.
             let mut tab = browser.open(url, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
-            while let Some((now_at, html)) = tab.look().await? {
-                let base = if url == public { now_at } else { public.clone() };
+            let mut refusal = None;
+            while let Some(sight) = tab.look().await? {
+                // An error page is watched too, since a script on it may go on to the real one.
+                refusal = Some(sight.status).filter(|status| !site.statuses.contains(status));
+                let (now_at, html) = sight.into_page()?;
+                if refusal.is_some() {
+                    continue;
+                }
+                let base = public_address(now_at, url, public);
                 let (converter, html, wants) = (site.converter.clone(), Arc::<str>::from(html), wants(request));
-                let work = move || {
+                let work = move |_: &dyn Fn() -> bool| {
                     let markdown = Input::rendered(Some(&base), &wants).read(&converter, html.as_bytes()).markdown;
                     Rendered { markdown, html }
                 };
@@ -117,13 +144,25 @@ impl Pipeline {
                     break;
                 }
             }
-            std::io::Result::Ok(())
+            refusal.map_or(Ok(()), |status| Err(std::io::Error::other(format!("the browser got the status {status}"))))
         };
         if let Err(error) = timeout_at(started + timeout, watch).await.unwrap_or_else(|late| Err(late.into())) {
             log::warn!("cannot render {}: {error}", super::loggable(url));
+            self.metrics.count(Some(site), "renders_failed");
             return None;
         }
         last
+    }
+}
+
+/// What readers call the address that the browser has come to, given that they call `opened` by the name `public`.
+fn public_address(now_at: Url, opened: &Url, public: &Url) -> Url {
+    match now_at.origin() == opened.origin() {
+        true if now_at[..Position::AfterQuery] == opened[..Position::AfterQuery] => public.clone(),
+        true => {
+            Url::parse(&[&public[..Position::BeforePath], &now_at[Position::BeforePath..]].concat()).unwrap_or(now_at)
+        }
+        false => now_at,
     }
 }
 
@@ -140,10 +179,30 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_is_a_500_and_gives_its_core_back() {
-        let pipeline = Pipeline::new(None);
-        let cores = pipeline.cores.available_permits();
-        let failure = pipeline.compute::<()>(|| panic!("a fault in the converter")).await.unwrap_err();
-        assert_eq!(failure.into_response().status(), 500);
-        assert_eq!(pipeline.cores.available_permits(), cores);
+        let pipeline = pipeline();
+        let failure = pipeline.compute::<()>(|_| panic!("a fault in the converter")).await.unwrap_err();
+        assert_eq!((failure.into_response().status().as_u16(), pipeline.cores.busy()), (500, 0));
+    }
+
+    #[tokio::test]
+    async fn work_learns_that_its_client_has_left() {
+        let ((started, has_started), (stopped, has_stopped)) = (oneshot::channel(), oneshot::channel());
+        let work = move |is_awaited: &dyn Fn() -> bool| {
+            started.send(is_awaited()).unwrap();
+            while is_awaited() {
+                std::thread::yield_now();
+            }
+            stopped.send(()).unwrap();
+        };
+        let pipeline = pipeline();
+        tokio::select! {
+            _ = pipeline.compute(work) => panic!("the work ended while it was awaited"),
+            was_awaited = has_started => assert!(was_awaited.unwrap()),
+        }
+        has_stopped.await.unwrap();
+    }
+
+    fn pipeline() -> Pipeline {
+        Pipeline::new(None, Metrics::new(&crate::config::Config::parse_under(b"", &Default::default()).unwrap()))
     }
 }

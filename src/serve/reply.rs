@@ -6,8 +6,8 @@ use axum::body::Bytes;
 use url::Url;
 
 use super::Server;
-use super::entry::Entry;
 use super::failure::Failure;
+use super::pages::Page;
 use crate::Source;
 use crate::http::{Body, Coding, Figures, Format, Head, HeaderList, Headers, MarkdownRequest, members};
 
@@ -21,8 +21,8 @@ impl Server {
     /// `own_url` is where the client asked, which is where the next part is too.
     pub(super) async fn reply(
         &self,
-        mut request: Box<MarkdownRequest>,
-        entry: &Arc<Entry>,
+        mut request: MarkdownRequest,
+        Page { entry, is_hit }: &Page,
         own_url: Option<Url>,
     ) -> Result<Reply, Failure> {
         let (mut figures, mut headers, mut bytes) =
@@ -39,17 +39,20 @@ impl Server {
         let is_cut = !request.ask.is_plain() || site.default_budget.is_some_and(|most| figures.tokens > most);
         if is_cut || (format == Format::Html && request.index.is_none() && (site.views || site.llms_txt.is_some())) {
             let (ask, url, entry) = (request.ask.clone(), own_url.clone(), Arc::clone(entry));
-            let answer = move || {
+            let answer = move |_: &dyn Fn() -> bool| {
                 let page = entry.page(&site.converter, &figures, ask.view.is_some());
                 page.with_address_fields(&site, url.as_ref()).answer(&ask, &site, url.as_ref())
             };
             // A whole page from the cache does not wait for a core.
-            let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer() }?;
+            let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer(&|| true) }?;
             let Figures { tokens, bytes_out, whole, source, quality, .. } = answer.figures;
             // An index, or an older value, is read back as if it were native.
             let (source, quality) =
                 if source == Source::Native { (figures.source, figures.quality) } else { (source, quality) };
             (figures, bytes) = (Figures { tokens, bytes_out, whole, source, quality, ..figures }, answer.body.into());
+        }
+        if *is_hit {
+            headers.set("age", entry.receipt().age().to_string().as_bytes());
         }
         request.url = Url::parse(&entry.url).ok();
         request.label_markdown(&body, &mut headers);
@@ -62,16 +65,18 @@ impl Server {
 }
 
 impl Reply {
-    /// Makes this a 304 if the client holds it already.
-    pub(super) fn revalidate(&mut self, if_none_match: &[u8]) {
+    /// Makes this a 304 if the client holds it already, and says whether it did.
+    pub(super) fn revalidate(&mut self, if_none_match: &[u8]) -> bool {
         let weak = |tag: &[u8]| tag.strip_prefix(b"W/").unwrap_or(tag).to_vec();
         let is_held =
             self.headers.get("etag").is_some_and(|own| members(if_none_match).any(|tag| weak(tag) == weak(&own)));
-        if is_held || (if_none_match.trim_ascii() == b"*" && self.headers.number(":status") == Some(200)) {
+        let is_held = is_held || (if_none_match.trim_ascii() == b"*" && self.headers.number(":status") == Some(200));
+        if is_held {
             self.headers.set(":status", b"304");
             self.headers.remove("content-type");
             self.headers.remove("content-length");
             self.body = Bytes::new();
         }
+        is_held
     }
 }

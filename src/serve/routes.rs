@@ -14,7 +14,8 @@ use tokio::time::Instant;
 use super::browser::WaitFor;
 use super::failure::{Failure, json};
 use super::headers::{names_markdown, relay};
-use super::pages::{Answer, Order};
+use super::orders::Order;
+use super::pages::Answer;
 use super::{Server, headers, settings, target};
 use crate::http::{self, Headers, RENDER_HEADER};
 
@@ -29,6 +30,7 @@ struct ConvertBody {
 
 pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) -> Response {
     let (started, (parts, body)) = (Instant::now(), request.into_parts());
+    let _counted = server.requests.enter().await;
     let is_get = matches!(parts.method, Method::GET | Method::HEAD);
     // The upstream may have a page of this name.
     let wants_page = server.settings.upstream().is_some()
@@ -37,8 +39,12 @@ pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) 
         "/health" if is_get && !wants_page => Ok(server.health().await),
         "/convert" if parts.method == Method::POST => server.convert(&parts, body, started).await,
         _ if is_get => server.get(&parts, started).await,
-        _ => Err(Failure::Method),
+        "/convert" => Err(Failure::Method("GET, HEAD, POST")),
+        _ => Err(Failure::Method("GET, HEAD")),
     };
+    if let Some(counter) = outcome.as_ref().err().and_then(Failure::counter) {
+        server.pipeline.metrics.count(None, counter);
+    }
     let response = outcome.unwrap_or_else(Failure::into_response);
     let source = response.headers().get("x-markdown-source").and_then(|value| value.to_str().ok()).unwrap_or("-");
     let path = target::without_credentials(parts.uri.path());
@@ -50,11 +56,16 @@ impl Server {
     async fn health(&self) -> Response {
         let browser =
             async { if let Some(browser) = &self.pipeline.browser { browser.is_healthy().await } else { false } };
-        let (playwright, redis) = tokio::join!(browser, self.cache.store.redis_answers());
-        json(&json!({"status": "ok", "playwright": playwright, "redis": redis}))
+        let redis = async { Some(self.cache.redis()?.check().await) };
+        let (playwright, fault) = tokio::join!(browser, redis);
+        let mut health = json!({"status": "ok", "playwright": playwright, "redis": fault == Some(None)});
+        if let Some(fault) = fault.flatten() {
+            health["redis_error"] = fault.to_string().into();
+        }
+        json(&health)
     }
 
-    async fn convert(&self, parts: &Parts, body: Body, started: Instant) -> Result<Response, Failure> {
+    async fn convert(self: &Arc<Self>, parts: &Parts, body: Body, started: Instant) -> Result<Response, Failure> {
         if self.settings.upstream().is_some() {
             return Err(Failure::OtherSite);
         }
@@ -69,10 +80,11 @@ impl Server {
         let order = self.order_url(&asked.url, parts, started)?;
         let bypasses_cache = order.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
         let order = Order { timeout: timeout.transpose()?, wait_for: asked.wait_for, bypasses_cache, ..order };
-        let Answer::Page(entry) = self.page(&order).await? else { return Err(Failure::Conversion) };
+        let Answer::Page(page) = self.page(&order).await? else { return Err(Failure::Conversion) };
 
         let (site, own_url) = (Arc::clone(&order.request.site), target::own_url(parts, &order.request));
-        let mut reply = self.reply(order.request, &entry, own_url).await?;
+        let mut reply = self.reply(*order.request, &page, own_url).await?;
+        self.pipeline.metrics.responded(&site, &reply.figures);
         let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&reply.body).0;
         let (source, signal) = (site.source_name(reply.figures.source), reply.figures.quality.as_str());
         let body = json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
@@ -81,7 +93,7 @@ impl Server {
         Ok(headers::respond(&reply.headers, body.to_string().into()))
     }
 
-    async fn get(&self, parts: &Parts, started: Instant) -> Result<Response, Failure> {
+    async fn get(self: &Arc<Self>, parts: &Parts, started: Instant) -> Result<Response, Failure> {
         let path = parts.uri.path_and_query().map_or("/", |path| path.as_str());
         let url = path.strip_prefix('/').unwrap_or(path);
         if parts.headers.contains_key(RENDER_HEADER) {
@@ -101,13 +113,18 @@ impl Server {
             },
             None => self.order_url(url, parts, started).map(|order| (target::own_url(parts, &order.request), order))?,
         };
+        let (site, metrics) = (Arc::clone(&order.request.site), &self.pipeline.metrics);
         match self.page(&order).await? {
             Answer::Skipped(response, reason) => {
+                metrics.skipped(&site, reason);
                 Ok(relay(response, |headers| order.request.label_skipped(reason, headers)))
             }
-            Answer::Page(entry) => {
-                let mut reply = self.reply(order.request, &entry, own_url).await?;
-                reply.revalidate(&headers::to_list(&parts.headers).list("if-none-match"));
+            Answer::Page(page) => {
+                let mut reply = self.reply(*order.request, &page, own_url).await?;
+                match reply.revalidate(&headers::to_list(&parts.headers).list("if-none-match")) {
+                    true => metrics.count(Some(&site), "not_modified"),
+                    false => metrics.responded(&site, &reply.figures),
+                }
                 Ok(headers::respond(&reply.headers, reply.body.into()))
             }
         }

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use serde_json::{Map, Value};
-use url::Url;
+use url::{Position, Url};
 
+use super::ServeError;
 use super::address::Exemption;
 use super::browser::WaitFor;
+use super::freshness::Policy;
 
 const BROWSER_USER_AGENT: &str =
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36";
@@ -45,9 +47,18 @@ pub(crate) struct Settings {
     /// Sent to origins [default: a current browser's]
     #[arg(long, env, default_value = BROWSER_USER_AGENT, hide_default_value = true)]
     pub(super) user_agent: String,
-    /// Seconds for which a page is cached; 0 turns the cache off
+    /// The most seconds for which a page is served from the cache; 0 turns the cache off
     #[arg(long, env, default_value_t = 3600, value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_SECONDS)))]
     pub(super) cache_ttl: u32,
+    /// Who decides how long a page is served from the cache
+    #[arg(long, env, default_value = "origin", ignore_case = true)]
+    pub(super) cache_policy: Policy,
+    /// A port on BIND_HOST that serves /metrics for Prometheus
+    #[arg(long, env, default_value = "", hide_default_value = true, value_parser = parse_port)]
+    pub(super) metrics_port: Optional<u16>,
+    /// A forward proxy for fetches and the browser, such as http://proxy.internal:3128
+    #[arg(long, env, default_value = "", hide_default_value = true, hide_env_values = true)]
+    fetch_proxy: String,
     /// A Redis to share the cache in [default: a bounded cache in memory]
     #[arg(long, env, hide_env_values = true)]
     pub(super) redis_url: Option<String>,
@@ -65,7 +76,17 @@ pub(crate) struct Settings {
     markgate_config: Option<String>,
 }
 
+/// Unlike an `Option`, clap lets a parser make this empty, as it must be for an empty variable.
+type Optional<T> = Option<T>;
+
 impl Settings {
+    /// It is checked here and not by clap, whose error would show the password.
+    pub(super) fn fetch_proxy(&self) -> Result<Option<Url>, ServeError> {
+        let is_proxy = |url: &Url| url.scheme() == "http" && url[Position::BeforePath..] == *"/";
+        let parse = || Url::parse(&self.fetch_proxy).ok().filter(is_proxy).ok_or(ServeError::Proxy);
+        (!self.fetch_proxy.is_empty()).then(parse).transpose()
+    }
+
     pub(crate) fn config_file(&self) -> Option<PathBuf> {
         set(&self.markgate_config).map(PathBuf::from)
     }
@@ -114,6 +135,10 @@ pub(super) fn seconds(seconds: f64) -> Option<Duration> {
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse().ok().and_then(seconds).ok_or("not a number of seconds above zero")
+}
+
+fn parse_port(text: &str) -> Result<Option<u16>, std::num::ParseIntError> {
+    (!text.is_empty()).then(|| text.parse()).transpose()
 }
 
 fn parse_upstream(text: &str) -> Result<Url, &'static str> {

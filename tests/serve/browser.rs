@@ -107,6 +107,45 @@ fn a_pages_own_requests_meet_the_address_policy() {
 }
 
 #[test]
+fn a_page_that_navigates_by_script_is_followed_under_the_address_policy() {
+    let server = start(&[("ALLOW_HOSTS", ""), ("UPSTREAM", "{origin}")]);
+    server.origin.serve_at("/docs/real", Reply::html(single_page_app("note = '<a href=next>Next</a>'")));
+    let scripts = ["location = '/docs/real'", "onload = () => setTimeout(() => location.replace('/docs/real'), 900)"];
+    for script in scripts {
+        let response = server.get(&server.origin.serve(Reply::html(format!("<p>Moving<script>{script}</script>"))));
+        assert!(
+            response.markdown().contains("[Next](http://site.test/docs/next)"),
+            "{}{}",
+            response.text(),
+            server.log()
+        );
+    }
+    let private = Counting::of_demo();
+    let away = format!("<p>Moving<script>location = 'http://{}/'</script>", private.address);
+    assert_eq!((server.get(&server.origin.serve(Reply::html(away))).content(), private.count()), ("Moving\n", 0));
+    assert_eq!(["renders", "renders_failed"].map(|name| server.metric(name)), [3, 1]);
+}
+
+#[test]
+fn an_error_page_that_the_browser_met_is_a_failed_render_and_is_not_cached() {
+    let server = start(&[]);
+    let path = server.origin.serve(Reply::html(""));
+    // The fetch gets the shell, and the browser, which comes next, gets the error.
+    let (shell, gate) = Reply::html("<p>Loading").stall_after(1);
+    server.origin.serve_at(&path, shell);
+    std::thread::scope(|scope| {
+        let response = scope.spawn(|| server.get(&server.route(&path)));
+        server.process.wait_for(|_| (server.origin.times_asked(&path) == 1).then_some(())).unwrap();
+        server.origin.serve_at(&path, Reply::html(single_page_app("")).status(429));
+        gate.wait();
+        assert_eq!(response.join().unwrap().content(), "Loading\n");
+    });
+    server.wait_for_log("the browser got the status 429");
+    server.origin.serve_at(&path, Reply::html(crate::pages::DEMO));
+    assert!(server.get(&server.route(&path)).markdown().contains("Trawler"));
+}
+
+#[test]
 fn a_script_that_never_ends_gives_the_fallback() {
     let server = start(&[("PLAYWRIGHT_TIMEOUT", "5")]);
     let response = server.ask(Reply::html(ENDLESS));

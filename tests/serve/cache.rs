@@ -1,44 +1,13 @@
-//! The cache, in memory and in real Redis.
+//! What is cached, and how concurrent requests share one fetch.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{Read, Write};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use crate::harness::{Process, Reply, Response};
-use crate::pages::{DEMO, reference_tokens};
-use crate::server::{Counting, Server, signal, spawn_with_id};
-
-struct Redis {
-    process: Process,
-    socket: PathBuf,
-}
-
-impl Redis {
-    fn start(socket: PathBuf) -> Self {
-        let process = spawn_with_id("redis-server", |command| {
-            command.args(["--port", "0", "--save", "", "--unixsocket"]).arg(&socket)
-        });
-        process.wait_for(|log| log.to_lowercase().contains("ready to accept").then_some(())).unwrap();
-        Self { process, socket }
-    }
-
-    fn url(&self) -> String {
-        format!("redis+unix://{}", self.socket.display())
-    }
-
-    fn run<T: redis::FromRedisValue>(&self, command: &mut redis::Cmd) -> T {
-        command.query(&mut redis::Client::open(self.url()).unwrap().get_connection().unwrap()).unwrap()
-    }
-}
-
-fn demo_origin() -> Counting {
-    Counting::start("127.0.0.1", |socket| drop(socket.write_all(DEMO.as_bytes())))
-}
-
-fn headers(response: &Response) -> Vec<(&str, &str)> {
-    response.headers.iter().filter(|(name, _)| *name != "date").collect()
-}
+use crate::harness::{Reply, Request};
+use crate::pages::DEMO;
+use crate::server::{Counting, Server};
 
 #[test]
 fn what_is_cached_and_what_is_not() {
@@ -58,7 +27,7 @@ fn what_is_cached_and_what_is_not() {
     assert_eq!(server.origin.last_request("/pages/4").target, "/pages/4?a=1");
     assert_eq!(server.get(&plain("/pages/0?other")).content(), "New\n");
 
-    let (off, origin) = (Server::start(&[("CACHE_TTL", "0")]), demo_origin());
+    let (off, origin) = (Server::start(&[("CACHE_TTL", "0")]), Counting::of_demo());
     assert_eq!(([(); 2].map(|()| off.get(&origin.route("/")).status), origin.count()), ([200; 2], 2));
 }
 
@@ -77,80 +46,71 @@ fn concurrent_misses_make_one_fetch() {
 }
 
 #[test]
-fn replicas_share_redis_and_an_unreadable_value_is_a_miss() {
-    let (folder, origin) = (tempfile::tempdir().unwrap(), demo_origin());
-    let redis = Redis::start(folder.path().join("redis"));
-    let [first, second] = [(); 2].map(|()| Server::start(&[("REDIS_URL", &redis.url()), ("CACHE_TTL", "500")]));
-    let (miss, hit) = (first.get(&origin.route("/")), second.get(&origin.route("/")));
-    assert_eq!((headers(&hit), hit.markdown(), origin.count()), (headers(&miss), miss.markdown(), 1));
-
-    let [key] = redis.run::<Vec<String>>(redis::cmd("KEYS").arg("*")).try_into().unwrap();
-    assert!(key.strip_prefix("mdproxy:").is_some_and(|hash| hash.len() == 64));
-    assert!((400..=500).contains(&redis.run::<u32>(redis::cmd("TTL").arg(&key))));
-    let value: String = redis.run(redis::cmd("GET").arg(&key));
-    assert!(value.starts_with("markgate 1\n"));
-    for (index, damaged) in
-        [&value.replace("markgate 1", "markgate 2"), &value[..value.len() - 1], "{}"].into_iter().enumerate()
-    {
-        redis.run::<()>(redis::cmd("SET").arg(&key).arg(damaged));
-        assert_eq!((second.get(&origin.route("/")).markdown(), origin.count()), (miss.markdown(), index + 2));
+fn views_and_parts_of_a_cached_page_fetch_and_convert_nothing() {
+    let (server, origin) = (Server::start(&[]), Counting::of_demo());
+    let views = ["view=outline", "view=page", "view=full", "view=links", "section=plans", "query=trawler"];
+    for query in views.into_iter().chain(["budget=150", "budget=150&md_part=2"]) {
+        assert!(!server.get(&origin.route(&format!("/?md_{query}"))).markdown().is_empty());
     }
+    assert_eq!([origin.count(), server.metric("conversions"), server.metric("cache_hits")], [1, 1, 7]);
 }
 
 #[test]
-fn a_value_from_a_release_without_views_still_opens() {
-    let (folder, origin) = (tempfile::tempdir().unwrap(), demo_origin());
-    let redis = Redis::start(folder.path().join("redis"));
-    let server = Server::start(&[("REDIS_URL", &redis.url())]);
-    let get = |query: &str| server.get(&origin.route(&format!("/{query}")));
-    let (page, section) = (get(""), get("?md_section=plans"));
-    let [key] = redis.run::<Vec<String>>(redis::cmd("KEYS").arg("*")).try_into().unwrap();
-    let value: String = redis.run(redis::cmd("GET").arg(&key));
-    let (head, markdown) = value.strip_prefix("markgate 1\n").unwrap().split_once('\n').unwrap();
-    let mut head: serde_json::Map<String, serde_json::Value> = serde_json::from_str(head).unwrap();
-    // Each of these was added to format 1, the later one first.
-    for added in ["views", "blocks"] {
-        head.remove(added).unwrap();
-        let older = format!("markgate 1\n{}\n{markdown}", serde_json::to_string(&head).unwrap());
-        redis.run::<()>(redis::cmd("SET").arg(&key).arg(older));
-        let (fetches, hit) = (origin.count(), get(""));
-        assert_eq!((hit.content(), hit.header("x-markdown-source")), (page.content(), Some("extracted")));
-        assert_eq!(hit.header("x-markdown-tokens"), Some(&*reference_tokens(hit.markdown())));
-        assert!(get("?md_budget=150").markdown().contains("[Next part]"));
-        assert_eq!(origin.count(), fetches);
-        // It does not know the page's ids, so a view must not be made from it.
-        assert_eq!((get("?md_section=plans").markdown(), origin.count()), (section.markdown(), fetches + 1));
-    }
+fn a_client_that_leaves_ends_its_fetch() {
+    let (server, (closed, is_closed)) = (Server::start(&[("REQUEST_TIMEOUT", "600")]), mpsc::channel());
+    let origin = Counting::start("127.0.0.1", move |socket| closed.send(socket.read(&mut [0]).unwrap_or(0)).unwrap());
+    let client = Request::get(&origin.route("/")).send_only(server.address);
+    server.process.wait_for(|_| (origin.count() == 1).then_some(())).unwrap();
+    drop(client);
+    assert_eq!(is_closed.recv_timeout(Duration::from_secs(120)), Ok(0));
+    server.wait_for_metric("active_pages", 0);
+    assert_eq!(server.metric("conversions"), 0);
 }
 
 #[test]
-fn losing_redis_under_load_fails_no_request() {
-    let (folder, origin) = (tempfile::tempdir().unwrap(), demo_origin());
-    let mut redis = Redis::start(folder.path().join("redis"));
-    let server = Server::start(&[("REDIS_URL", &redis.url())]);
-    let wait_for_health =
-        |is_up: bool| server.process.wait_for(|_| (server.health()["redis"] == is_up).then_some(())).unwrap();
-    for fault in ["STOP", "KILL"] {
-        wait_for_health(true);
-        thread::scope(|scope| {
-            for client in 0..4 {
-                let (server, origin) = (&server, &origin);
-                scope.spawn(move || {
-                    (0..25).for_each(|turn| {
-                        assert_eq!(server.get(&origin.route(&format!("/{client}/{}", turn % 5))).status, 200)
-                    })
-                });
-            }
-            signal(&redis.process, fault);
-        });
-        wait_for_health(false);
-        if fault == "STOP" {
-            signal(&redis.process, "CONT")
-        } else {
-            redis = Redis::start(redis.socket.clone())
+fn a_fetch_goes_on_for_another_client_that_waits() {
+    let (server, gate) = (Server::start(&[("REQUEST_TIMEOUT", "600")]), Arc::new(Mutex::new(())));
+    let (closed, passing) = (gate.lock().unwrap(), Arc::clone(&gate));
+    let origin = Counting::start("127.0.0.1", move |socket| drop((passing.lock(), socket.write_all(b"<p>Kale"))));
+    let request = Request::get(&origin.route("/"));
+    let first = request.send_only(server.address);
+    server.process.wait_for(|_| (origin.count() == 1).then_some(())).unwrap();
+    thread::scope(|scope| {
+        let second = scope.spawn(|| server.send(&request));
+        server.wait_for_metric("active_requests", 2);
+        drop(first);
+        server.wait_for_metric("active_requests", 1);
+        drop(closed);
+        assert_eq!((second.join().unwrap().content(), origin.count()), ("Kale\n", 1));
+    });
+}
+
+#[test]
+fn a_cookie_from_a_redirect_lasts_for_that_fetch() {
+    let server = Server::start(&[]);
+    let page = server.origin.serve(Reply::html("<p>Kale"));
+    let gate = Reply::html("").status(302).header("location", &page).header("set-cookie", "seen=1; Path=/; HttpOnly");
+    let gate = gate.header("set-cookie", "other=1; Path=/elsewhere").header("set-cookie", "old=1; Max-Age=0");
+    let response = server.ask(gate);
+    assert_eq!((response.content(), response.header("set-cookie")), ("Kale\n", None));
+    assert_eq!(server.origin.last_request(&page).headers.get("cookie"), Some("seen=1"));
+    server.get(&server.route(&page));
+    assert_eq!(server.origin.last_request(&page).headers.get("cookie"), None);
+}
+
+#[test]
+fn a_site_that_redirects_to_itself_until_its_cookie_comes_back_is_read() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let route = format!("/http://{}/", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut socket in listener.incoming().flatten() {
+            let (_, headers) = crate::harness::read_head(&mut std::io::BufReader::new(&socket)).unwrap();
+            let head = match headers.get("cookie") {
+                Some("seen=1") => "200 OK\r\ncontent-type: text/html",
+                _ => "302 Found\r\nlocation: /\r\nset-cookie: seen=1",
+            };
+            write!(socket, "HTTP/1.1 {head}\r\nconnection: close\r\n\r\n<p>Kale").unwrap();
         }
-        wait_for_health(true);
-        let (before, route) = (origin.count(), origin.route(&format!("/{fault}")));
-        assert_eq!(([(); 2].map(|()| server.get(&route).status), origin.count()), ([200; 2], before + 1));
-    }
+    });
+    assert_eq!(Server::start(&[]).get(&route).content(), "Kale\n");
 }

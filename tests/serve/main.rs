@@ -6,12 +6,17 @@
 mod addresses;
 mod browser;
 mod cache;
+mod forward_proxy;
+mod freshness;
 #[allow(dead_code, unused_imports, reason = "the proxy suite uses the rest")]
 #[path = "../proxy/harness/mod.rs"]
 mod harness;
+mod load;
+mod metrics;
 #[allow(dead_code, reason = "the proxy suite uses the rest")]
 #[path = "../proxy/pages.rs"]
 mod pages;
+mod redis;
 mod routes;
 mod server;
 mod upstream;

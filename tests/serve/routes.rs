@@ -1,7 +1,7 @@
 //! Routes, variables, statuses and headers.
 
 use std::io::{BufReader, Read, Write};
-use std::sync::{Arc, Barrier, RwLock, mpsc};
+use std::sync::{Arc, Barrier};
 use std::thread;
 use std::time::Duration;
 
@@ -105,7 +105,11 @@ fn each_error_has_its_status() {
     server.origin.serve_at("/loop", Reply::html("").status(302).header("location", "/loop"));
     assert_error(&server.get("/ftp://127.0.0.1/"), 400, "ftp");
     assert_error(&server.get("/"), 400, "not a URL");
-    assert_error(&server.send(&Request::get("/health").method("DELETE")), 405, "GET");
+    for (path, allowed) in [("/health", "GET, HEAD"), ("/convert", "GET, HEAD, POST")] {
+        let response = server.send(&Request::get(path).method("DELETE"));
+        assert_error(&response, 405, "GET");
+        assert_eq!(response.header("allow"), Some(allowed));
+    }
     assert_error(&server.get(&endless.route("/")), 413, "50000");
     assert_error(&server.ask(Reply::html(gzip(" ".repeat(60_000))).header("content-encoding", "gzip")), 413, "50000");
     assert_error(&server.ask(Reply::new("image/png", "x")), 415, "image/png");
@@ -131,26 +135,6 @@ fn a_dripping_body_stops_at_the_timeout() {
     let (status, answer) =
         Server::start(&[]).post(&json!({"url": &dripping.route("/")[1..], "timeout": 0.2}).to_string());
     assert!(status == 408 && answer["error"].as_str().unwrap().contains("200ms"));
-}
-
-#[test]
-fn overload_is_refused_while_the_rest_wait() {
-    const PLACES: usize = 64;
-    let server = Server::start(&[("REQUEST_TIMEOUT", "120")]);
-    let gate = Arc::new(RwLock::new(()));
-    let (closed, passing) = (gate.write().unwrap(), Arc::clone(&gate));
-    let origin = Counting::start("127.0.0.1", move |socket| drop((passing.read(), socket.write_all(b"<p>Kale"))));
-    let (sender, statuses) = mpsc::channel();
-    thread::scope(|scope| {
-        for page in 0..200 {
-            let (server, sender, route) = (&server, sender.clone(), origin.route(&format!("/{page}")));
-            scope.spawn(move || sender.send(server.get(&route).status).unwrap());
-        }
-        let refused: Vec<_> = statuses.iter().take(200 - PLACES).collect();
-        assert_eq!(server.health()["status"], "ok");
-        drop(closed);
-        assert_eq!((refused, statuses.iter().take(PLACES).collect()), (vec![503; 200 - PLACES], vec![200; PLACES]));
-    });
 }
 
 #[test]

@@ -28,8 +28,13 @@ impl Server {
 
     pub fn try_start(variables: &[(&str, &str)]) -> Result<Self, String> {
         let (origin, scratch) = (Origin::start(), tempfile::tempdir().unwrap());
-        let defaults =
-            [("BIND_PORT", "0"), ("ALLOW_HOSTS", "127.0.0.1"), ("ENABLE_PLAYWRIGHT", "false"), ("REDIS_URL", "")];
+        let defaults = [
+            ("BIND_PORT", "0"),
+            ("METRICS_PORT", "0"),
+            ("ALLOW_HOSTS", "127.0.0.1"),
+            ("ENABLE_PLAYWRIGHT", "false"),
+            ("REDIS_URL", ""),
+        ];
         let url = format!("http://{}", origin.address());
         let process = spawn_with_id(env!("CARGO_BIN_EXE_markgate"), |command| {
             let values = variables.iter().map(|(name, value)| (name, value.replace("{origin}", &url)));
@@ -71,6 +76,29 @@ impl Server {
 
     pub fn health(&self) -> Value {
         serde_json::from_slice(&self.get("/health").body).unwrap()
+    }
+
+    /// What Prometheus would read.
+    pub fn metrics(&self) -> String {
+        let address =
+            self.log().split_once("metrics at http://").unwrap().1.split('/').next().unwrap().parse().unwrap();
+        Request::get("/metrics").open(address).unwrap().finish().unwrap().text().to_owned()
+    }
+
+    /// The value of a series, named without `markgate_`. The total needs no braces.
+    pub fn metric(&self, series: &str) -> usize {
+        let metrics = self.metrics();
+        let mut rows = metrics.lines().filter_map(|line| line.strip_prefix("markgate_")?.rsplit_once(' '));
+        let row = rows.find(|(name, _)| name.trim_end_matches("{}") == series);
+        row.unwrap_or_else(|| panic!("no {series} in:\n{metrics}")).1.parse().unwrap()
+    }
+
+    pub fn wait_for_metric(&self, series: &str, value: usize) {
+        self.process.wait_for(|_| (self.metric(series) == value).then_some(())).unwrap();
+    }
+
+    pub fn wait_for_log(&self, text: &str) {
+        self.process.wait_for(|log| log.contains(text).then_some(())).unwrap();
     }
 
     pub fn log(&self) -> String {
@@ -119,6 +147,10 @@ impl Counting {
             }
         });
         origin
+    }
+
+    pub fn of_demo() -> Self {
+        Self::start("127.0.0.1", |socket| drop(socket.write_all(crate::pages::DEMO.as_bytes())))
     }
 
     pub fn count(&self) -> usize {

@@ -14,8 +14,6 @@ use crate::config::Config;
 use crate::filter::decision::{Outcome, Report};
 use crate::http::{Figures, Format, Skip};
 
-const SOURCES: [Source; 5] = [Source::Native, Source::Extracted, Source::Converted, Source::Rendered, Source::Fallback];
-
 pub(super) struct Telemetry {
     total: Metrics,
     /// For each `name` in the configuration's `sites`.
@@ -59,7 +57,7 @@ fn summary(outcome: &Outcome) -> String {
 }
 
 struct Metrics {
-    responses: [(Source, Metric); SOURCES.len()],
+    responses: [(Source, Metric); Source::ALL.len()],
     skips: [(Skip, Metric); Skip::ALL.len()],
     not_modified: Metric,
     refused: Metric,
@@ -75,7 +73,7 @@ impl Metrics {
         let define = |kind, name: &str| Metric::define(kind, &format!("markgate_{}{suffix}", name.replace('-', "_")));
         let counter = |name: &str| define(MetricType::Counter, name);
         Self {
-            responses: SOURCES.map(|source| (source, counter(&format!("responses_{}", source.as_str())))),
+            responses: Source::ALL.map(|source| (source, counter(&format!("responses_{}", source.as_str())))),
             skips: Skip::ALL.map(|reason| (reason, counter(&format!("skipped_{}", reason.as_str())))),
             not_modified: counter("not_modified"),
             refused: counter("refused"),

@@ -3,6 +3,7 @@
 //! A pipe opens no port that a page or another user could reach, and Chromium exits when it closes,
 //! even if this process is killed. The few calls needed do not justify a client's generated protocol.
 
+use std::collections::HashSet;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -10,6 +11,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -44,9 +47,59 @@ pub(super) struct Chromium {
     unfinished: Vec<u8>,
     max_message_bytes: usize,
     last_id: u64,
-    /// The frame and name of each lifecycle event so far.
-    pub(super) lifecycle: Vec<(Value, Value)>,
+    pub(super) lifecycle: Lifecycle,
     _process: Process,
+}
+
+/// How far one frame has come.
+#[derive(Default)]
+pub(super) struct Lifecycle {
+    pub(super) frame: String,
+    /// How many documents it has begun.
+    pub(super) documents: u64,
+    /// The events of the last of them.
+    events: HashSet<String>,
+}
+
+/// An answer to a call, or an event.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Message {
+    id: u64,
+    result: Value,
+    error: Option<Refusal>,
+    method: String,
+    session_id: String,
+    params: Event,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Refusal {
+    message: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Event {
+    frame_id: String,
+    name: String,
+}
+
+impl Lifecycle {
+    pub(super) fn has(&self, event: &str) -> bool {
+        self.documents > 0 && self.events.contains(event)
+    }
+
+    fn note(&mut self, event: &Event) {
+        if event.frame_id != self.frame {
+            return;
+        }
+        if event.name == "init" {
+            self.documents += 1;
+            self.events.clear();
+        }
+        self.events.insert(event.name.clone());
+    }
 }
 
 /// Kills the browser and removes its profile when dropped, and only then gives up its place.
@@ -74,49 +127,63 @@ impl Chromium {
             unfinished: Vec::new(),
             max_message_bytes,
             last_id: 0,
-            lifecycle: Vec::new(),
+            lifecycle: Lifecycle::default(),
             _process,
         })
     }
 
-    /// Calls `method` in a session, or on the browser if that is null, and waits for the result.
-    pub(super) async fn call(&mut self, session: &Value, method: &str, parameters: Value) -> io::Result<Value> {
+    /// Calls `method` in a session, or on the browser if that is empty, and waits for the result.
+    pub(super) async fn call<T: DeserializeOwned>(
+        &mut self,
+        session: &str,
+        method: &str,
+        parameters: Value,
+    ) -> io::Result<T> {
+        let answer = self.try_call(session, method, parameters).await?;
+        answer.map_err(|refusal| io::Error::other(format!("{method}: {}", refusal.message)))
+    }
+
+    /// The same, where a refusal need not end the render.
+    pub(super) async fn try_call<T: DeserializeOwned>(
+        &mut self,
+        session: &str,
+        method: &str,
+        parameters: Value,
+    ) -> io::Result<Result<T, Refusal>> {
         let id = self.send(session, method, parameters).await?;
         loop {
-            let mut message = self.receive().await?;
-            match message.get("error") {
-                _ if message["id"] != id => {}
-                Some(error) => return Err(io::Error::other(format!("{method}: {}", error["message"]))),
-                None => return Ok(message["result"].take()),
+            let message = self.receive().await?;
+            match message.error {
+                _ if message.id != id => {}
+                Some(refusal) => return Ok(Err(refusal)),
+                None => return Ok(Ok(serde_json::from_value(message.result)?)),
             }
         }
     }
 
-    async fn send(&mut self, session: &Value, method: &str, parameters: Value) -> io::Result<u64> {
+    async fn send(&mut self, session: &str, method: &str, parameters: Value) -> io::Result<u64> {
         self.last_id += 1;
         let mut message = json!({"id": self.last_id, "method": method, "params": parameters});
-        if !session.is_null() {
-            message["sessionId"] = session.clone();
+        if !session.is_empty() {
+            message["sessionId"] = session.into();
         }
         self.commands.write_all(format!("{message}\0").as_bytes()).await.map(|()| self.last_id)
     }
 
     /// The next message, after dealing with those that any caller would have to.
-    pub(super) async fn receive(&mut self) -> io::Result<Value> {
+    pub(super) async fn receive(&mut self) -> io::Result<Message> {
         let room = self.max_message_bytes.saturating_sub(self.unfinished.len()) as u64;
         (&mut self.messages).take(room).read_until(0, &mut self.unfinished).await?;
         let bytes = std::mem::take(&mut self.unfinished);
         let json = bytes.strip_suffix(&[0]).ok_or_else(|| self.broke_off(bytes.len()))?;
         // A page's text may hold half a surrogate pair, which spoils only the message that quotes it.
-        let message: Value = serde_json::from_slice(json).unwrap_or_default();
-        match message["method"].as_str() {
-            Some("Page.lifecycleEvent") if self.lifecycle.len() < 4096 => {
-                self.lifecycle.push((message["params"]["frameId"].clone(), message["params"]["name"].clone()));
+        let message: Message = serde_json::from_slice(json).unwrap_or_default();
+        match &*message.method {
+            "Page.lifecycleEvent" => self.lifecycle.note(&message.params),
+            "Page.javascriptDialogOpening" => {
+                self.send(&message.session_id, "Page.handleJavaScriptDialog", json!({"accept": false})).await?;
             }
-            Some("Page.javascriptDialogOpening") => {
-                self.send(&message["sessionId"], "Page.handleJavaScriptDialog", json!({"accept": false})).await?;
-            }
-            Some("Inspector.targetCrashed") => {
+            "Inspector.targetCrashed" => {
                 return Err(io::Error::new(io::ErrorKind::BrokenPipe, "the page crashed"));
             }
             _ => {}

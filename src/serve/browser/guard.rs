@@ -2,13 +2,14 @@
 //! address of every connection: redirects, workers and WebSockets included.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
+use super::forward;
 use crate::serve::address::Policy;
 
 /// More connections than a real page holds open at once.
@@ -51,10 +52,19 @@ async fn relay(mut browser: TcpStream, policy: Arc<Policy>) -> io::Result<()> {
     }
     let host = String::from_utf8_lossy(&counted(&mut browser).await?).into_owned();
     let port = browser.read_u16().await?;
-    let is_allowed = |address: IpAddr| policy.is_upstream(&host, port) || policy.allows(&host, address);
-    let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await?;
-    let allowed: Vec<_> = found.filter(|address| is_allowed(address.ip())).collect();
     let reply = |status| [VERSION, status, 0, 1, 0, 0, 0, 0, 0, 0];
+    let (name, is_upstream) = (host.trim_matches(['[', ']']), policy.is_upstream(&host, port));
+    let found = tokio::net::lookup_host((name, port)).await?;
+    let (allowed, refused): (Vec<_>, Vec<_>) = found.partition(|it| is_upstream || policy.allows(&host, it.ip()));
+    if let Some(proxy) = policy.proxy.as_ref().filter(|_| !is_upstream) {
+        // The proxy chooses among the addresses, so each must be allowed.
+        if !refused.is_empty() {
+            return browser.write_all(&reply(NOT_ALLOWED)).await;
+        }
+        browser.write_all(&reply(SUCCEEDED)).await?;
+        let authority = if name.contains(':') { format!("[{name}]:{port}") } else { format!("{name}:{port}") };
+        return forward::relay(browser, proxy, &authority).await;
+    }
     let Ok(mut server) = TcpStream::connect(&allowed[..]).await else {
         return browser.write_all(&reply(NOT_ALLOWED)).await;
     };

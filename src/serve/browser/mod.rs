@@ -1,7 +1,9 @@
 //! Rendering a thin page in headless Chromium: a fresh browser each time, always closed.
 
 mod chromium;
+mod forward;
 mod guard;
+mod tab;
 
 use std::io;
 use std::path::PathBuf;
@@ -9,20 +11,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
-use tokio::sync::{Mutex, Semaphore};
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use serde::de::IgnoredAny;
+use serde_json::json;
+use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout};
 use url::Url;
 
 use super::address::Policy;
+use super::queue::Queue;
 use chromium::Chromium;
 use guard::Guard;
+use tab::Tab;
 
 /// Each takes about 300 MB and a core.
 const MAX_BROWSERS: usize = 4;
-/// How long a page that is still thin after the wait condition is watched for content, and how often.
-const PATIENCE: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(250);
 /// How long one proof that the browser starts is good for.
 const HEALTH_AGE: Duration = Duration::from_secs(60);
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(20);
@@ -37,28 +39,42 @@ pub(crate) enum WaitFor {
     DomContentLoaded,
 }
 
+impl WaitFor {
+    /// The name of the lifecycle event.
+    fn event(self) -> &'static str {
+        match self {
+            Self::NetworkIdle => "networkIdle",
+            Self::Load => "load",
+            Self::DomContentLoaded => "DOMContentLoaded",
+        }
+    }
+}
+
 pub(super) struct Browser {
     program: PathBuf,
     user_agent: String,
     policy: Arc<Policy>,
-    places: Arc<Semaphore>,
+    pub(super) places: Queue,
     /// When it was last tried, and whether it answered.
     health: Mutex<Option<(Instant, bool)>>,
 }
 
-/// A page that has loaded.
-pub(super) struct Tab {
-    chromium: Chromium,
-    session: Value,
-    max_bytes: usize,
-    /// When looking for content ends; `None` before the first look.
-    patient_until: Option<Instant>,
-    _guard: Guard,
+/// The answer to a call that makes something. It has the one id that the call gives.
+#[derive(Deserialize)]
+struct Made {
+    #[serde(rename = "browserContextId", alias = "targetId", alias = "sessionId")]
+    id: String,
+}
+
+#[derive(Deserialize)]
+struct Navigation {
+    #[serde(rename = "errorText")]
+    error: Option<String>,
 }
 
 impl Browser {
     pub(super) fn new(program: PathBuf, user_agent: String, policy: Arc<Policy>) -> Self {
-        Self { program, user_agent, policy, places: Arc::new(Semaphore::new(MAX_BROWSERS)), health: Mutex::default() }
+        Self { program, user_agent, policy, places: Queue::new(MAX_BROWSERS), health: Mutex::default() }
     }
 
     /// Whether the browser really starts and answers. Callers share one trial, so frequent checks start no more browsers.
@@ -69,21 +85,18 @@ impl Browser {
         }
         // The trial has a place of its own, so that busy renders do not fail it.
         let trial = async {
-            self.launch(&Arc::new(Semaphore::new(1)), 0)
-                .await?
-                .call(&Value::Null, "Browser.getVersion", json!({}))
-                .await
+            self.launch(&Queue::new(1), 0).await?.call::<IgnoredAny>("", "Browser.getVersion", json!({})).await
         };
         health.insert((Instant::now(), matches!(timeout(HEALTH_TIMEOUT, trial).await, Ok(Ok(_))))).1
     }
 
-    async fn launch(&self, places: &Arc<Semaphore>, max_bytes: usize) -> io::Result<Chromium> {
-        let place = Arc::clone(places).acquire_owned().await.map_err(io::Error::other)?;
+    async fn launch(&self, places: &Queue, max_bytes: usize) -> io::Result<Chromium> {
+        let place = places.enter().await.ok_or(io::ErrorKind::Interrupted)?;
         // JSON spells a character in up to six bytes.
         Chromium::launch(&self.program, max_bytes.saturating_mul(6).saturating_add(1 << 20), place)
     }
 
-    /// Loads `url`. A page that keeps the network busy never meets its condition, so waiting ends at `wait_until`.
+    /// Starts to load `url`. Waiting for the condition ends at `wait_until`.
     pub(super) async fn open(
         &self,
         url: &Url,
@@ -92,23 +105,21 @@ impl Browser {
         max_bytes: usize,
     ) -> io::Result<Tab> {
         let mut chromium = self.launch(&self.places, max_bytes).await?;
-        let (guard, browser) = (Guard::start(Arc::clone(&self.policy)).await?, &Value::Null);
+        let (guard, browser) = (Guard::start(Arc::clone(&self.policy)).await?, "");
         // Without the second setting, loopback addresses would bypass the proxy.
         let proxy =
             json!({"proxyServer": format!("socks5://127.0.0.1:{}", guard.port), "proxyBypassList": "<-loopback>"});
-        let context = chromium.call(browser, "Target.createBrowserContext", proxy).await?["browserContextId"].take();
-        chromium
-            .call(browser, "Browser.setDownloadBehavior", json!({"behavior": "deny", "browserContextId": context}))
-            .await?;
+        let Made { id: context } = chromium.call(browser, "Target.createBrowserContext", proxy).await?;
+        let downloads = json!({"behavior": "deny", "browserContextId": context});
+        chromium.call::<IgnoredAny>(browser, "Browser.setDownloadBehavior", downloads).await?;
         for name in ["geolocation", "notifications", "camera", "microphone"] {
             let denial = json!({"permission": {"name": name}, "setting": "denied", "browserContextId": context});
-            chromium.call(browser, "Browser.setPermission", denial).await?;
+            chromium.call::<IgnoredAny>(browser, "Browser.setPermission", denial).await?;
         }
-        let target = chromium
-            .call(browser, "Target.createTarget", json!({"url": "about:blank", "browserContextId": context}))
-            .await?;
-        let attach = json!({"targetId": target["targetId"], "flatten": true});
-        let session = chromium.call(browser, "Target.attachToTarget", attach).await?["sessionId"].take();
+        let blank = json!({"url": "about:blank", "browserContextId": context});
+        let Made { id: target } = chromium.call(browser, "Target.createTarget", blank).await?;
+        let attach = json!({"targetId": target, "flatten": true});
+        let Made { id: session } = chromium.call(browser, "Target.attachToTarget", attach).await?;
         let set_up = [
             ("Page.enable", json!({})),
             ("Inspector.enable", json!({})),
@@ -120,63 +131,14 @@ impl Browser {
             ),
         ];
         for (method, parameters) in set_up {
-            chromium.call(&session, method, parameters).await?;
+            chromium.call::<IgnoredAny>(&session, method, parameters).await?;
         }
-        chromium.lifecycle.clear();
-        let navigation = chromium.call(&session, "Page.navigate", json!({"url": url.as_str()})).await?;
-        if let Some(error) = navigation["errorText"].as_str() {
-            return Err(io::Error::other(error.to_owned()));
+        // A tab's main frame has the tab's id.
+        chromium.lifecycle.frame = target;
+        let navigation: Navigation = chromium.call(&session, "Page.navigate", json!({"url": url.as_str()})).await?;
+        if let Some(error) = navigation.error {
+            return Err(io::Error::other(error));
         }
-        let event = match wait_for {
-            WaitFor::NetworkIdle => "networkIdle",
-            WaitFor::Load => "load",
-            WaitFor::DomContentLoaded => "DOMContentLoaded",
-        };
-        // Only what follows the last `init` is about the document that the frame holds now.
-        let is_met = |events: &[(Value, Value)]| {
-            let mut names =
-                events.iter().rev().filter(|(frame, _)| *frame == navigation["frameId"]).map(|(_, name)| name);
-            names.find(|name| *name == event || *name == "init").is_some_and(|name| name == event)
-                && names.any(|name| name == "init")
-        };
-        while !is_met(&chromium.lifecycle) {
-            let Ok(message) = timeout_at(wait_until, chromium.receive()).await else { break };
-            message?;
-        }
-        Ok(Tab { chromium, session, max_bytes, patient_until: None, _guard: guard })
-    }
-}
-
-impl Tab {
-    /// The page's address and HTML as they are now; after a pause, unless this is the first look.
-    /// `None` once the page has had its time.
-    pub(super) async fn look(&mut self) -> io::Result<Option<(Url, String)>> {
-        match self.patient_until {
-            Some(end) if Instant::now() >= end => return Ok(None),
-            Some(_) => sleep(POLL).await,
-            None => self.patient_until = Some(Instant::now() + PATIENCE),
-        }
-        // `getHTML` writes the shadow roots that it is given as templates.
-        let script = format!(
-            "(() => {{ const shadowRoots = [], visit = root => root.querySelectorAll('*').forEach(it => \
-             it.shadowRoot && (shadowRoots.push(it.shadowRoot), visit(it.shadowRoot))); visit(document); \
-             const root = document.documentElement, html = root.cloneNode().outerHTML + root.getHTML({{shadowRoots}}); \
-             return [location.href, html.length > {} ? null : html.toWellFormed()]; }})()",
-            self.max_bytes
-        );
-        let result = self
-            .chromium
-            .call(&self.session, "Runtime.evaluate", json!({"expression": script, "returnByValue": true}))
-            .await?;
-        let value = &result["result"]["value"];
-        // A failed navigation leaves Chromium's own error page, which is not the site's content.
-        let url = value[0]
-            .as_str()
-            .and_then(|url| Url::parse(url).ok())
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
-        let html = value[1].as_str().filter(|html| html.len() <= self.max_bytes);
-        url.zip(html.map(str::to_owned))
-            .map(Some)
-            .ok_or_else(|| io::Error::other("the page is too large, or left its site"))
+        Ok(Tab { chromium, session, wait_for, wait_until, max_bytes, watched: None, _guard: guard })
     }
 }

@@ -16,6 +16,8 @@ use std::sync::LazyLock;
 
 pub use client::{Exchange, Protocol, Request, Response};
 pub use envoy::{Envoy, envoy_binary};
+#[allow(unused_imports, reason = "only the server's suite has origins of its own")]
+pub use message::read_head;
 pub use nginx::Nginx;
 pub use nginx_wasm::NginxWasm;
 pub use origin::{Origin, Reply};
