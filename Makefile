@@ -37,8 +37,11 @@ module: ## Build dist/markgate.wasm alone
 	@mkdir -p dist
 	install -m 644 "$(TARGET_DIR)/$(WASM)/wasm/markgate.wasm" dist/markgate.wasm
 
-lint: ## Check formatting, then run clippy on each build and shellcheck on each script
+lint: ## Check the formatting, the dependencies' licences, the scripts and the workflow, and run clippy on each build
 	$(CARGO) fmt --all --check
+	scripts/with.sh rust cargo-deny -- cargo deny --locked check licenses bans
+	scripts/with.sh shellcheck -- shellcheck scripts/*.sh fuzz/seed.sh .ci/run
+	scripts/with.sh shellcheck actionlint -- actionlint .github/workflows/*.yml
 	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked $(MODULE) -- -D warnings
 	$(CARGO) clippy --locked -- -D warnings
@@ -46,4 +49,3 @@ lint: ## Check formatting, then run clippy on each build and shellcheck on each 
 	$(CARGO) clippy --locked --package markgate-bench --all-targets -- -D warnings
 	$(CARGO) clippy --locked $(PEERS) -- -D warnings
 	$(CARGO) clippy --locked --package markgate-fuzz --no-default-features -- -D warnings
-	scripts/with.sh shellcheck -- shellcheck scripts/*.sh fuzz/seed.sh .ci/run

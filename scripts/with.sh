@@ -9,6 +9,7 @@ set -euo pipefail
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/markgate"
 rust_version=1.96.0
 default_envoy_version=1.40.2
+cargo_deny_version=0.19.0
 wasm_target=wasm32-unknown-unknown
 generators=(mkdocs==1.6.1 mkdocs-material==9.8.3 sphinx==8.1.3 alabaster==1.0.0)
 
@@ -113,6 +114,33 @@ need_shellcheck() {
   fi
 }
 
+need_actionlint() {
+  PATH="$PATH:$cache/actionlint/bin"
+  if has actionlint; then
+    return
+  elif has micromamba; then
+    from_conda "$cache/actionlint" actionlint
+  elif has go; then
+    say "installing actionlint into $cache/actionlint"
+    GOBIN="$cache/actionlint/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 >&2
+  else
+    fail "actionlint is not on PATH; install it, or install micromamba or Go"
+  fi
+}
+
+# Name it after `rust`, which it may be built with.
+need_cargo_deny() {
+  PATH="$PATH:$cache/cargo-deny/bin"
+  if has cargo-deny; then
+    return
+  elif has micromamba; then
+    from_conda "$cache/cargo-deny" "cargo-deny=$cargo_deny_version"
+  else
+    say "installing cargo-deny into $cache/cargo-deny"
+    cargo install --quiet --locked --root "$cache/cargo-deny" "cargo-deny@$cargo_deny_version" >&2
+  fi
+}
+
 # The tests assert on what these versions write, so a copy that the machine has is not used.
 need_generators() {
   local key
@@ -146,11 +174,13 @@ while [[ ${1:-} != -- ]]; do
     rust) need_rust ;;
     envoy) need_envoy ;;
     shellcheck) need_shellcheck ;;
+    actionlint) need_actionlint ;;
+    cargo-deny) need_cargo_deny ;;
     generators) need_generators ;;
     nginx | redis-server) need_program "$1" "$1" ;;
     # conda-forge has no Chromium.
     chromium) [[ -n ${CHROMIUM:-} ]] || need_program chromium ;;
-    *) fail "usage: with.sh [rust] [envoy] [shellcheck] [nginx] [redis-server] [chromium] [generators] -- COMMAND..." ;;
+    *) fail "usage: with.sh TOOL... -- COMMAND..., where \"${1:-}\" is not a tool that this script knows" ;;
   esac
   shift
 done
