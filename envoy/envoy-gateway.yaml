@@ -18,7 +18,7 @@ spec:
         type: Image
         image:
           # The Dockerfile's `plugin` target.
-          url: registry.example.com/markgate:0.1.0
+          url: registry.example.com/markgate:0.2.0
       # `true` could let HTML out as text/markdown after a trap. The patch below reloads the module instead.
       failOpen: false
       # Leave md_suffix off where a SecurityPolicy guards only some paths: see docs/envoy.md.

@@ -36,7 +36,7 @@ spec:
                 code:
                   remote:
                     # The Dockerfile's `plugin` target.
-                    http_uri: { uri: "oci://registry.example.com/markgate:0.1.0", timeout: 30s }
+                    http_uri: { uri: "oci://registry.example.com/markgate:0.2.0", timeout: 30s }
     # It goes first, so that authentication and authorization see the path without md_suffix's `.md`.
     - applyTo: HTTP_FILTER
       match:

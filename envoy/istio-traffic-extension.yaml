@@ -14,7 +14,7 @@ spec:
   phase: AUTHN
   wasm:
     # The Dockerfile's `plugin` target.
-    url: oci://registry.example.com/markgate:0.1.0
+    url: oci://registry.example.com/markgate:0.2.0
     # A module that traps is replaced. FAIL_OPEN would leave conversion off, and could let HTML out as text/markdown.
     failStrategy: FAIL_RELOAD
     pluginConfig:

@@ -11,7 +11,7 @@ spec:
     matchLabels:
       istio: ingressgateway
   # The Dockerfile's `plugin` target.
-  url: oci://registry.example.com/markgate:0.1.0
+  url: oci://registry.example.com/markgate:0.2.0
   # Before Istio's authentication and authorization filters, bar CUSTOM ones.
   phase: AUTHN
   # A module that traps is replaced. FAIL_OPEN would leave conversion off, and could let HTML out as text/markdown.

@@ -33,16 +33,16 @@ pub(crate) enum CacheControl {
 /// Where a page that came out thin is sent to be rendered.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Render {
+pub(crate) struct Renderer {
     /// The proxy's name for `markgate serve`.
     pub(crate) cluster: String,
     /// The site as the browser reaches it: scheme, host and port, with no final slash.
     pub(crate) origin: String,
-    #[serde(default = "Render::default_timeout_ms")]
+    #[serde(default = "Renderer::default_timeout_ms")]
     pub(crate) timeout_ms: u32,
 }
 
-impl Render {
+impl Renderer {
     /// A little above the renderer's own default, so that its answer is not cut off.
     fn default_timeout_ms() -> u32 {
         25_000
@@ -79,7 +79,7 @@ struct Keys {
     advertise: bool,
     views: bool,
     default_budget: Option<usize>,
-    render: Option<Render>,
+    render: Option<Renderer>,
     convert: Options,
 }
 
@@ -126,11 +126,13 @@ pub(crate) struct Site {
     pub(crate) advertise: bool,
     pub(crate) views: bool,
     pub(crate) default_budget: Option<usize>,
-    pub(crate) render: Option<Render>,
+    pub(crate) render: Option<Renderer>,
     pub(crate) options: Options,
     pub(crate) converter: Converter,
     /// Changes with the settings and the version, and so whenever the same page could give other Markdown.
     pub(crate) fingerprint: u64,
+    #[cfg(feature = "cli")]
+    settings: String,
     legacy_source_names: bool,
 }
 
@@ -139,7 +141,7 @@ impl Site {
         // The server turns `llms_txt` off for any URL, which must not change the keys under which it has stored pages.
         let telling: Object =
             object.clone().into_iter().filter(|(key, value)| key != "llms_txt" || *value != false).collect();
-        let fingerprint = fnv1a(&format!("{} {mode:?} {}", env!("CARGO_PKG_VERSION"), Value::Object(telling)));
+        let settings = format!("{mode:?} {}", Value::Object(telling));
         let keys: Keys = read(object)?;
         if !(1..=LARGEST_HTML_LIMIT).contains(&keys.max_html_bytes) {
             return Err(ConfigError::at("max_html_bytes", format_args!("must be from 1 to {LARGEST_HTML_LIMIT}")));
@@ -164,12 +166,20 @@ impl Site {
             advertise: keys.advertise,
             views: keys.views,
             default_budget: optional("default_budget", keys.default_budget, default_budget)?,
-            render: keys.render.map(Render::checked).transpose()?,
+            render: keys.render.map(Renderer::checked).transpose()?,
             options: keys.convert,
             converter,
-            fingerprint,
+            fingerprint: fingerprint(env!("CARGO_PKG_VERSION"), &settings),
+            #[cfg(feature = "cli")]
+            settings,
             legacy_source_names: keys.legacy_source_names,
         })
+    }
+
+    /// The fingerprint that these settings have in another version of markgate.
+    #[cfg(feature = "cli")]
+    pub(crate) fn fingerprint_in(&self, version: &str) -> u64 {
+        fingerprint(version, &self.settings)
     }
 
     /// Whether some of its paths stand for others.
@@ -185,6 +195,10 @@ impl Site {
             _ => source.as_str(),
         }
     }
+}
+
+fn fingerprint(version: &str, settings: &str) -> u64 {
+    fnv1a(&format!("{version} {settings}"))
 }
 
 fn each<T, U>(key: &str, values: Vec<T>, check: fn(T) -> Result<U, String>) -> Result<Vec<U>, ConfigError> {

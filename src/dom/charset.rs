@@ -10,12 +10,6 @@ use super::token::{Sink, StartTag};
 /// through the head, and real pages put scripts and styles first.
 pub(super) const MAX_META_OFFSET: usize = 64 * 1024;
 
-/// How much decoded text shows whether a page is binary data.
-pub(super) const BINARY_SAMPLE_BYTES: usize = 1024;
-
-/// From this much text, the whole is judged too. Some formats open with text, and the rest is slow to count as tokens.
-pub(super) const BINARY_RECHECK_BYTES: usize = 1 << 20;
-
 /// The `charset` parameter of a Content-Type.
 pub(super) fn from_content_type(content_type: &str) -> Option<&'static Encoding> {
     let lowercase = content_type.to_ascii_lowercase();
@@ -91,13 +85,4 @@ impl Sink for Search {
     fn needs_raw_text(&self) -> bool {
         false
     }
-}
-
-/// Whether decoded text is really binary data: random bytes are one tenth control codes, and text has next to none.
-pub(super) fn is_binary(text: &[u8]) -> bool {
-    // Of a long text, a sample from all over it. An odd step does not fall in with records of a round size.
-    let sample = text.iter().step_by((text.len() / (4 * BINARY_SAMPLE_BYTES)) | 1);
-    let (size, controls) =
-        (sample.len(), sample.filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1b).count());
-    controls > size / 32
 }

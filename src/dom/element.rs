@@ -145,6 +145,13 @@ impl<'a> Element<'a> {
         })
     }
 
+    /// An attribute's leading integer, as browsers read it.
+    pub(crate) fn integer(self, name: &str) -> Option<i64> {
+        let value = self.attr(name)?.trim_ascii_start();
+        let rest = value.trim_start_matches(['-', '+']).trim_start_matches(|it: char| it.is_ascii_digit());
+        value[..value.len() - rest.len()].parse().ok()
+    }
+
     pub(crate) fn role(self) -> &'a str {
         self.get(Key::Role).unwrap_or_default().trim_ascii()
     }

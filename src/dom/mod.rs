@@ -2,6 +2,7 @@
 
 mod adapter;
 mod attributes;
+mod binary;
 mod builder;
 mod charset;
 mod element;

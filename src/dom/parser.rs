@@ -4,7 +4,7 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::builder::Builder;
 use super::reader::Reader;
-use super::{Tree, charset};
+use super::{Tree, binary, charset};
 
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
 const SLICE: usize = 16 * 1024;
@@ -61,7 +61,7 @@ impl Parser {
         self.decode(&[], true);
         self.reader.finish(&mut self.builder);
         let tree = self.builder.finish();
-        if tree.string_bytes() >= charset::BINARY_RECHECK_BYTES && charset::is_binary(tree.strings.as_bytes()) {
+        if tree.string_bytes() >= binary::RECHECK_BYTES && binary::is_binary(tree.strings.as_bytes()) {
             return Tree { is_binary: true, ..Builder::new().finish() };
         }
         tree
@@ -93,9 +93,9 @@ impl Parser {
         // The room reserved is the worst case, so the decoder always takes every byte.
         let _ = decoder.decode_to_string(bytes, input, last);
         if !self.is_checked {
-            let Some(sample) = input.as_bytes().get(..charset::BINARY_SAMPLE_BYTES) else { return };
+            let Some(sample) = input.as_bytes().get(..binary::SAMPLE_BYTES) else { return };
             self.is_checked = true;
-            if charset::is_binary(sample) {
+            if binary::is_binary(sample) {
                 self.builder.tree.is_binary = true;
                 return input.clear();
             }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::hints::{self, Hints};
-use super::outline::Outline;
+use super::overview::Overview;
 use super::running_sum;
 use super::survey::{Passage, Survey};
 use crate::dom::{Key, Tag};
@@ -19,6 +19,11 @@ const BYLINE_REACH: (usize, usize) = (3, 8);
 const PRICE_PASSAGES: usize = 4;
 /// How many passages a poster's name may stand from the post. A forum lists much about its members there.
 const POSTER_REACH: usize = 24;
+/// The same for a name after its post, and for the levels of containers up to the one that holds both.
+const POSTER_REACH_BACK: usize = 8;
+const POSTER_DEPTH: usize = 8;
+/// A price tag has at least one digit in this many characters.
+const CHARACTERS_PER_DIGIT: u32 = 6;
 /// A name, a date or a word on stock weighs less than this.
 const LABEL_WEIGHT: u32 = 60;
 
@@ -46,10 +51,10 @@ const STOCK_PHRASES: [&str; 14] = [
 const PROFILE_PATHS: [&str; 8] =
     ["/members/", "/u/", "/users/", "/user/", "/profile/", "viewprofile", "member.php", "user?id="];
 
-pub(super) fn keep(survey: &Survey<'_>, outline: &Outline, kept: &mut [bool]) {
+pub(super) fn keep(survey: &Survey<'_>, overview: &Overview, kept: &mut [bool]) {
     keep_posters(survey, kept);
-    if let Some(headline) = outline.headline
-        && !keep_offer(survey, outline, headline, kept)
+    if let Some(headline) = overview.headline
+        && !keep_offer(survey, overview, headline, kept)
     {
         keep_byline(survey, headline, kept);
     }
@@ -71,12 +76,12 @@ fn near<'a>(
 }
 
 /// Keeps a product's price and stock, and says whether the page has a price.
-fn keep_offer(survey: &Survey<'_>, outline: &Outline, headline: usize, kept: &mut [bool]) -> bool {
+fn keep_offer(survey: &Survey<'_>, overview: &Overview, headline: usize, kept: &mut [bool]) -> bool {
     let own = &survey.passages[headline];
-    let is_product = outline.says_product || own.is_in(hints::PRODUCT);
+    let is_product = overview.says_product || own.is_in(hints::PRODUCT);
     let is_price = |it: &Passage| {
-        let is_tag = it.counts.weight < 6 * it.counts.digits;
-        it.has_amount && (it.is_in(hints::PRICE) || (is_tag && (is_product || !outline.says_article)))
+        let is_tag = it.counts.weight < CHARACTERS_PER_DIGIT * it.counts.digits;
+        it.has_amount && (it.is_in(hints::PRICE) || (is_tag && (is_product || !overview.says_article)))
     };
     // A shop's header and its pop-up have the sum in the cart, and its cards have the prices of other products.
     let others = hints::HEADER | hints::HEADER_LANDMARK | hints::PROMOTION;
@@ -127,8 +132,8 @@ fn keep_posters(survey: &Survey<'_>, kept: &mut [bool]) {
     let mut posts = Vec::new();
     for index in names {
         let groups = std::iter::successors(Some(survey.passages[index].group), |&it| Some(survey.groups[it].parent));
-        let post = groups.take(POSTER_REACH / 3).find(|&group| has_text(&survey.groups[group].passages));
-        let is_near = has_text(&(index.saturating_sub(POSTER_REACH / 3)..index + POSTER_REACH));
+        let post = groups.take(POSTER_DEPTH).find(|&group| has_text(&survey.groups[group].passages));
+        let is_near = has_text(&(index.saturating_sub(POSTER_REACH_BACK)..index + POSTER_REACH));
         posts.extend(post.filter(|_| is_near).map(|post| (post, index)));
     }
     // Sorting keeps the first name of each post in front.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::hints::{self, Hints};
-use super::outline::{Manual, Outline};
+use super::overview::{Manual, Overview};
 use super::survey::{Group, Passage, Survey};
 use super::{facts, manual, running_sum};
 use crate::dom::{Element, Key, NodeId, Tag};
@@ -20,6 +20,12 @@ const SMALL_BOX_WEIGHT: u32 = 120;
 const MAX_GAP: usize = 8;
 /// A longer row of buttons is a toolbar.
 const MAX_BUTTONS: usize = 3;
+/// So many of the smallest groups around a passage are its surroundings.
+const SURROUNDINGS: usize = 3;
+/// The bar and the F1 that it gives depend on each other, and settle in this many steps.
+const BAR_STEPS: usize = 3;
+/// A `nav` or `footer` that holds one part in this many of the page, or more, has lost its end tag.
+const WRAPPER_DIVISOR: u32 = 3;
 /// "The bulk" and "most" below, in percent.
 const BULK: u64 = 80;
 
@@ -29,21 +35,21 @@ const SURE: f32 = 0.8;
 /// Kinds that are content wherever they stand among content.
 const PROTECTED: Hints = hints::NOTE | hints::PANEL | hints::FIGURE | hints::QUOTATION;
 
-pub(super) struct Decision {
+pub(super) struct Choice {
     pub(super) kept: Vec<bool>,
     /// The nodes of the element that holds the bulk of the content.
     pub(super) core: Range<NodeId>,
     pub(super) is_sure: bool,
 }
 
-pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) -> Decision {
+pub(super) fn decide(survey: &Survey<'_>, overview: &Overview, chances: &[f32]) -> Choice {
     let passages = &survey.passages;
     let bar = bar(passages, chances);
     let mut kept: Vec<bool> = chances.iter().map(|&chance| chance >= bar).collect();
     let page = survey.totals(0..passages.len());
     for (kept, passage) in kept.iter_mut().zip(passages) {
         *kept &= !is_in_landmark_furniture(survey, passage, page.weight) && !is_small_furniture(survey, passage);
-        if *kept && outline.manual != Manual::No && passage.is_in(hints::NAVIGATION | hints::NAV_LANDMARK) {
+        if *kept && overview.manual != Manual::No && passage.is_in(hints::NAVIGATION | hints::NAV_LANDMARK) {
             *kept = !manual::is_menu(survey, survey.tree.element(passage.context.furniture as usize));
         }
     }
@@ -52,7 +58,7 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
         running_sum(passages.iter().zip(&kept).map(|(passage, &kept)| if kept { passage.counts.weight } else { 0 }));
     let holds_bulk = |it: &Group| is_bulk(before[it.passages.end] - before[it.passages.start], before[passages.len()]);
     let core = survey.tree.element(survey.groups.iter().rfind(|it| holds_bulk(it)).map_or(0, |group| group.id));
-    let body = manual::keep(survey, outline, core, &mut kept);
+    let body = manual::keep(survey, overview, core, &mut kept);
     if body.is_none() {
         keep_running_text(survey, chances, &before, core, &mut kept);
     }
@@ -65,19 +71,19 @@ pub(super) fn decide(survey: &Survey<'_>, outline: &Outline, chances: &[f32]) ->
             && heading.context.suspect <= passages[index].context.suspect;
         kept[index - 1] |= kept[index] && survey.tag(heading).is_heading() && leads;
     }
-    let is_sure = outline.manual == Manual::Declared || expected_f1(passages, chances, kept.iter().copied()) >= SURE;
-    facts::keep(survey, outline, &mut kept);
-    if let Some(heading) = outline.heading {
+    let is_sure = overview.manual == Manual::Declared || expected_f1(passages, chances, kept.iter().copied()) >= SURE;
+    facts::keep(survey, overview, &mut kept);
+    if let Some(heading) = overview.heading {
         kept[heading] = true;
     }
-    Decision { kept, core: core.id..core.end(), is_sure }
+    Choice { kept, core: core.id..core.end(), is_sure }
 }
 
 /// The chance from which a passage is kept. One helps the page's F1 if its chance is above half that F1, so the bar is
 /// high where the model is sure of the page, and low where it is sure of nothing.
 fn bar(passages: &[Passage], chances: &[f32]) -> f32 {
     let raise = |bar: f32, _| expected_f1(passages, chances, chances.iter().map(|&chance| chance >= bar)) / 2.0;
-    let f1 = 2.0 * (0..3).fold(0.0, raise);
+    let f1 = 2.0 * (0..BAR_STEPS).fold(0.0, raise);
     f1 * (BAR_WHEN_UNSURE + (BAR_WHEN_SURE - BAR_WHEN_UNSURE) * f1 * f1 * f1)
 }
 
@@ -157,21 +163,20 @@ fn is_button_link(survey: &Survey<'_>, passage: &Passage, around: [usize; 2]) ->
 }
 
 /// With no model: everything but what the page itself marks as furniture, unless that wraps the bulk of it.
-pub(super) fn lenient(survey: &Survey<'_>, outline: &Outline) -> Decision {
+pub(super) fn lenient(survey: &Survey<'_>, overview: &Overview) -> Choice {
     let half = survey.totals(0..survey.passages.len()).weight / 2;
     let is_kept = |(index, passage): (usize, &Passage)| {
         let marked = survey.tree.element(passage.context.furniture as usize);
         let is_wrapper = survey.weight(marked.id..marked.end()) > half
             && !passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK | hints::OVERLAY);
-        marked.id == 0 || is_wrapper || outline.heading == Some(index)
+        marked.id == 0 || is_wrapper || overview.heading == Some(index)
     };
     let kept = survey.passages.iter().enumerate().map(is_kept).collect();
-    Decision { kept, core: 0..survey.tree.len(), is_sure: false }
+    Choice { kept, core: 0..survey.tree.len(), is_sure: false }
 }
 
-/// The three smallest groups around a passage.
 fn surroundings(survey: &Survey<'_>, passage: &Passage) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(passage.group), |&group| Some(survey.groups[group].parent)).take(3)
+    std::iter::successors(Some(passage.group), |&group| Some(survey.groups[group].parent)).take(SURROUNDINGS)
 }
 
 /// A page's own `nav` and `footer`, outside its main content, unless a missing end tag made one the wrapper of it.
@@ -180,7 +185,7 @@ fn is_in_landmark_furniture(survey: &Survey<'_>, passage: &Passage, page_weight:
     passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK)
         && !passage.is_in(hints::MAIN_LANDMARK | hints::ARTICLE_LANDMARK)
         && matches!(marked.tag(), Tag::Nav | Tag::Footer)
-        && survey.weight(marked.id..marked.end()) < page_weight / 3
+        && survey.weight(marked.id..marked.end()) < page_weight / WRAPPER_DIVISOR
 }
 
 /// A few words in a small box that is named as a share bar, an advert, a notice or a menu.

@@ -15,6 +15,8 @@ const FOLD_ATTRIBUTES: [&str; 3] = ["aria-expanded", "data-bs-toggle", "data-tog
 const FADE_ATTRIBUTES: [&str; 4] = ["data-aos", "data-wow-delay", "data-sal", "data-w-id"];
 /// A question's button is among the first nodes of its heading.
 const MAX_NODES_TO_CONTROL: usize = 8;
+/// A panel's code sample is among its first nodes.
+const MAX_NODES_TO_CODE: usize = 64;
 
 /// Whether the element's own markup hides it for good, unless a control elsewhere opens it.
 #[inline]
@@ -93,7 +95,7 @@ fn is_panel(element: Element<'_>) -> bool {
         PANEL_WORDS.iter().any(|word| contains(&name, word))
     };
     // Hidden code is the same example in another language.
-    element.descendants().take(64).any(|inner| inner.tag() == Tag::Pre)
+    element.descendants().take(MAX_NODES_TO_CODE).any(|inner| inner.tag() == Tag::Pre)
         || matches!(element.role(), "tabpanel" | "region")
         || [Key::Class, Key::Id, Key::Itemprop].into_iter().filter_map(|key| element.get(key)).any(is_named)
 }

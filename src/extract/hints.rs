@@ -109,9 +109,15 @@ const MISLEADING: [(&str, Hints); 7] = [
 
 /// What an element is comes first in its class list. A long list goes on with looks, states and categories.
 const MAX_CLASSES: usize = 5;
+/// So many class lists are remembered.
+const REMEMBERED_LISTS: usize = 512;
+/// A section's heading is among so many of its first children.
+const CHILDREN_TO_HEADING: usize = 3;
+/// A shorter word is no stem run together with another word.
+const MIN_COMPOUND_BYTES: usize = 7;
 
 /// Reads hints. A page repeats its class lists, so what each says is remembered by its hash.
-pub(super) struct Reader(Box<[Classes; 512]>);
+pub(super) struct Reader(Box<[Classes; REMEMBERED_LISTS]>);
 
 #[derive(Clone, Copy, Default)]
 struct Classes {
@@ -149,7 +155,7 @@ impl Reader {
         let mut identity = element.tag() as u64;
         if let Some(list) = element.get(Key::Class) {
             let key = hash(0, list.as_bytes());
-            let classes = &mut self.0[(key >> 55) as usize];
+            let classes = &mut self.0[(key >> (u64::BITS - REMEMBERED_LISTS.ilog2())) as usize];
             if classes.key != key {
                 *classes = Classes::read(key, list, element);
             }
@@ -181,7 +187,8 @@ fn is_named_by_its_words(element: Element<'_>) -> bool {
     let is_section = element.tag() == Tag::Section
         || element.get(Key::Class).is_some_and(|class| contains(class, "sect") || contains(class, "chapter"));
     // Any number of empty targets for links may come before its heading.
-    is_section && element.children().filter(|it| !it.is_empty()).take(3).any(|it| it.tag().is_heading())
+    is_section
+        && element.children().filter(|it| !it.is_empty()).take(CHILDREN_TO_HEADING).any(|it| it.tag().is_heading())
 }
 
 fn of_tag(tag: Tag) -> Hints {
@@ -245,7 +252,7 @@ fn of_names(names: &str) -> Hints {
         let (start, end) = (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
         let (rest, length) = (&lower.as_flattened()[start..], MAX_WORD_BYTES.min(end - start));
         hints |= match of_word(rest, length) {
-            0 if length > 6 => of_stem(&rest[..length]),
+            0 if length >= MIN_COMPOUND_BYTES => of_stem(&rest[..length]),
             kind => kind,
         };
         (starts, ends) = (starts & (starts - 1), ends & (ends - 1));

@@ -5,12 +5,20 @@ use crate::dom::{Element, Key, NodeId, Tag};
 
 /// No menu has a text this long.
 const LONG_TEXT_BYTES: usize = 300;
+/// A heading of more nodes has lost its end tag, or is the wrapper of a card.
+const MAX_HEADING_NODES: usize = 32;
+/// A table with more paragraphs, items and breaks for each cell lays out a page.
+const MAX_BLOCKS_PER_CELL: usize = 3;
 
 /// Whether it is code, a heading, a table of data or a list of options.
 pub(super) fn is_indivisible(element: Element<'_>) -> bool {
     match element.tag() {
         Tag::Table => is_data(element),
-        tag => tag.is_preformatted() || tag == Tag::Select || (tag.is_heading() && element.end() - element.id < 32),
+        tag => {
+            tag.is_preformatted()
+                || tag == Tag::Select
+                || (tag.is_heading() && element.end() - element.id < MAX_HEADING_NODES)
+        }
     }
 }
 
@@ -21,7 +29,7 @@ fn is_data(table: Element<'_>) -> bool {
         blocks += usize::from(matches!(inner.tag(), Tag::P | Tag::Li | Tag::Br | Tag::Div));
         matches!(inner.tag(), Tag::Table | Tag::Form | Tag::H1 | Tag::H2)
     });
-    !is_layout && blocks <= 3 * cells
+    !is_layout && blocks <= MAX_BLOCKS_PER_CELL * cells
 }
 
 /// Finds the navigation and the footers that hold nothing like content. They have a third of a page's lines, which

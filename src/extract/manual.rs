@@ -2,7 +2,7 @@
 
 use super::guarantees::is_bulk;
 use super::hints;
-use super::outline::{Manual, Outline};
+use super::overview::{Manual, Overview};
 use super::survey::{Passage, Survey};
 use crate::dom::{Element, Tag};
 
@@ -14,16 +14,16 @@ const AGREEMENT: f32 = 0.85;
 /// If the page is a manual, changes `kept` to what a manual keeps and gives its body. `core` holds the bulk of `kept`.
 pub(super) fn keep<'a>(
     survey: &Survey<'_>,
-    outline: &Outline,
+    overview: &Overview,
     core: Element<'a>,
     kept: &mut Vec<bool>,
 ) -> Option<Element<'a>> {
-    if outline.manual == Manual::No {
+    if overview.manual == Manual::No {
         return None;
     }
     let (body, mut has_begun) = (body(core), false);
     let decide = |(index, (passage, &is_kept)): (usize, (&Passage, &bool))| {
-        let is_early = !has_begun && outline.heading.is_none_or(|heading| index < heading);
+        let is_early = !has_begun && overview.heading.is_none_or(|heading| index < heading);
         has_begun |= is_kept;
         is_kept || (body.contains(passage.longest) && !is_furniture(survey, passage, body, is_early))
     };
@@ -31,7 +31,7 @@ pub(super) fn keep<'a>(
     let weight = |kept: &[bool]| {
         survey.passages.iter().zip(kept).filter(|(_, kept)| **kept).map(|(it, _)| it.counts.weight).sum::<u32>() as f32
     };
-    (outline.manual == Manual::Declared || weight(kept) >= AGREEMENT * weight(&all)).then(|| {
+    (overview.manual == Manual::Declared || weight(kept) >= AGREEMENT * weight(&all)).then(|| {
         *kept = all;
         body
     })

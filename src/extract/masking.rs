@@ -1,11 +1,16 @@
 //! From decisions on passages, and from the operator's directives, to a mask over nodes.
 
 use super::directives::Directive;
-use super::guarantees::Decision;
+use super::guarantees::Choice;
 use super::hidden::{Folds, is_hidden};
 use super::hints;
 use super::survey::Survey;
 use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
+
+/// The picture in a button is among its first nodes.
+const MAX_NODES_TO_PICTURE: usize = 8;
+/// Filling a mask takes one unit of work for this many nodes.
+const NODES_PER_UNIT: usize = 8;
 
 /// Drops what is hidden in `element`. Code is never touched, and a hidden wrapper of the page, which
 /// its scripts reveal once they have loaded, is not hidden text.
@@ -29,15 +34,15 @@ fn wraps_page(element: Element<'_>) -> bool {
 }
 
 /// Drops the passages that were not kept, and every element left with nothing.
-pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut Mask) {
+pub(super) fn drop_passages(survey: Survey<'_>, choice: &Choice, mask: &mut Mask) {
     let Survey { tree, passages, mut reader, .. } = survey;
-    let kept_before = super::running_sum(decision.kept.iter().map(|&kept| u32::from(kept)));
+    let kept_before = super::running_sum(choice.kept.iter().map(|&kept| u32::from(kept)));
     // The first passage that does not end before the node.
     let (mut id, mut next) = (1, 0);
     while id < tree.len() {
         next += passages[next..].iter().take_while(|passage| passage.nodes.end <= id).count();
         let end = tree.end(id);
-        let is_kept = |index: usize| decision.kept.get(index) == Some(&true);
+        let is_kept = |index: usize| choice.kept.get(index) == Some(&true);
         let (stays, is_settled) = match passages.get(next) {
             _ if mask.get(id) == Shown::No => (true, true),
             Some(passage) if passage.nodes.start < end => {
@@ -54,7 +59,7 @@ pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut 
                 let in_block =
                     |index: usize| passages.get(index).is_some_and(|it| it.block == tree.parent(id)) && is_kept(index);
                 let (before, after) = (next.wrapping_sub(1), next);
-                let is_near = match decision.core.contains(&id) {
+                let is_near = match choice.core.contains(&id) {
                     true => is_kept(before) || is_kept(after) || passages.is_empty(),
                     false => in_block(before) || in_block(after) || (is_kept(before) && is_kept(after)),
                 };
@@ -79,7 +84,7 @@ pub(super) fn drop_passages(survey: Survey<'_>, decision: &Decision, mask: &mut 
 fn is_content(element: Element<'_>) -> bool {
     match element.tag() {
         // A picture that grows when it is clicked.
-        Tag::Button => element.descendants().take(8).any(|inner| inner.tag() == Tag::Img),
+        Tag::Button => element.descendants().take(MAX_NODES_TO_PICTURE).any(|inner| inner.tag() == Tag::Img),
         tag => matches!(tag, Tag::Td | Tag::Th | Tag::Input | Tag::Br | Tag::Script | Tag::Body),
     }
 }
@@ -94,7 +99,7 @@ pub(super) fn obey(directives: &[(Element<'_>, Directive)], keep_hidden: bool, m
         let shown = if removes { Shown::No } else { Shown::Yes };
         // Inside a directive of its own kind, the work has been done already.
         if !(around.last().is_some_and(|&(_, outer)| outer == removes) && mask.get(element.id) == shown) {
-            element.tree.meter.charge((element.end() - element.id) / 8);
+            element.tree.meter.charge((element.end() - element.id) / NODES_PER_UNIT);
             mask.fill(element.id..element.end(), shown);
             if !removes && !keep_hidden {
                 drop_hidden(element, mask);

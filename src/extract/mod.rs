@@ -18,7 +18,7 @@ mod manual;
 mod masking;
 mod metadata;
 mod model;
-mod outline;
+mod overview;
 mod scale;
 mod survey;
 mod text;
@@ -34,7 +34,7 @@ use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::{Extract, OptionError};
 use crate::scan;
 use directives::{Directive, Directives};
-use outline::Outline;
+use overview::Overview;
 use survey::Survey;
 
 /// A page of more nodes is not scored, which would take 300 bytes for each passage; it only loses
@@ -42,6 +42,8 @@ use survey::Survey;
 const MAX_SCORED_NODES: usize = 200_000;
 /// The work of scoring one passage. A page that cannot spare it for each is not scored either.
 const SCORING_UNITS: usize = 300;
+/// Less text than this in `noscript` is a notice that asks for scripts, and no page.
+const MIN_NOSCRIPT_PAGE_BYTES: usize = 500;
 
 /// What to write: the subtree at `root`, less what `mask` leaves out.
 pub(crate) struct Selection {
@@ -107,17 +109,17 @@ impl Extraction<'_> {
             mask.fill(1..self.tree.len(), Shown::No);
         } else if self.tree.meter.is_running() {
             let survey = Survey::new(self.tree, &mask);
-            let outline = Outline::new(&survey);
+            let overview = Overview::new(&survey);
             let is_scored = effort != Effort::Lenient
                 && self.tree.len() <= MAX_SCORED_NODES
                 && self.tree.meter.spare(survey.passages.len() * SCORING_UNITS);
-            let decision = if is_scored {
-                guarantees::decide(&survey, &outline, &model::chances(&self.extractor.weights, &survey, &outline))
+            let choice = if is_scored {
+                guarantees::decide(&survey, &overview, &model::chances(&self.extractor.weights, &survey, &overview))
             } else {
-                guarantees::lenient(&survey, &outline)
+                guarantees::lenient(&survey, &overview)
             };
-            is_sure = decision.is_sure;
-            masking::drop_passages(survey, &decision, &mut mask);
+            is_sure = choice.is_sure;
+            masking::drop_passages(survey, &choice, &mut mask);
         }
         masking::obey(&self.directives, self.extractor.directives.options.keep_hidden, &mut mask);
         Some(Selection { root: masking::root(self.tree, &mut mask), mask, is_operators, is_sure })
@@ -155,7 +157,7 @@ impl Extraction<'_> {
         let fallbacks: Vec<_> = tree.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
         let unscripted: usize = fallbacks.iter().copied().map(length).sum();
         // A forum's shell can have enough words of its own to pass for a page.
-        let is_shell = unscripted > 500 && unscripted > 2 * length(tree.root());
+        let is_shell = unscripted > MIN_NOSCRIPT_PAGE_BYTES && unscripted > 2 * length(tree.root());
         if effort == Effort::Noscript || is_shell {
             fallbacks.iter().for_each(|fallback| mask.set(fallback.id, Shown::ContentOnly));
         }

@@ -6,7 +6,7 @@
 
 use wide::{ShuffleExt, i8x16, i16x16, u8x16};
 
-use super::Outline;
+use super::Overview;
 use super::features::{BATCH, Columns, FINGERPRINT, Features};
 use super::survey::Survey;
 
@@ -34,10 +34,10 @@ const _: () = assert!(
 );
 
 /// For each passage, the chance that it is main content.
-pub(super) fn chances(weights: &[u8], survey: &Survey<'_>, outline: &Outline) -> Vec<f32> {
+pub(super) fn chances(weights: &[u8], survey: &Survey<'_>, overview: &Overview) -> Vec<f32> {
     let trees = weights.get(HEADER.len()..).unwrap_or_default();
     let (first, second) = trees.split_at(trees.len().min(FIRST_TREES * TREE_BYTES));
-    let mut features = Features::new(survey, outline);
+    let mut features = Features::new(survey, overview);
     features.add_round(&round(first, &features.columns));
     round(second, &features.columns)
 }
@@ -83,7 +83,7 @@ fn add_leaves(leaves: &[u8; LEAVES], indices: u8x16, sums: &mut [i16; BATCH]) {
         let values = quarters.shuffle_zeroing(indices).cast_signed();
         *sums = (i16x16::from_array(*sums) + i16x16::from_i8x16(values)).to_array();
     } else {
-        for (sum, index) in sums.iter_mut().zip(std::hint::black_box(indices.to_array())) {
+        for (sum, index) in sums.iter_mut().zip(indices.to_array()) {
             *sum = sum.wrapping_add(leaves[usize::from(index) % LEAVES].cast_signed().into());
         }
     }

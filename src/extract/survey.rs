@@ -12,6 +12,8 @@ use crate::dom::{Key, Mask, NodeId, Shown, Tag, Tree};
 const PROSE_WEIGHT: u32 = 70;
 /// A longer passage with a sum of money in it is a sentence, and no price tag.
 const PRICE_TAG_WEIGHT: u32 = 100;
+/// Few pages have more than one passage for this many nodes.
+const NODES_PER_PASSAGE: usize = 8;
 /// The work of surveying and masking one node, and one passage.
 const NODE_UNITS: usize = 12;
 const PASSAGE_UNITS: usize = 24;
@@ -103,7 +105,7 @@ impl<'a> Survey<'a> {
     pub(super) fn new(tree: &'a Tree, mask: &Mask) -> Self {
         let mut survey = Self {
             tree,
-            passages: Vec::with_capacity(tree.len() / 8),
+            passages: Vec::with_capacity(tree.len() / NODES_PER_PASSAGE),
             groups: Vec::new(),
             hints: 0,
             weight_before: vec![0; tree.len() + 1],
@@ -248,7 +250,7 @@ impl<'a> Survey<'a> {
                     && matches!(tree.tag(tree.parent(id)), Tag::Blockquote | Tag::Figure | Tag::Figcaption);
                 let found = if is_source { 0 } else { found };
                 self.hints |= found;
-                // An inline element speaks for a passage only if it holds most of it.
+                // An inline element speaks for a passage only if it holds two thirds of it.
                 let weight = self.weight(id..end);
                 if 3 * weight >= 2 * passage.counts.weight {
                     if found != 0 {

@@ -35,6 +35,7 @@ impl Counts {
                 counts.stops += count(block.any_of(&[0xef]));
             }
         }
+        // Text that weighs this much for its bytes may be in a script with stops of its own.
         if counts.weight as usize > text.len() * 3 / 4 && !is_ascii {
             let starts = memchr::memchr3_iter(0xe3, 0xe0, 0xd8, text.as_bytes());
             counts.stops += starts.filter(|&at| text[at..].starts_with(['。', '、', '।', '،'])).count() as u32;

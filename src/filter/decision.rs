@@ -48,7 +48,7 @@ pub(super) struct Call {
 }
 
 /// The response to a [`Call`].
-pub(super) struct Answer<'a> {
+pub(super) struct CallResponse<'a> {
     /// With `:status`.
     pub(super) headers: HeaderList,
     pub(super) size: usize,
@@ -58,7 +58,7 @@ pub(super) struct Answer<'a> {
 
 /// How a request for Markdown ended.
 #[derive(Debug)]
-pub(super) enum Outcome {
+pub(super) enum Ending {
     Converted(Figures),
     /// Only the headers were rewritten: the body is the origin's own Markdown, or there is none.
     Relabelled(Format),
@@ -103,7 +103,7 @@ impl From<&MarkdownRequest> for Subject {
 #[derive(Debug)]
 pub(super) struct Report {
     pub(super) subject: Subject,
-    pub(super) outcome: Outcome,
+    pub(super) ending: Ending,
 }
 
 #[derive(Debug)]

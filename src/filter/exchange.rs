@@ -10,7 +10,7 @@ mod render;
 use std::mem;
 use std::time::Duration;
 
-use super::decision::{Action, Answer, Decision, Fault, Outcome, Report, Subject};
+use super::decision::{Action, CallResponse, Decision, Ending, Fault, Report, Subject};
 use super::memory::{Pool, Slots};
 use super::transfer::{Clock, Transfer};
 use crate::config::{Config, Mode};
@@ -60,7 +60,7 @@ pub(super) enum Exchange {
     /// The same, passing on a body.
     Metering(guard::Metered),
     /// Waiting for a browser to render a page that came out thin.
-    Rendering(Box<render::Render>),
+    Rendering(Box<render::PendingRender>),
 }
 
 impl Exchange {
@@ -69,8 +69,8 @@ impl Exchange {
             Negotiation::Ignored => Self::Passing,
             Negotiation::Disabled(site) => Self::Disabled(Subject::from(&*site)),
             Negotiation::Refused(site, refusal) => {
-                let outcome = Outcome::Refused(refusal.status);
-                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*site, outcome);
+                let ending = Ending::Refused(refusal.status);
+                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*site, ending);
             }
             Negotiation::Html(request) => Self::Browsing(request),
             Negotiation::Markdown(mut request) => {
@@ -96,7 +96,7 @@ impl Exchange {
             Self::Browsing(request) => request.label(headers),
             Self::Disabled(subject) => {
                 Skip::Disabled.mark(headers);
-                return self.conclude(Self::Passing, Action::Forward, subject, Outcome::Skipped(Skip::Disabled));
+                return self.conclude(Self::Passing, Action::Forward, subject, Ending::Skipped(Skip::Disabled));
             }
             Self::Asking { request, started } => return self.begin(worker, request, started, headers, end, clock),
             Self::Declined { request, reason } => return self.explain(*request, reason, headers),
@@ -152,9 +152,9 @@ impl Exchange {
             Self::Reading { transfer, .. } if transfer.mode == Mode::Stream => self.fail(Fault::UnannouncedTrailers),
             // With no chunk before the trailers, the proxy has no body to write to.
             Self::Reading { transfer, started } if transfer.is_empty() => {
-                let outcome = label_empty(&transfer.request, &transfer.body, clock().saturating_sub(*started), headers);
+                let ending = label_empty(&transfer.request, &transfer.body, clock().saturating_sub(*started), headers);
                 let subject = Subject::from(&*transfer.request);
-                self.conclude(Self::Draining, Action::Forward, subject, outcome)
+                self.conclude(Self::Draining, Action::Forward, subject, ending)
             }
             Self::Reading { .. } => self.finish(None, headers, clock),
             _ => Action::Forward.into(),
@@ -169,7 +169,7 @@ impl Exchange {
     pub(super) fn on_answer(
         &mut self,
         worker: &Worker,
-        answer: Option<Answer<'_>>,
+        answer: Option<CallResponse<'_>>,
         headers: &mut impl Headers,
         clock: Clock,
     ) -> Option<Decision> {
@@ -199,18 +199,18 @@ impl Exchange {
             Verdict::Use(_) if request.asks_if_any && headers.number(":status") == Some(200) => {
                 headers.set(":status", b"304");
                 request.label_not_modified(headers);
-                return self.conclude(Self::Draining, Action::Forward, &*request, Outcome::NotModified);
+                return self.conclude(Self::Draining, Action::Forward, &*request, Ending::NotModified);
             }
             Verdict::Use(body) => body,
             Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
             Verdict::NotModified => {
                 request.label_not_modified(headers);
-                return self.forward(*request, Action::Forward, Outcome::NotModified);
+                return self.forward(*request, Action::Forward, Ending::NotModified);
             }
         };
         if mode == Mode::Stream && request.passes_verbatim(&body) {
             request.label_markdown(&body, headers);
-            return self.forward(*request, Action::Forward, Outcome::Relabelled(body.format));
+            return self.forward(*request, Action::Forward, Ending::Relabelled(body.format));
         }
         let lease = match Transfer::admit(&request, &body, &worker.pool) {
             Ok(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
@@ -227,13 +227,13 @@ impl Exchange {
         };
         // No body callback follows such headers, so holding them would hang the request.
         if end || request.method == Method::Head || body.length == Some(0) {
-            let outcome = if mode.holds_headers() {
+            let ending = if mode.holds_headers() {
                 label_empty(&request, &body, clock().saturating_sub(started), headers)
             } else {
                 request.label_markdown(&body, headers);
-                Outcome::Relabelled(body.format)
+                Ending::Relabelled(body.format)
             };
-            return self.forward(*request, Action::Forward, outcome);
+            return self.forward(*request, Action::Forward, ending);
         }
         let action = match mode {
             Mode::Hold | Mode::Fetch => Action::Hold,
@@ -261,7 +261,7 @@ impl Exchange {
                 Self::Draining,
                 Action::Replace(body),
                 &*transfer.request,
-                Outcome::Refused(refusal.status),
+                Ending::Refused(refusal.status),
             );
         }
         match finished {
@@ -287,25 +287,25 @@ impl Exchange {
     ) -> Decision {
         let answer = transfer.answer(converted, clock);
         let Transfer { request, body, mode, mut lease, .. } = transfer;
-        let (bytes, outcome) = match answer {
+        let (bytes, ending) = match answer {
             Ok(pipeline::Answer { body: bytes, figures }) => {
                 if mode.holds_headers() {
                     request.label_markdown(&body, headers);
                     request.label_figures(&figures, clock().saturating_sub(started), headers);
                 }
-                (bytes, Outcome::Converted(figures))
+                (bytes, Ending::Converted(figures))
             }
             // In stream mode the origin's status has gone out, and only the body can tell.
             Err(refusal) => {
                 if mode.holds_headers() {
                     request.label_refusal(&refusal, refusal.body.len(), headers);
                 }
-                (refusal.body.into_bytes(), Outcome::Refused(refusal.status))
+                (refusal.body.into_bytes(), Ending::Refused(refusal.status))
             }
         };
         let bytes = if request.method == Method::Get { bytes } else { Vec::new() };
         lease.settle(bytes.len());
-        Decision { unread: Some(lease), ..self.conclude(Self::Draining, Action::Replace(bytes), &*request, outcome) }
+        Decision { unread: Some(lease), ..self.conclude(Self::Draining, Action::Replace(bytes), &*request, ending) }
     }
 
     /// Answers with an error, while the headers are at hand and none of the body is.
@@ -313,18 +313,18 @@ impl Exchange {
         request.label_refusal(&refusal, refusal.body.len(), headers);
         let next =
             if request.method == Method::Get { Self::Refusing(refusal.body.into_bytes()) } else { Self::Draining };
-        self.conclude(next, Action::Forward, request, Outcome::Refused(refusal.status))
+        self.conclude(next, Action::Forward, request, Ending::Refused(refusal.status))
     }
 
     fn skip(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers, action: Action) -> Decision {
         request.label_skipped(reason, headers);
-        self.forward(request, action, Outcome::Skipped(reason))
+        self.forward(request, action, Ending::Skipped(reason))
     }
 
     /// Lets the rest of the origin's body through, unless the client asked for none.
-    fn forward(&mut self, request: MarkdownRequest, action: Action, outcome: Outcome) -> Decision {
+    fn forward(&mut self, request: MarkdownRequest, action: Action, ending: Ending) -> Decision {
         let next = if request.method == Method::HeadAsGet { Self::Draining } else { Self::Passing };
-        self.conclude(next, action, &request, outcome)
+        self.conclude(next, action, &request, ending)
     }
 
     fn fail(&mut self, fault: Fault) -> Decision {
@@ -334,26 +334,26 @@ impl Exchange {
     }
 
     fn reset(&mut self, subject: impl Into<Subject>, fault: Fault) -> Decision {
-        self.conclude(Self::Draining, Action::Reset, subject, Outcome::Failed(fault))
+        self.conclude(Self::Draining, Action::Reset, subject, Ending::Failed(fault))
     }
 
-    fn conclude(&mut self, next: Self, action: Action, subject: impl Into<Subject>, outcome: Outcome) -> Decision {
+    fn conclude(&mut self, next: Self, action: Action, subject: impl Into<Subject>, ending: Ending) -> Decision {
         *self = next;
-        Decision { action, report: Some(Box::new(Report { subject: subject.into(), outcome })), unread: None }
+        Decision { action, report: Some(Box::new(Report { subject: subject.into(), ending })), unread: None }
     }
 }
 
 /// Sets the held headers of a response that has no body, and cannot be given one.
-fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Outcome {
+fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Ending {
     let of_index = || request.index.as_ref().map(|_| Refusal::new(502, "the page or sitemap is empty"));
     if let Some(refusal) = request.ask.budget.and_then(Budget::refuse_if_empty).or_else(of_index) {
         request.label_refusal(&refusal, 0, headers);
-        return Outcome::Refused(refusal.status);
+        return Ending::Refused(refusal.status);
     }
     let source = if body.format == Format::Markdown { Source::Native } else { Source::Fallback };
     let (quality, whole) = (Quality::Low, request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }));
     let figures = Figures { source, quality, tokens: 0, bytes_in: 0, bytes_out: 0, busy: Duration::ZERO, whole };
     request.label_markdown(body, headers);
     request.label_figures(&figures, elapsed, headers);
-    Outcome::Converted(figures)
+    Ending::Converted(figures)
 }

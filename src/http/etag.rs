@@ -9,19 +9,30 @@ use super::headers::{members, unquote};
 
 #[derive(Clone)]
 pub(super) struct Validators {
-    prefix: String,
+    fingerprint: u64,
+    budget: Option<Budget>,
 }
 
 impl Validators {
     pub(super) fn new(fingerprint: u64, budget: Option<Budget>) -> Self {
-        let part = budget.map(|Budget { tokens, part }| format!("b{tokens}p{part}-")).unwrap_or_default();
-        Self { prefix: format!("md-{fingerprint:016x}-{part}") }
+        Self { fingerprint, budget }
+    }
+
+    /// Trades one site's fingerprint, which is a part of this one, for another.
+    #[cfg(feature = "cli")]
+    pub(super) fn replace(&mut self, old: u64, new: u64) {
+        self.fingerprint ^= old ^ new;
+    }
+
+    fn prefix(&self) -> String {
+        let part = self.budget.map(|Budget { tokens, part }| format!("b{tokens}p{part}-")).unwrap_or_default();
+        format!("md-{:016x}-{part}", self.fingerprint)
     }
 
     /// The Markdown's tag for the origin's, unless that is malformed.
     pub(super) fn wrap(&self, origin: &[u8]) -> Option<Vec<u8>> {
         let (strength, opaque) = parse(origin.trim_ascii())?;
-        Some([b"W/\"", self.prefix.as_bytes(), strength, opaque, b"\""].concat())
+        Some([b"W/\"", self.prefix().as_bytes(), strength, opaque, b"\""].concat())
     }
 
     /// The origin's tags for those in If-None-Match that `wrap` made. Any other would earn a 304 for a copy that
@@ -33,7 +44,7 @@ impl Validators {
 
     fn origin_tag(&self, tag: &[u8]) -> Option<Vec<u8>> {
         // Origins should compare weakly here, but many compare strings: give back exactly what they sent.
-        match parse(tag)?.1.strip_prefix(self.prefix.as_bytes())? {
+        match parse(tag)?.1.strip_prefix(self.prefix().as_bytes())? {
             [b's', opaque @ ..] => Some([b"\"", opaque, b"\""].concat()),
             [b'w', opaque @ ..] => Some([b"W/\"", opaque, b"\""].concat()),
             _ => None,

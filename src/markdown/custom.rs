@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::constructs;
 use super::inline::escape_anywhere;
 use super::tidy;
-use super::walk::Walk;
+use super::walk::{Constructs, Walk};
 use super::writer::Writer;
 use crate::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
 use crate::options::Options;
-use crate::rules::{Escape, Render, Verdict};
+use crate::rules::{Escape, PageWriter, Verdict};
 
 /// Nested rules each keep their own copy of the same text. All the copies together may be this many times the cap.
 const MAX_KEPT_CAPS: usize = 4;
@@ -46,7 +45,7 @@ impl Memo {
     }
 }
 
-impl<'a> Walk<'a> {
+impl<'a, C: Constructs> Walk<'a, C> {
     /// What custom rule `index` says. For one element, rules are asked in rising order.
     pub(super) fn ask(&mut self, index: usize, element: Element<'a>) -> Option<Verdict> {
         self.memo.asked.resize(self.job.tree.len(), 0);
@@ -138,11 +137,10 @@ impl<'a> Walk<'a> {
         meter.charge(CAPTURE_UNITS);
         let fresh = Writer::for_rule(self.job.options, meter, self.out.in_cell());
         let mut outer = std::mem::replace(&mut self.out, fresh);
-        let (list, definitions) = (self.state.list.take(), self.references.definitions().len());
+        let definitions = self.references.definitions().len();
         self.memo.nesting += 1;
-        write(self);
+        C::apart(self, write);
         self.memo.nesting -= 1;
-        self.state.list = list;
         outer.out.hold_back(self.references.definitions().len() - definitions);
         let markdown = std::mem::replace(&mut self.out, outer).finish();
         self.handed(markdown)
@@ -164,7 +162,7 @@ fn units(markdown: &str) -> usize {
     markdown.len() + MARK_UNITS * memchr::memchr3_iter(b'\n', b'>', b'-', markdown.as_bytes()).count()
 }
 
-impl Render for Walk<'_> {
+impl<C: Constructs> PageWriter for Walk<'_, C> {
     fn options(&self) -> &Options {
         self.job.options
     }
@@ -181,14 +179,10 @@ impl Render for Walk<'_> {
         let before = self.memo.taken.len();
         self.memo.taken.extend(without);
         let markdown = if element.ancestors().chain([element]).any(|it| it.tag().is_preformatted()) {
-            let code = constructs::code_text(self, element);
+            let code = C::code(self, element);
             self.handed(code)
         } else {
-            self.capture(|walk| match element.tag() {
-                tag if tag.is_list() => _ = constructs::list(walk, element, tag),
-                Tag::Table => _ = constructs::table(walk, element, Tag::Table),
-                _ => Walk::children(walk, element),
-            })
+            self.capture(|walk| C::content(walk, element))
         };
         self.memo.taken.truncate(before);
         if without.is_empty() {
@@ -205,7 +199,7 @@ impl Render for Walk<'_> {
     fn code(&mut self, id: NodeId) -> String {
         let element = self.job.tree.element(id);
         let block = element.first(Tag::Pre).filter(|_| !element.tag().is_preformatted()).unwrap_or(element);
-        let code = constructs::code_text(self, block);
+        let code = C::code(self, block);
         self.handed(code)
     }
 
@@ -227,7 +221,7 @@ impl Render for Walk<'_> {
 
     fn language(&self, id: NodeId) -> Option<String> {
         let element = self.job.tree.element(id);
-        self.state.languages.of(element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
+        C::language(self, element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
     }
 
     fn escape(&self, text: &str, how: Escape) -> String {

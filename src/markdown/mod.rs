@@ -15,8 +15,7 @@ mod urls;
 mod walk;
 mod writer;
 
-pub(crate) use constructs::{BUILT_IN, Rules, rules};
+pub(crate) use constructs::{BUILT_IN, Job, Rules, rules};
 pub(crate) use inline::{escape_anywhere, longest_run};
 pub(crate) use places::Places;
 pub(crate) use urls::{Base, write_destination};
-pub(crate) use walk::Job;

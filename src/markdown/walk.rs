@@ -1,7 +1,9 @@
 //! The walk over the tree, which offers each element to the rules.
+//!
+//! The built-in constructs call the walk to write their children. It calls them only through its table of rules and
+//! through [`Constructs`], so it imports none of them.
 
 use super::Base;
-use super::constructs::{self, Rules, State};
 use super::custom::Memo;
 use super::inline::{Marks, is_blank};
 use super::places::Places;
@@ -10,16 +12,38 @@ use super::writer::Writer;
 use crate::document::{Document, Kind};
 use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::Options;
-use crate::rules::{Entry, Verdict};
+use crate::rules::{Entry, RuleSet, Verdict};
+
+/// A built-in rule. It writes the element, which is to be treated as this tag, or returns false to pass it on.
+pub(crate) type Write<C> = for<'a> fn(&mut Walk<'a, C>, Element<'a>, Tag) -> bool;
+
+/// What the walk needs of the built-in constructs, beside their rules.
+pub(crate) trait Constructs: Copy + 'static {
+    /// What they remember during one walk.
+    type State<'a>: Default;
+
+    /// Runs `write` for an element, and parts it from its neighbours if a browser would.
+    fn lay_out<'a>(walk: &mut Walk<'a, Self>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a, Self>));
+    /// Writes a text node.
+    fn text(walk: &mut Walk<'_, Self>, text: &str);
+    /// Writes what is inside an element for a custom rule. The items of a list are still a list.
+    fn content<'a>(walk: &mut Walk<'a, Self>, element: Element<'a>);
+    /// Runs `write` as if no list were open, for Markdown that a custom rule will place.
+    fn apart<'a>(walk: &mut Walk<'a, Self>, write: impl FnOnce(&mut Walk<'a, Self>));
+    /// An element's text as it is shown in a code block.
+    fn code<'a>(walk: &mut Walk<'a, Self>, element: Element<'a>) -> String;
+    /// The language that the markup of a code block names.
+    fn language<'a>(walk: &Walk<'a, Self>, block: Element<'a>) -> Option<&'a str>;
+}
 
 /// Everything that decides a page's Markdown.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
+pub(crate) struct Job<'a, C: Constructs> {
     pub(crate) tree: &'a Tree,
     pub(crate) mask: &'a Mask,
     pub(crate) base: &'a Base,
     pub(crate) options: &'a Options,
-    pub(crate) rules: &'a Rules,
+    pub(crate) rules: &'a RuleSet<Write<C>>,
     /// Whether to record which node wrote which block.
     pub(crate) traces: bool,
 }
@@ -31,12 +55,14 @@ pub(crate) struct Written {
     pub(crate) lost_table: bool,
 }
 
-impl<'a> Job<'a> {
-    fn walk(self) -> Walk<'a> {
+impl<'a, C: Constructs> Job<'a, C> {
+    fn walk(self) -> Walk<'a, C> {
         Walk {
             job: self,
             out: Writer::for_page(self.options, self.tree),
-            state: State::default(),
+            state: C::State::default(),
+            keeps_lines: false,
+            lost_table: false,
             memo: Memo::default(),
             references: References::default(),
             current_child: 0,
@@ -83,14 +109,18 @@ impl<'a> Job<'a> {
             document.push(Kind::Definitions, definitions);
         }
         document.allowance = self.tree.meter.rest();
-        Written { document, places, lost_table: walk.state.lost_table }
+        Written { document, places, lost_table: walk.lost_table }
     }
 }
 
-pub(crate) struct Walk<'a> {
-    pub(super) job: Job<'a>,
+pub(crate) struct Walk<'a, C: Constructs> {
+    pub(super) job: Job<'a, C>,
     pub(super) out: Writer<'a>,
-    pub(super) state: State<'a>,
+    pub(super) state: C::State<'a>,
+    /// A style shows the line breaks of the text at hand.
+    pub(super) keeps_lines: bool,
+    /// As in [`Written`].
+    pub(super) lost_table: bool,
     pub(super) memo: Memo,
     pub(super) references: References,
     /// The node that [`Walk::children`] came to last.
@@ -99,36 +129,19 @@ pub(crate) struct Walk<'a> {
     taken: (NodeId, NodeId),
 }
 
-impl<'a> Walk<'a> {
+impl<'a, C: Constructs> Walk<'a, C> {
     pub(super) fn node(&mut self, id: NodeId) {
         let tree = self.job.tree;
         let first = (self.job.traces && tree.tag(id) == Tag::Text).then(|| self.out.next_block()).flatten();
         match (self.job.mask.get(id), tree.tag(id)) {
             (Shown::No, _) => {}
             _ if !tree.meter.is_running() => {}
-            (_, Tag::Text) => self.text(tree.text(id)),
-            (Shown::Yes, tag) => {
-                constructs::laid_out(self, tree.element(id), |walk| walk.apply_rules(tree.element(id), tag))
-            }
+            (_, Tag::Text) => C::text(self, tree.text(id)),
+            (Shown::Yes, tag) => C::lay_out(self, tree.element(id), |walk| walk.apply_rules(tree.element(id), tag)),
             (Shown::ContentOnly, _) => self.block(tree.element(id)),
         }
         if self.job.traces {
             self.out.claim(id, first);
-        }
-    }
-
-    fn text(&mut self, text: &str) {
-        if self.state.keeps_lines {
-            for (index, line) in text.split('\n').enumerate() {
-                if index > 0 {
-                    constructs::line_break(self);
-                }
-                self.out.inline.text(line);
-            }
-        } else if self.job.tree.uses_tex && !self.out.inline.in_code {
-            constructs::text_with_tex(self, text);
-        } else {
-            self.out.inline.text(text);
         }
     }
 
@@ -161,14 +174,14 @@ impl<'a> Walk<'a> {
     }
 
     fn transparent(&mut self, element: Element<'a>, tag: Tag) {
-        let keeps_lines = self.state.keeps_lines;
-        self.state.keeps_lines |= element.keeps_white_space() && tag.is_block();
+        let keeps_lines = self.keeps_lines;
+        self.keeps_lines |= element.keeps_white_space() && tag.is_block();
         if tag.is_block() {
             self.block(element)
         } else {
             self.children(element)
         }
-        self.state.keeps_lines = keeps_lines;
+        self.keeps_lines = keeps_lines;
     }
 
     /// A block that is left out still parts the text on its two sides.

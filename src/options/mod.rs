@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 pub use error::OptionError;
 pub use extract::Extract;
-pub(crate) use rule::{Action, JsonRule};
+pub(crate) use rule::{JsonAction, JsonRule};
 pub use site_links::SiteLinks;
 pub use style::{BulletChar, CodeBlockStyle, EmDelimiter, FenceChar, HeadingStyle, LinkStyle, StrongDelimiter};
 

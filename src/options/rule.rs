@@ -7,7 +7,7 @@ use serde::Deserialize;
 pub(crate) struct JsonRule {
     pub(crate) selector: String,
     pub(crate) priority: Option<i32>,
-    pub(crate) action: Option<Action>,
+    pub(crate) action: Option<JsonAction>,
     #[serde(rename = "as")]
     pub(crate) treat_as: Option<String>,
     pub(crate) template: Option<String>,
@@ -15,7 +15,7 @@ pub(crate) struct JsonRule {
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Action {
+pub(crate) enum JsonAction {
     Remove,
     Unwrap,
     KeepHtml,

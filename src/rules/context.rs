@@ -12,7 +12,7 @@ pub(crate) enum Escape {
 }
 
 /// The writer's side of a rule. It lives above this module, hence the trait.
-pub(crate) trait Render {
+pub(crate) trait PageWriter {
     fn options(&self) -> &Options;
     fn matcher(&mut self) -> &mut Matcher;
     /// The children as Markdown, less the descendants in `without`.
@@ -30,34 +30,34 @@ pub(crate) trait Render {
 /// Where an element stands, and the means to convert its parts.
 pub struct Context<'a> {
     pub(super) element: Element<'a>,
-    pub(super) render: &'a mut dyn Render,
+    pub(super) writer: &'a mut dyn PageWriter,
 }
 
 impl Context<'_> {
     /// The children of any element as Markdown, with all rules applied. They are converted on the
     /// first request and remembered. Inside `pre` they are plain code.
     pub fn children(&mut self, element: Element<'_>) -> String {
-        self.render.children(element.id, &[])
+        self.writer.children(element.id, &[])
     }
 
     /// An element's text as lines of code, without line numbers and copy buttons.
     pub fn code(&mut self, element: Element<'_>) -> String {
-        self.render.code(element.id)
+        self.writer.code(element.id)
     }
 
     /// The language of a code block, as named on it, on its `code` or on its wrapper.
     pub fn language(&self, element: Element<'_>) -> Option<String> {
-        self.render.language(element.id)
+        self.writer.language(element.id)
     }
 
     /// Page text on one line, escaped so that no part of it reads as Markdown.
     pub fn escape(&self, text: &str) -> String {
-        self.render.escape(text, Escape::Text)
+        self.writer.escape(text, Escape::Text)
     }
 
     /// The converter's options.
     pub fn options(&self) -> &Options {
-        self.render.options()
+        self.writer.options()
     }
 
     /// How many lists enclose the element.

@@ -11,7 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use context::Context;
-pub(crate) use context::{Escape, Render};
+pub(crate) use context::{Escape, PageWriter};
 pub use filter::Filter;
 pub(crate) use json::compile;
 pub(crate) use set::{Entry, RuleSet};
@@ -60,13 +60,13 @@ pub trait Handler: Send + Sync {
 pub struct Rule {
     filter: Filter,
     priority: i32,
-    action: Action,
+    behaviour: Behaviour,
 }
 
 type HandlerFn = dyn Fn(Element<'_>, &mut Context<'_>) -> Outcome + Send + Sync;
 
 #[derive(Clone)]
-enum Action {
+enum Behaviour {
     Always(Verdict),
     Template(Template),
     Call(Arc<HandlerFn>),
@@ -87,7 +87,7 @@ impl Rule {
         filter: Filter,
         convert: impl Fn(Element<'_>, &mut Context<'_>) -> Outcome + Send + Sync + 'static,
     ) -> Self {
-        Self { filter, priority: DEFAULT_PRIORITY, action: Action::Call(Arc::new(convert)) }
+        Self { filter, priority: DEFAULT_PRIORITY, behaviour: Behaviour::Call(Arc::new(convert)) }
     }
 
     /// The same for a [`Handler`].
@@ -103,18 +103,18 @@ impl Rule {
     }
 
     pub(crate) fn removes(&self, element: Element<'_>, matcher: &mut Matcher) -> bool {
-        matches!(self.action, Action::Always(Verdict::Remove)) && self.filter.matches(element, matcher)
+        matches!(self.behaviour, Behaviour::Always(Verdict::Remove)) && self.filter.matches(element, matcher)
     }
 
     /// `None` passes the element to the next rule.
-    pub(crate) fn apply(&self, element: Element<'_>, render: &mut dyn Render) -> Option<Verdict> {
-        if !self.filter.matches(element, render.matcher()) {
+    pub(crate) fn apply(&self, element: Element<'_>, writer: &mut dyn PageWriter) -> Option<Verdict> {
+        if !self.filter.matches(element, writer.matcher()) {
             return None;
         }
-        match &self.action {
-            Action::Always(verdict) => Some(verdict.clone()),
-            Action::Template(template) => template.fill(element, render).map(|text| Verdict::Markdown(text.into())),
-            Action::Call(convert) => match convert(element, &mut Context { element, render }) {
+        match &self.behaviour {
+            Behaviour::Always(verdict) => Some(verdict.clone()),
+            Behaviour::Template(template) => template.fill(element, writer).map(|text| Verdict::Markdown(text.into())),
+            Behaviour::Call(convert) => match convert(element, &mut Context { element, writer }) {
                 Outcome::Replace(markdown) => Some(Verdict::Markdown(markdown.into())),
                 Outcome::Remove => Some(Verdict::Remove),
                 Outcome::Pass => None,

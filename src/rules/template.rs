@@ -1,7 +1,7 @@
 //! Templates: Markdown with placeholders for the parts of an element.
 
 use super::placement::{Draft, Place};
-use super::{Escape, Render};
+use super::{Escape, PageWriter};
 use crate::dom::{Element, NodeId, Selector};
 
 /// The work of placing one piece, and one byte of the template's own.
@@ -49,9 +49,9 @@ impl Template {
     }
 
     /// `None` if a child or an attribute is missing.
-    pub(super) fn fill(&self, element: Element<'_>, render: &mut dyn Render) -> Option<String> {
+    pub(super) fn fill(&self, element: Element<'_>, writer: &mut dyn PageWriter) -> Option<String> {
         // Everything is looked up first, so that a rule which passes converts nothing.
-        let subjects: Vec<Element<'_>> = self.0.iter().map(|it| it.subject(element, render)).collect::<Option<_>>()?;
+        let subjects: Vec<Element<'_>> = self.0.iter().map(|it| it.subject(element, writer)).collect::<Option<_>>()?;
         let pieces = || self.0.iter().zip(&subjects);
         let taken: Vec<NodeId> =
             pieces().filter(|(piece, _)| matches!(piece, Piece::Child(_))).map(|(_, child)| child.id).collect();
@@ -66,24 +66,24 @@ impl Template {
                     draft.literal(literal);
                     continue;
                 }
-                Piece::Content | Piece::Child(_) | Piece::Text if place == Place::Fence => render.code(id),
+                Piece::Content | Piece::Child(_) | Piece::Text if place == Place::Fence => writer.code(id),
                 Piece::Content if place.takes_markdown() => {
-                    draft.markdown(&render.children(id, &taken));
+                    draft.markdown(&writer.children(id, &taken));
                     continue;
                 }
                 Piece::Child(_) if place.takes_markdown() => {
                     // Within a line, a heading or a summary gives its words without its own markup.
                     let within_line = subject.tag().is_block() && !draft.at_line_start() && !is_structure(*subject);
-                    draft.markdown(&if within_line { render.children(id, &[]) } else { render.element(id) });
+                    draft.markdown(&if within_line { writer.children(id, &[]) } else { writer.element(id) });
                     continue;
                 }
-                Piece::Content | Piece::Child(_) | Piece::Text => render.text(id),
-                Piece::Language => render.language(id).unwrap_or_default(),
+                Piece::Content | Piece::Child(_) | Piece::Text => writer.text(id),
+                Piece::Language => writer.language(id).unwrap_or_default(),
                 Piece::Attribute { name, .. } => subject.attr(name)?.to_owned(),
             };
             match place {
-                Place::Text => draft.markdown(&render.escape(&text, Escape::Text)),
-                Place::Destination => draft.markdown(&render.escape(&text, Escape::Destination)),
+                Place::Text => draft.markdown(&writer.escape(&text, Escape::Text)),
+                Place::Destination => draft.markdown(&writer.escape(&text, Escape::Destination)),
                 _ => draft.verbatim(&text, place),
             }
         }
@@ -93,10 +93,10 @@ impl Template {
 
 impl Piece {
     /// The element that this piece reads.
-    fn subject<'a>(&self, element: Element<'a>, render: &mut dyn Render) -> Option<Element<'a>> {
+    fn subject<'a>(&self, element: Element<'a>, writer: &mut dyn PageWriter) -> Option<Element<'a>> {
         let subject = match self {
             Self::Child(selector) | Self::Attribute { of: Some(selector), .. } => {
-                render.matcher().first(selector, element)?
+                writer.matcher().first(selector, element)?
             }
             _ => element,
         };

@@ -132,9 +132,21 @@ pub(crate) fn find(bytes: &[u8], mut from: usize, mark: impl Fn(Block) -> Marks)
 /// `str::contains`, which in wasm spends longer preparing than a short text takes to search.
 #[inline]
 pub(crate) fn contains(text: &str, part: &str) -> bool {
+    search(text, part, |first| [first])
+}
+
+/// The same for a lower-case word that may start with a capital, as it does inside a name in camel case.
+#[inline]
+pub(crate) fn contains_word(text: &str, word: &str) -> bool {
+    search(text, word, |first| [first, first.to_ascii_uppercase()])
+}
+
+/// `spellings` gives the bytes that may stand for the first of `part`.
+#[inline(always)]
+fn search<const N: usize>(text: &str, part: &str, spellings: impl Fn(u8) -> [u8; N]) -> bool {
     let (text, Some((&first, rest))) = (text.as_bytes(), part.as_bytes().split_first()) else { return true };
     let mut from = 0;
-    while let Some(at) = find(text, from, |block| block.any_of(&[first])) {
+    while let Some(at) = find(text, from, |block| block.any_of(&spellings(first))) {
         from = at + 1;
         if text[from..].starts_with(rest) {
             return true;

@@ -19,6 +19,8 @@ use crate::{Converter, Markdown, Quality, Source};
 const FORMAT: &[u8] = b"markgate 2\n";
 /// The same with only a body, and with no time of receipt.
 const FIRST_FORMAT: &[u8] = b"markgate 1\n";
+/// The version that stored the first format. It is a part of every key, so that later versions find those values.
+pub(super) const FIRST_VERSION: &str = "0.1.0";
 /// About what an entry takes beside its three long parts.
 const HEAD_BYTES: usize = 2048;
 
@@ -40,8 +42,8 @@ pub(super) struct Entry {
     #[serde(default)]
     receipt: Option<Receipt>,
     /// The version that converted it.
-    #[serde(default)]
-    version: String,
+    #[serde(default = "first_version")]
+    pub(super) version: String,
     /// The lengths of `blocks` and `views`.
     #[serde(default)]
     lengths: [usize; 2],
@@ -198,6 +200,10 @@ impl Entry {
         let [body, blocks, views] = [body, blocks, views].map(|part| value.slice_ref(part));
         is_whole.then_some(Self { body, blocks, views, ..entry })
     }
+}
+
+fn first_version() -> String {
+    FIRST_VERSION.into()
 }
 
 fn quality(name: &str) -> Option<Quality> {

@@ -12,7 +12,7 @@ use super::failure::Failure;
 use super::fetch::{self, FetchError};
 use super::freshness::Receipt;
 use super::orders::Order;
-use super::pages::{Answer, Page};
+use super::pages::{Loaded, Page};
 use super::pipeline::Rendering;
 use super::{Fetched, Server, headers};
 use crate::http::{HeaderList, Skip, Verdict};
@@ -26,12 +26,12 @@ const QUEUE_WAIT: Duration = Duration::from_secs(5);
 enum Arrival {
     Body(Box<Fetched>, HeaderList, Receipt),
     /// There is nothing to convert.
-    Settled(Answer),
+    Settled(Loaded),
 }
 
 impl Server {
     /// `stored` is a copy that the origin may confirm.
-    pub(super) async fn load(&self, order: &Order, stored: Option<&Entry>) -> Result<Answer, Failure> {
+    pub(super) async fn load(&self, order: &Order, stored: Option<&Entry>) -> Result<Loaded, Failure> {
         let _place = self.place().await?;
         let timeout = order.timeout.unwrap_or(self.settings.request_timeout);
         let (mut fetched, origin) = match fetch::within(timeout, self.ask_origin(order, stored)).await {
@@ -50,7 +50,7 @@ impl Server {
         // The browser has none of the client's credentials, so it would show some other page.
         let rendering = (!order.has_credentials).then(|| self.rendering(order, &reached));
         let entry = self.pipeline.convert(&order.request, fetched, origin, rendering, order.started).await?;
-        Ok(Answer::Page(Page { entry: Arc::new(entry), is_hit: false }))
+        Ok(Loaded::Page(Page { entry: Arc::new(entry), is_hit: false }))
     }
 
     async fn ask_origin(&self, order: &Order, stored: Option<&Entry>) -> Result<Arrival, FetchError> {
@@ -60,9 +60,9 @@ impl Server {
         if let Some(stored) = stored.filter(|_| response.status() == StatusCode::NOT_MODIFIED) {
             self.pipeline.metrics.count(Some(site), "cache_revalidations");
             let entry = Arc::new(stored.renewed(&origin, date));
-            return Ok(Arrival::Settled(Answer::Page(Page { entry, is_hit: false })));
+            return Ok(Arrival::Settled(Loaded::Page(Page { entry, is_hit: false })));
         }
-        let skipped = |response, reason| Ok(Arrival::Settled(Answer::Skipped(response, reason)));
+        let skipped = |response, reason| Ok(Arrival::Settled(Loaded::Skipped(response, reason)));
         let (receipt, is_index) = (Receipt::new(&origin, date), order.request.index.is_some());
         let is_relayed = is_upstream && !is_index;
         match order.request.judge(&origin) {

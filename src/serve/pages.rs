@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 use url::Url;
 
-use super::entry::Entry;
+use super::entry::{Entry, FIRST_VERSION};
 use super::failure::Failure;
 use super::flights::Flights;
 use super::freshness::Policy;
@@ -20,7 +20,7 @@ pub(super) struct Page {
     pub(super) is_hit: bool,
 }
 
-pub(super) enum Answer {
+pub(super) enum Loaded {
     Page(Page),
     /// The upstream's own response, unread.
     Skipped(reqwest::Response, Skip),
@@ -40,7 +40,7 @@ pub(super) enum Accepts {
 pub(super) type Loads = Flights<(String, Accepts), Result<Option<Page>, Failure>>;
 
 impl Server {
-    pub(super) async fn page(self: &Arc<Self>, order: &Order) -> Result<Answer, Failure> {
+    pub(super) async fn page(self: &Arc<Self>, order: &Order) -> Result<Loaded, Failure> {
         if order.has_credentials || order.bypasses_cache {
             return self.load(order, None).await;
         }
@@ -49,7 +49,7 @@ impl Server {
         let accepts = if revalidates { Accepts::Revalidated } else { Accepts::Fresh };
         let needs_views = order.request.ask.view.is_some() && order.request.index.is_none();
         match self.shared(order, accepts).await? {
-            Answer::Page(page) if needs_views && !page.entry.has_views() => {
+            Loaded::Page(page) if needs_views && !page.entry.has_views() => {
                 self.shared(order, Accepts::WithViews).await
             }
             answer => Ok(answer),
@@ -57,7 +57,7 @@ impl Server {
     }
 
     /// Concurrent requests for one page share one look-up and one load.
-    async fn shared(self: &Arc<Self>, order: &Order, accepts: Accepts) -> Result<Answer, Failure> {
+    async fn shared(self: &Arc<Self>, order: &Order, accepts: Accepts) -> Result<Loaded, Failure> {
         let (key, (sender, mut own)) = (self.key(order), oneshot::channel());
         let work = {
             let (server, order, key) = (Arc::clone(self), order.clone(), key.clone());
@@ -75,17 +75,17 @@ impl Server {
         }
         match (shared, own.try_recv()) {
             (_, Ok(own)) => Ok(own),
-            (Some(page), _) => Ok(Answer::Page(page)),
+            (Some(page), _) => Ok(Loaded::Page(page)),
             (None, _) => self.load(order, None).await,
         }
     }
 
-    async fn through_cache(&self, key: &str, order: &Order, accepts: Accepts) -> Result<Answer, Failure> {
+    async fn through_cache(&self, key: &str, order: &Order, accepts: Accepts) -> Result<Loaded, Failure> {
         let stored = self.cache.get(key).await.filter(|entry| accepts != Accepts::WithViews || entry.has_views());
         let is_usable =
             |entry: &Arc<Entry>| accepts != Accepts::Revalidated && self.cache.lifetimes.is_fresh(&entry.receipt());
         if let Some(entry) = stored.clone().filter(is_usable) {
-            return Ok(Answer::Page(Page { entry, is_hit: true }));
+            return Ok(Loaded::Page(Page { entry, is_hit: true }));
         }
         let answer = self.load(order, stored.as_deref()).await;
         let is_replaced = match answer.as_ref().ok().and_then(|answer| self.shareable(answer)) {
@@ -94,8 +94,8 @@ impl Server {
         };
         // An origin that is failing has not said that the page is gone.
         let is_outdated = match &answer {
-            Ok(Answer::Page(_)) => true,
-            Ok(Answer::Skipped(response, _)) => !response.status().is_server_error(),
+            Ok(Loaded::Page(_)) => true,
+            Ok(Loaded::Skipped(response, _)) => !response.status().is_server_error(),
             Err(failure) => matches!(failure, Failure::Fetch(FetchError::Status(it)) if it.is_client_error()),
         };
         if stored.is_some() && is_outdated && !is_replaced {
@@ -107,8 +107,8 @@ impl Server {
     fn key(&self, order: &Order) -> String {
         let (request, wait_for) = (&order.request, order.wait_for.unwrap_or(self.settings.playwright_wait_for));
         let public = request.url.as_ref().map_or("", Url::as_str);
-        let options =
-            format!("{:x} {wait_for:?} {} {public}", request.site.fingerprint, self.pipeline.browser.is_some());
+        let settings = request.site.fingerprint_in(FIRST_VERSION);
+        let options = format!("{settings:x} {wait_for:?} {} {public}", self.pipeline.browser.is_some());
         // An index's links depend on the settings of every site.
         let options = match request.index {
             Some(_) => format!("index {:x} {options}", self.config.sites.fingerprint()),
@@ -118,8 +118,8 @@ impl Server {
     }
 
     /// Any URL is fetched the same way for everyone. The upstream gets each client's headers, and may answer by them.
-    fn shareable<'a>(&self, answer: &'a Answer) -> Option<&'a Page> {
-        let Answer::Page(page @ Page { entry, .. }) = answer else { return None };
+    fn shareable<'a>(&self, answer: &'a Loaded) -> Option<&'a Page> {
+        let Loaded::Page(page @ Page { entry, .. }) = answer else { return None };
         let is_settled =
             |name: &[u8]| name.eq_ignore_ascii_case(b"accept") || name.eq_ignore_ascii_case(b"accept-encoding");
         let is_for_all = || entry.is_shareable() && members(&entry.headers.list("vary")).all(is_settled);

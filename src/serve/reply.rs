@@ -55,6 +55,7 @@ impl Server {
             headers.set("age", entry.receipt().age().to_string().as_bytes());
         }
         request.url = Url::parse(&entry.url).ok();
+        request.converted_by(&entry.version);
         request.label_markdown(&body, &mut headers);
         if request.index.is_none() {
             request.url = own_url;

@@ -15,7 +15,7 @@ use super::browser::WaitFor;
 use super::failure::{Failure, json};
 use super::headers::{names_markdown, relay};
 use super::orders::Order;
-use super::pages::Answer;
+use super::pages::Loaded;
 use super::{Server, headers, settings, target};
 use crate::http::{self, Headers, RENDER_HEADER};
 
@@ -80,7 +80,7 @@ impl Server {
         let order = self.order_url(&asked.url, parts, started)?;
         let bypasses_cache = order.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
         let order = Order { timeout: timeout.transpose()?, wait_for: asked.wait_for, bypasses_cache, ..order };
-        let Answer::Page(page) = self.page(&order).await? else { return Err(Failure::Conversion) };
+        let Loaded::Page(page) = self.page(&order).await? else { return Err(Failure::Conversion) };
 
         let (site, own_url) = (Arc::clone(&order.request.site), target::own_url(parts, &order.request));
         let mut reply = self.reply(*order.request, &page, own_url).await?;
@@ -115,11 +115,11 @@ impl Server {
         };
         let (site, metrics) = (Arc::clone(&order.request.site), &self.pipeline.metrics);
         match self.page(&order).await? {
-            Answer::Skipped(response, reason) => {
+            Loaded::Skipped(response, reason) => {
                 metrics.skipped(&site, reason);
                 Ok(relay(response, |headers| order.request.label_skipped(reason, headers)))
             }
-            Answer::Page(page) => {
+            Loaded::Page(page) => {
                 let mut reply = self.reply(*order.request, &page, own_url).await?;
                 match reply.revalidate(&headers::to_list(&parts.headers).list("if-none-match")) {
                     true => metrics.count(Some(&site), "not_modified"),

@@ -4,7 +4,6 @@
 //! a word or a number, so the text can be cut there first, and most of what lies between the cuts has been seen before.
 
 use std::cell::RefCell;
-use std::hint::black_box;
 
 use crate::scan::{Block, prefix_word};
 
@@ -23,6 +22,14 @@ type Slot = [u64; 2];
 #[repr(align(32))]
 struct Pair([Slot; 2]);
 
+impl Pair {
+    /// The count of this word, or zero if neither slot holds it.
+    #[inline(always)]
+    fn recall(&self, key: Slot) -> usize {
+        recall(self.0[0], key) | recall(self.0[1], key)
+    }
+}
+
 /// A word of the batch at hand.
 #[derive(Clone, Copy, Default)]
 struct Word {
@@ -30,6 +37,8 @@ struct Word {
     pair: u16,
     /// From the batch's start.
     end: u16,
+    /// What the memo said before any word of the batch was added to it, or zero.
+    count: u8,
 }
 
 struct Memo {
@@ -55,16 +64,19 @@ pub(super) fn sum<'a>(text: &'a str, mut count: impl FnMut(&'a str) -> usize) ->
                 (word.key, word.pair) = locate(&bytes[next..], end - next);
                 next = end;
             }
-            // Parsing has pushed the memo out of the cache. A loop that only reads waits for many lines at once.
-            black_box(words.iter().fold(0, |all, word| all ^ pairs[usize::from(word.pair)].0[0][0]));
-            for &Word { key, pair, end } in &*words {
-                let (Pair(slots), end) = (&mut pairs[usize::from(pair)], from + usize::from(end));
-                let mut known = recall(slots[0], key) | recall(slots[1], key);
+            // Parsing has pushed the memo out of the processor's cache. A loop with no branch waits for many lines of
+            // it at once, so all the words are looked up before any is counted.
+            for word in &mut *words {
+                word.count = pairs[usize::from(word.pair)].recall(word.key) as u8;
+            }
+            for &Word { key, pair, end, count: known } in &*words {
+                let (pair, end) = (&mut pairs[usize::from(pair)], from + usize::from(end));
+                let mut known = if known == 0 { pair.recall(key) } else { usize::from(known) };
                 if known == 0 {
                     known = count(&text[start..end]);
                     if end - start <= MAX_WORD_BYTES {
                         // A word has no more tokens than bytes, so four bits hold its count.
-                        *slots = [[key[0], key[1] | (known as u64) << 60], slots[0]];
+                        pair.0 = [[key[0], key[1] | (known as u64) << 60], pair.0[0]];
                     }
                 }
                 (start, tokens) = (end, tokens + known);

@@ -121,6 +121,8 @@ fn a_value_of_the_first_format_is_read_whole_under_its_own_key() {
     let seen = ["x-markdown-source", "x-markdown-quality", "content-language", "x-markdown-tokens"];
     let tokens = reference_tokens(hit.markdown());
     assert_eq!(seen.map(|name| hit.header(name).unwrap()), ["extracted", "high", "en", &tokens]);
+    // The validator is that release's too, so that a client fetches the page again once this one has converted it.
+    assert_eq!(hit.header("etag"), Some(r#"@ETAG@"#));
     assert!(get("?md_budget=150").markdown().contains("[Next part]"));
     // It does not know the page's ids, so a view must not be made from it.
     assert_error(&get("?md_section=plans"), 403, "not allowed");

@@ -8,7 +8,7 @@ mod page;
 mod place;
 mod second;
 
-use super::Outline;
+use super::Overview;
 use super::hints::MEANINGS;
 use super::survey::{Passage, Survey, Totals};
 use place::Landmarks;
@@ -55,7 +55,7 @@ const fn mix(mut state: u64, name: &str, width: usize) -> u64 {
 /// What several features read.
 struct Page<'a> {
     survey: &'a Survey<'a>,
-    outline: &'a Outline,
+    overview: &'a Overview,
     rows: usize,
     totals: Totals,
     /// The sums over each group.
@@ -144,12 +144,12 @@ pub(super) struct Features<'a> {
 
 impl<'a> Features<'a> {
     /// The columns that need only the page.
-    pub(super) fn new(survey: &'a Survey<'a>, outline: &'a Outline) -> Self {
+    pub(super) fn new(survey: &'a Survey<'a>, overview: &'a Overview) -> Self {
         let rows = survey.passages.len();
         let paths = first_equal(survey.passages.iter().map(|passage| passage.context.path));
         let page = Page {
             survey,
-            outline,
+            overview,
             rows,
             totals: survey.totals(0..rows),
             groups: survey.groups.iter().map(|group| survey.totals(group.passages.clone())).collect(),

@@ -9,9 +9,9 @@ pub(super) const FEATURES: &[Feature] = &[
     ("page's prose", 1, |page, to| to.constant(size(page.totals.prose))),
     ("page's links", 1, |page, to| to.constant(share(page.totals.linked, page.totals.weight))),
     ("page's sums of money", 1, |page, to| to.constant(size(page.totals.amounts))),
-    ("says that it is an article", 1, |page, to| to.constant(flag(page.outline.says_article))),
-    ("says that it is a product", 1, |page, to| to.constant(flag(page.outline.says_product))),
-    ("looks like a manual", 1, |page, to| to.constant(page.outline.manual as u8)),
+    ("says that it is an article", 1, |page, to| to.constant(flag(page.overview.says_article))),
+    ("says that it is a product", 1, |page, to| to.constant(flag(page.overview.says_product))),
+    ("looks like a manual", 1, |page, to| to.constant(page.overview.manual as u8)),
     ("prose in each landmark", 5, |page, to| {
         for kind in [hints::MAIN_LANDMARK, hints::ARTICLE_LANDMARK, hints::THREAD, hints::PRODUCT, hints::COMMENTS] {
             let prose = page.each().filter(|it| it.is_prose() && it.is_in(kind)).map(|it| it.counts.weight).sum();

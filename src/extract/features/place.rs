@@ -22,18 +22,18 @@ pub(super) const FEATURES: &[Feature] = &[
         to.column(around().map(|it| size(it.pictures)));
     }),
     ("passages from the headline and the lead", 2, |page, to| {
-        for anchor in [page.outline.headline, page.outline.lead] {
+        for anchor in [page.overview.headline, page.overview.lead] {
             to.column((0..page.rows).map(|index| anchor.map_or(63, |anchor| offset(anchor as u32, index as u32))));
         }
     }),
     ("prose and links since the headline", 2, |page, to| {
-        let start = page.outline.headline.unwrap_or(0);
+        let start = page.overview.headline.unwrap_or(0);
         let between = || (0..page.rows).map(|index| page.survey.totals(start.min(index)..index));
         to.column(between().map(|it| size(it.prose)));
         to.column(between().map(|it| size(it.linked)));
     }),
     ("in the headline's article, or in another", 1, |page, to| {
-        let own = page.outline.headline.map_or(0, |index| page.survey.passages[index].context.article);
+        let own = page.overview.headline.map_or(0, |index| page.survey.passages[index].context.article);
         let articles = page.each().map(|it| it.context.article);
         to.column(articles.map(|article| if article == 0 { 1 } else { 2 * flag(article == own) }))
     }),
@@ -128,8 +128,8 @@ fn prose_before_comments(page: &Page<'_>, to: &mut Columns) {
 
 /// The size of the smallest group that holds both a passage and a landmark.
 fn shared_containers(page: &Page<'_>, to: &mut Columns) {
-    let Page { survey, outline, landmarks, .. } = page;
-    for anchor in [outline.headline.unwrap_or(0), outline.lead.unwrap_or(0), landmarks.densest.start] {
+    let Page { survey, overview, landmarks, .. } = page;
+    for anchor in [overview.headline.unwrap_or(0), overview.lead.unwrap_or(0), landmarks.densest.start] {
         let mut shared = vec![0; survey.groups.len()];
         for (index, group) in survey.groups.iter().enumerate() {
             shared[index] = if group.passages.contains(&anchor) { index } else { shared[group.parent] };

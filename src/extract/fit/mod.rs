@@ -10,7 +10,7 @@ use std::{fs, io, thread};
 use super::features::Features;
 use super::model::{FIRST_TREES, HEADER, round};
 use super::survey::Survey;
-use super::{Effort, Extractor, Outline, Selection};
+use super::{Effort, Extractor, Overview, Selection};
 use crate::dom::{Shown, Tree};
 use boost::Label;
 use corpus::Labelled;
@@ -22,7 +22,7 @@ const SMALL_SET_EMPHASIS: f32 = 0.7;
 struct Example<'a> {
     fold: usize,
     survey: Survey<'a>,
-    outline: Outline,
+    overview: Overview,
     labels: Vec<Label>,
 }
 
@@ -66,12 +66,12 @@ impl<'a> Example<'a> {
         let survey = Survey::new(tree, &Extractor::default().start(tree).visible(Effort::Normal, false)?);
         let mut labels = labelled.label(&survey);
         labels.iter_mut().for_each(|label| label.weight *= emphasis);
-        Some(Self { fold: labelled.fold, outline: Outline::new(&survey), labels, survey })
+        Some(Self { fold: labelled.fold, overview: Overview::new(&survey), labels, survey })
     }
 }
 
 fn fit(examples: &[&Example<'_>]) -> Vec<u8> {
-    let mut pages: Vec<_> = examples.iter().map(|it| Features::new(&it.survey, &it.outline)).collect();
+    let mut pages: Vec<_> = examples.iter().map(|it| Features::new(&it.survey, &it.overview)).collect();
     let trees = |pages: &[Features<'_>], count| {
         let rows = pages.iter().zip(examples).map(|(page, example)| (&page.columns, &example.labels[..]));
         boost::fit(&rows.collect::<Vec<_>>(), count)

@@ -4,6 +4,11 @@ use super::one_line;
 use super::site::Site;
 use super::tags::{Field, Tags};
 
+/// None of `LEADS` is longer.
+const MAX_LEAD_BYTES: usize = 24;
+/// So many words of a byline are searched for the end of its names.
+const SEARCHED_WORDS: usize = 24;
+
 /// What stands before a name in a byline, in lower case. A longer one comes before any that it starts with.
 const LEADS: [&str; 42] = [
     "by",
@@ -97,7 +102,7 @@ pub(super) fn declared(
 /// What follows "By" or its like, if the text starts so.
 pub(super) fn after_lead(text: &str) -> Option<&str> {
     let text = text.trim_start_matches(|it: char| !it.is_alphanumeric());
-    let mut start = text[..text.floor_char_boundary(24)].to_owned();
+    let mut start = text[..text.floor_char_boundary(MAX_LEAD_BYTES)].to_owned();
     if start.is_ascii() {
         start.make_ascii_lowercase()
     } else {
@@ -114,7 +119,7 @@ pub(super) fn after_lead(text: &str) -> Option<&str> {
 pub(super) fn name(text: &str, is_marked: bool) -> Option<String> {
     let text = &text[..text.floor_char_boundary(4 * MAX_NAME_BYTES)];
     let text = text.split(['|', '•', '·', '—', '–', '(', '（', '/', '»', '<']).next()?.split(" - ").next()?;
-    let words: Vec<_> = text.split_whitespace().take(24).collect();
+    let words: Vec<_> = text.split_whitespace().take(SEARCHED_WORDS).collect();
     let is_one_of =
         |word: &str, list: &[&str]| list.iter().any(|it| it.eq_ignore_ascii_case(word.trim_end_matches([':', ','])));
     let ends = |(at, word): (usize, &&str)| {

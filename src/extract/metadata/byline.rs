@@ -6,7 +6,7 @@ use super::own::Own;
 use super::tags::Tags;
 use super::{author, date, mentions};
 use crate::dom::{Element, Key, NodeId, Tag, Tree};
-use crate::scan::contains;
+use crate::scan::{contains, contains_word};
 
 /// How many nodes after the headline, and before it, are searched.
 const NODES_AFTER: usize = 300;
@@ -20,8 +20,17 @@ const MIN_TITLE_BYTES: usize = 12;
 /// The most names read from one byline, and what stands between two of them.
 const MAX_COAUTHORS: usize = 8;
 const JOINERS: [&str; 14] = [",", "、", "&", "and", ", and", "und", "et", "y", "e", "en", "och", "и", "και", "و"];
-/// Words in the class of an element that names the author. Two lack their first letter, which camel case changes.
-const AUTHOR_CLASSES: [&str; 5] = ["uthor", "yline", "by-line", "username", "writer"];
+/// A text with more words in lower case around a date is a sentence.
+const MAX_WORDS_BESIDE_DATE: usize = 3;
+/// The name is among so many of the first elements in an author's box.
+const NODES_TO_NAME: usize = 24;
+/// How many nodes are searched for the next word after "By" or after a name, and for the label before a date.
+const NODES_TO_NEXT_WORD: usize = 16;
+const NODES_TO_LABEL: usize = 6;
+/// A label, such as "Last updated on", is shorter than this.
+const MAX_LABEL_BYTES: usize = 32;
+/// Words in the class of an element that names the author.
+const AUTHOR_CLASSES: [&str; 5] = ["author", "byline", "by-line", "username", "writer"];
 /// Words that make a date another than that of publication.
 const OTHER_DATES: [&str; 14] = [
     "updat",
@@ -97,7 +106,7 @@ impl<'a, 't> Byline<'a, 't> {
                 let (day, before, after) = self.dates.find(node.tree.text(node.id).trim_ascii())?;
                 let is_prose =
                     before.split(' ').chain(after.split(' ')).filter(|it| it.starts_with(char::is_lowercase)).count()
-                        > 3;
+                        > MAX_WORDS_BESIDE_DATE;
                 (!is_prose && !self.is_other_date(node, before)).then_some((node.parent()?, day))
             }
             _ => None,
@@ -134,7 +143,8 @@ impl<'a, 't> Byline<'a, 't> {
     /// The name in an element that is marked as the author's.
     fn name_in(&self, element: Element<'t>) -> Option<String> {
         let is_name = |it: &Element<'_>| it.get(Key::Itemprop) == Some("name");
-        let element = element.descendants().take(24).find(|it| is_name(it) && self.own.shows(*it)).unwrap_or(element);
+        let element =
+            element.descendants().take(NODES_TO_NAME).find(|it| is_name(it) && self.own.shows(*it)).unwrap_or(element);
         if let Some(content) = element.attr("content") {
             return author::name(content, true);
         }
@@ -151,7 +161,7 @@ impl<'a, 't> Byline<'a, 't> {
         let (tree, mut last) = (self.tree, first.id);
         let kind = |text: Element<'t>| text.parent().map(|it| (it.tag(), it.get(Key::Class)));
         for _ in 1..MAX_COAUTHORS {
-            let texts = (last + 1..tree.len()).take(16).filter(|&id| tree.tag(id) == Tag::Text);
+            let texts = (last + 1..tree.len()).take(NODES_TO_NEXT_WORD).filter(|&id| tree.tag(id) == Tag::Text);
             let mut texts = texts.map(|id| (tree.element(id), tree.text(id).trim())).filter(|(_, it)| !it.is_empty());
             let Some((_, joiner)) = texts.next().filter(|(_, it)| JOINERS.contains(it)) else { break };
             let is_peer = |it: Element<'t>| kind(it) == kind(first) && it.parent().is_some_and(|it| self.own.shows(it));
@@ -174,7 +184,7 @@ impl<'a, 't> Byline<'a, 't> {
             return author::name(self.dates.cut_off(rest), false)
                 .filter(|it| it.contains(' ') || !it.is_ascii() || text.contains(':'));
         }
-        let next = self.texts_from(node, (node.id + 1..node.tree.len()).take(16)).next()?;
+        let next = self.texts_from(node, (node.id + 1..node.tree.len()).take(NODES_TO_NEXT_WORD)).next()?;
         let (name, parent) = (next.tree.text(next.id), next.parent()?);
         let name = author::name(self.dates.cut_off(name.trim_ascii()), parent.tag() == Tag::A)
             .filter(|_| self.own.belongs(parent, self.headline()))?;
@@ -183,8 +193,10 @@ impl<'a, 't> Byline<'a, 't> {
 
     /// Whether the date's class or label says that it is of a later change, or of something else.
     fn is_other_date(&self, node: Element<'t>, before: &str) -> bool {
-        let previous = || self.texts_from(node, (0..node.id).rev().take(6)).next().map(|it| it.tree.text(it.id));
-        let is_label = |it: &&str| it.trim_ascii().len() < 32 && !it.contains(|it: char| it.is_ascii_digit());
+        let previous =
+            || self.texts_from(node, (0..node.id).rev().take(NODES_TO_LABEL)).next().map(|it| it.tree.text(it.id));
+        let is_label =
+            |it: &&str| it.trim_ascii().len() < MAX_LABEL_BYTES && !it.contains(|it: char| it.is_ascii_digit());
         let label = if before.contains(char::is_alphabetic) { Some(before) } else { previous().filter(is_label) };
         let element = if node.tag() == Tag::Text { node.parent() } else { Some(node) };
         let names = [Key::Class, Key::Itemprop].map(|key| element.and_then(|it| it.get(key)));
@@ -203,7 +215,7 @@ impl<'a, 't> Byline<'a, 't> {
 
 fn is_class_of_author(class: &str) -> bool {
     // "Authorized" and "authority" are about something else.
-    AUTHOR_CLASSES.iter().any(|word| contains(class, word)) && !contains(class, "uthori")
+    AUTHOR_CLASSES.iter().any(|word| contains_word(class, word)) && !contains_word(class, "authori")
 }
 
 fn is_link_to_author(link: Element<'_>) -> bool {

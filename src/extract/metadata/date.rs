@@ -10,6 +10,10 @@ pub(super) const MAX_TEXT_BYTES: usize = 120;
 
 /// Earlier and later years are those of other calendars: 2024 is 1403 in Iran and 2567 in Thailand.
 const YEARS: std::ops::Range<i16> = 1600..2200;
+/// A date has the digits of its year, and at least one for its day.
+const MIN_DIGITS: usize = 5;
+/// A number over this is a day, wherever it stands.
+const LAST_MONTH: i8 = 12;
 /// The work of looking for a word among all of `MONTHS`.
 const MONTH_UNITS: usize = 1000;
 
@@ -71,6 +75,7 @@ impl<'m> Reader<'m> {
         let value = value.trim();
         if value.bytes().all(|it| it.is_ascii_digit()) {
             return match value.len() {
+                // A day written as 20240131.
                 8 => self.declared(&[&value[..4], &value[4..6], &value[6..]].join("-")),
                 // Seconds or milliseconds since 1970.
                 10 | 13 if value.starts_with('1') => {
@@ -85,7 +90,7 @@ impl<'m> Reader<'m> {
 
     /// The first day in a short text, with what stands before and after it.
     pub(super) fn find(self, text: &str) -> Option<(String, &str, &str)> {
-        if text.len() > MAX_TEXT_BYTES || text.bytes().filter(u8::is_ascii_digit).count() < 5 {
+        if text.len() > MAX_TEXT_BYTES || text.bytes().filter(u8::is_ascii_digit).count() < MIN_DIGITS {
             return None;
         }
         tokens(text).windows(3).find_map(|three| {
@@ -125,9 +130,9 @@ impl<'m> Reader<'m> {
             (Some(day), None) => Some((c.1, self.month(b.1)?, day)),
             (None, Some(day)) => Some((c.1, self.month(a.1)?, day)),
             (Some(day), Some(month)) if gaps[0] == "tháng" => Some((c.1, month, day)),
-            (Some(month), Some(day)) if is_numeric && day > 12 => Some((c.1, month, day)),
+            (Some(month), Some(day)) if is_numeric && day > LAST_MONTH => Some((c.1, month, day)),
             // Only those who put the day first write dots.
-            (Some(day), Some(month)) if is_numeric && (day > 12 || day == month || gaps[0] == ".") => {
+            (Some(day), Some(month)) if is_numeric && (day > LAST_MONTH || day == month || gaps[0] == ".") => {
                 Some((c.1, month, day))
             }
             _ => None,

@@ -26,6 +26,8 @@ use tags::{Field, Tags};
 
 /// The longest field kept. Front matter is a summary, and every part of a budgeted page pays for it.
 const MAX_FIELD_BYTES: usize = 2048;
+/// So much of a class list or a label is searched for a word.
+const SEARCHED_BYTES: usize = 256;
 
 /// A page's `title`, `description`, `author`, `published`, `modified`, `keywords`, `image`, `language` and `url`,
 /// where it has them. For native Markdown, the fields of its own front matter.
@@ -109,6 +111,6 @@ fn one_line(value: &str) -> String {
 
 /// Whether `text` has one of these lower-case ASCII words in it, in any case.
 fn mentions(text: &str, words: &[&str]) -> bool {
-    let text = text[..text.floor_char_boundary(256)].to_ascii_lowercase();
+    let text = text[..text.floor_char_boundary(SEARCHED_BYTES)].to_ascii_lowercase();
     words.iter().any(|word| crate::scan::contains(&text, word))
 }

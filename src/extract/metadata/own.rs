@@ -28,6 +28,8 @@ const ASIDES: [&str; 14] = [
 const OTHER_ITEMS: [&str; 6] = ["Comment", "UserComments", "Answer", "Review", "ImageObject", "ListItem"];
 /// The card of another article has at most this many nodes.
 const MAX_CARD_NODES: usize = 80;
+/// The link around a card's heading is among so many of its ancestors.
+const LEVELS_TO_LINK: usize = 3;
 /// A link with more text is a headline, and not a name or a category.
 const HEADLINE_BYTES: usize = 32;
 /// No field is read from an element of more nodes, or with more text.
@@ -158,7 +160,7 @@ fn is_card(card: Element<'_>, detail: Element<'_>) -> bool {
     let is_long = |it: Element<'_>| it.texts().map(|text| text.trim_ascii().len()).sum::<usize>() > HEADLINE_BYTES;
     card.descendants().filter(is_other).any(|it| match it.tag() {
         Tag::A => is_item && leaves(it) && is_long(it),
-        tag => tag.is_heading() && (it.descendants().any(leaves) || it.ancestors().take(3).any(leaves)),
+        tag => tag.is_heading() && (it.descendants().any(leaves) || it.ancestors().take(LEVELS_TO_LINK).any(leaves)),
     })
 }
 

@@ -8,6 +8,8 @@ use super::title::{letters, parts};
 const SECOND_LEVELS: [&str; 9] = ["co", "com", "org", "net", "ac", "edu", "gov", "or", "ne"];
 /// How much longer than one of the site's names a form of it may be.
 const MAX_ADDED_BYTES: usize = 16;
+/// A shorter name would be found inside any word.
+const MIN_NAME_BYTES: usize = 3;
 
 /// Each name is as `letters` gives it.
 pub(super) struct Site(Vec<String>);
@@ -40,7 +42,9 @@ impl Site {
     /// Whether this is a name of the site, give or take a word or two, as in "The Allotment Blog".
     pub(super) fn resembles(&self, key: &str) -> bool {
         let is_in = |short: &str, long: &str| {
-            short.len() >= 3 && long.len() <= short.len() + MAX_ADDED_BYTES && crate::scan::contains(long, short)
+            short.len() >= MIN_NAME_BYTES
+                && long.len() <= short.len() + MAX_ADDED_BYTES
+                && crate::scan::contains(long, short)
         };
         self.0.iter().any(|name| name == key || is_in(name, key) || is_in(key, name))
     }

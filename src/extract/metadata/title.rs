@@ -18,6 +18,11 @@ const MAX_NAME_CHARS: usize = 40;
 const BARS: [char; 4] = ['|', '｜', '丨', 'ㅣ'];
 /// Words in the class of a heading that names the site.
 const LOGO_CLASSES: [&str; 3] = ["logo", "site-title", "site-name"];
+/// The link of a logo is among so many of its heading's first elements.
+const MAX_NODES_TO_LINK: usize = 4;
+/// A title rewords a heading if they share one word in this many: on an article, and on any other page.
+const ARTICLE_WORDS_PER_SHARED: usize = 5;
+const WORDS_PER_SHARED: usize = 2;
 
 /// The title, and the heading that shows it or else the first `h1`.
 pub(super) fn read<'t>(
@@ -92,7 +97,7 @@ fn is_logo(heading: Element<'_>) -> bool {
         };
         it.tag() == Tag::A && it.get(Key::Href).is_some_and(is_root)
     };
-    heading.descendants().take(4).chain(heading.parent()).any(leads_home)
+    heading.descendants().take(MAX_NODES_TO_LINK).chain(heading.parent()).any(leads_home)
         || heading.get(Key::Class).is_some_and(|it| super::mentions(it, &LOGO_CLASSES))
 }
 
@@ -192,13 +197,13 @@ pub(super) fn parts(title: &str) -> Vec<Range<usize>> {
 }
 
 /// Whether the title is the heading, reworded for search engines. On a landing page the heading is often a slogan, so
-/// the two must share half of their words. An article's heading is its headline, and a fifth is enough.
+/// the two must share more of their words than on an article, whose heading is its headline.
 fn rewords(heading: &str, title: &str, is_article: bool) -> bool {
     let words =
         |text: &str| text.split(' ').take(MAX_WORDS).map(letters).filter(|it| !it.is_empty()).collect::<Vec<_>>();
     let (heading, title) = (words(heading), words(title));
     let shared = heading.iter().filter(|word| title.contains(word)).count();
-    shared * if is_article { 5 } else { 2 } >= heading.len().max(title.len())
+    shared * if is_article { ARTICLE_WORDS_PER_SHARED } else { WORDS_PER_SHARED } >= heading.len().max(title.len())
 }
 
 /// Letters and digits in lower case, so that spacing and the style of quotes make no difference.

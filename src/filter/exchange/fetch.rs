@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::guard::{self, LIMIT_HEADER, has_no_body};
 use super::{Exchange, Worker};
-use crate::filter::decision::{Action, Answer, Call, Decision, Outcome, Reply};
+use crate::filter::decision::{Action, Call, CallResponse, Decision, Ending, Reply};
 use crate::filter::memory::Slot;
 use crate::filter::transfer::Clock;
 use crate::http::{Headers, MarkdownRequest, Method, ROUTED_SUFFIX, Skip, Verdict};
@@ -50,10 +50,10 @@ impl Exchange {
         &mut self,
         worker: &Worker,
         Fetch { request, started, .. }: Fetch,
-        answer: Option<Answer<'_>>,
+        answer: Option<CallResponse<'_>>,
         clock: Clock,
     ) -> Decision {
-        let is_usable = |answer: &Answer<'_>| matches!(request.judge(&answer.headers), Verdict::Use(_));
+        let is_usable = |answer: &CallResponse<'_>| matches!(request.judge(&answer.headers), Verdict::Use(_));
         let was_for_index = request.index.is_some() && answer.as_ref().is_some_and(is_usable);
         let Reply { mut headers, body } = match whole_response(answer, request.site.max_html_bytes) {
             Ok(response) => response,
@@ -61,8 +61,8 @@ impl Exchange {
                 let Some(refusal) = request.refusal_for(reason).filter(|_| was_for_index) else {
                     return self.decline(request, reason);
                 };
-                let outcome = Outcome::Refused(refusal.status);
-                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*request, outcome);
+                let ending = Ending::Refused(refusal.status);
+                return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*request, ending);
             }
         };
         let begun = self.begin(worker, request, started, &mut headers, body.is_empty(), clock);
@@ -88,14 +88,14 @@ impl Exchange {
             Verdict::Skip(reason) => self.skip(request, reason, headers, Action::Forward),
             Verdict::NotModified => {
                 request.label_not_modified(headers);
-                self.forward(request, Action::Forward, Outcome::NotModified)
+                self.forward(request, Action::Forward, Ending::NotModified)
             }
         }
     }
 }
 
-fn whole_response(answer: Option<Answer<'_>>, limit: usize) -> Result<Reply, Skip> {
-    let Answer { headers, size, read } = answer.ok_or(Skip::FetchFailed)?;
+fn whole_response(answer: Option<CallResponse<'_>>, limit: usize) -> Result<Reply, Skip> {
+    let CallResponse { headers, size, read } = answer.ok_or(Skip::FetchFailed)?;
     if let Some(reason) = guard::reason_for_no_body(&headers).or((size > limit).then_some(Skip::TooLarge)) {
         return Err(reason);
     }

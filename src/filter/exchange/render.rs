@@ -6,12 +6,12 @@ use std::time::Duration;
 use url::Position;
 
 use super::Exchange;
-use crate::filter::decision::{Action, Answer, Call, Decision};
+use crate::filter::decision::{Action, Call, CallResponse, Decision};
 use crate::filter::transfer::{Clock, Transfer};
 use crate::http::{HeaderList, Headers, RENDER_HEADER};
 use crate::pipeline::Converted;
 
-pub(in crate::filter) struct Render {
+pub(in crate::filter) struct PendingRender {
     transfer: Box<Transfer>,
     /// What the client gets if rendering fails.
     thin: Converted,
@@ -44,14 +44,14 @@ impl Exchange {
         };
         // The shell's validator says nothing of what its scripts fetch, and would keep a fallback fresh for good.
         headers.remove("etag");
-        *self = Self::Rendering(Box::new(Render { transfer, thin, started }));
+        *self = Self::Rendering(Box::new(PendingRender { transfer, thin, started }));
         Action::Call(Box::new(call)).into()
     }
 
     pub(super) fn on_rendered(
         &mut self,
-        Render { mut transfer, mut thin, started }: Render,
-        answer: Option<Answer<'_>>,
+        PendingRender { mut transfer, mut thin, started }: PendingRender,
+        answer: Option<CallResponse<'_>>,
         headers: &mut impl Headers,
         clock: Clock,
     ) -> Decision {

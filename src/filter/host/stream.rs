@@ -15,7 +15,7 @@ use super::headers::{Cached, serialise};
 use super::telemetry::Telemetry;
 use super::{abandoned, nginx, now, refusable};
 use crate::config::Mode;
-use crate::filter::decision::{Action, Answer, Call, Decision, Reply};
+use crate::filter::decision::{Action, Call, CallResponse, Decision, Reply};
 use crate::filter::exchange::{Exchange, Worker};
 use crate::filter::memory::Lease;
 use crate::http::{HeaderList, Headers};
@@ -129,7 +129,7 @@ impl Context for Stream {
             false => None,
         };
         let read = || refusable::read_buffer(BufferType::HttpCallResponseBody, size);
-        let flow = self.answer(headers.map(|headers| Answer { headers, size, read: &read }));
+        let flow = self.answer(headers.map(|headers| CallResponse { headers, size, read: &read }));
         // nginx resumes by itself. Envoy's calls are all made while it holds a response.
         if flow == Flow::Continue && !self.is_on_nginx() {
             refusable::resume_response();
@@ -161,7 +161,7 @@ impl Stream {
         self.plugin.host.get() == Some(&Host::Nginx)
     }
 
-    fn answer(&mut self, answer: Option<Answer<'_>>) -> Flow {
+    fn answer(&mut self, answer: Option<CallResponse<'_>>) -> Flow {
         let decision =
             self.exchange.on_answer(&self.plugin.worker, answer, &mut Cached::new(HttpResponseHeaders), &now);
         decision.map_or(Flow::Pause, |decision| self.carry_out(decision, Chunk::default()))

@@ -11,7 +11,7 @@ use url::Position;
 use super::refusable;
 use crate::Source;
 use crate::config::Config;
-use crate::filter::decision::{Outcome, Report};
+use crate::filter::decision::{Ending, Report};
 use crate::http::{Figures, Format, Skip};
 
 pub(super) struct Telemetry {
@@ -28,31 +28,31 @@ impl Telemetry {
         Self { total: Metrics::new(""), by_site: names.into_iter().map(for_site).collect() }
     }
 
-    pub(super) fn record(&self, Report { subject, outcome }: &Report) {
+    pub(super) fn record(&self, Report { subject, ending }: &Report) {
         let own = subject.site_name.as_ref().and_then(|name| self.by_site.get(name));
-        own.into_iter().chain([&self.total]).for_each(|metrics| metrics.count(outcome));
-        let level = if matches!(outcome, Outcome::Failed(_)) { Level::Warn } else { Level::Debug };
+        own.into_iter().chain([&self.total]).for_each(|metrics| metrics.count(ending));
+        let level = if matches!(ending, Ending::Failed(_)) { Level::Warn } else { Level::Debug };
         // A query can hold credentials.
         let url = subject.url.as_ref().map_or("-", |url| &url[..Position::AfterPath]);
         // The debug level is open for this line alone, which keeps the libraries quiet. The proxy filters it.
         let usual = log::max_level();
         log::set_max_level(LevelFilter::Debug);
-        log!(level, "markgate: {url} {}", summary(outcome));
+        log!(level, "markgate: {url} {}", summary(ending));
         log::set_max_level(usual);
     }
 }
 
-fn summary(outcome: &Outcome) -> String {
-    match outcome {
-        Outcome::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
+fn summary(ending: &Ending) -> String {
+    match ending {
+        Ending::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
             let (source, micros) = (source.as_str(), busy.as_micros());
             format!("{source}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {micros} us")
         }
-        Outcome::Relabelled(_) => "relabelled".into(),
-        Outcome::NotModified => "not modified".into(),
-        Outcome::Skipped(reason) => format!("skipped: {}", reason.as_str()),
-        Outcome::Refused(status) => format!("refused the budget or part: {status}"),
-        Outcome::Failed(fault) => format!("reset: {fault}"),
+        Ending::Relabelled(_) => "relabelled".into(),
+        Ending::NotModified => "not modified".into(),
+        Ending::Skipped(reason) => format!("skipped: {}", reason.as_str()),
+        Ending::Refused(status) => format!("refused the budget or part: {status}"),
+        Ending::Failed(fault) => format!("reset: {fault}"),
     }
 }
 
@@ -85,21 +85,21 @@ impl Metrics {
         }
     }
 
-    fn count(&self, outcome: &Outcome) {
-        match *outcome {
-            Outcome::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
+    fn count(&self, ending: &Ending) {
+        match *ending {
+            Ending::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
                 count(&self.responses, source);
                 self.bytes_in.add(bytes_in);
                 self.bytes_out.add(bytes_out);
                 self.tokens_out.add(tokens);
                 self.conversion_us.record(u64::try_from(busy.as_micros()).unwrap_or(u64::MAX));
             }
-            Outcome::Relabelled(Format::Markdown) => count(&self.responses, Source::Native),
-            Outcome::Relabelled(Format::Html | Format::Sitemap) => {}
-            Outcome::NotModified => self.not_modified.add(1),
-            Outcome::Skipped(reason) => count(&self.skips, reason),
-            Outcome::Refused(_) => self.refused.add(1),
-            Outcome::Failed(_) => self.resets.add(1),
+            Ending::Relabelled(Format::Markdown) => count(&self.responses, Source::Native),
+            Ending::Relabelled(Format::Html | Format::Sitemap) => {}
+            Ending::NotModified => self.not_modified.add(1),
+            Ending::Skipped(reason) => count(&self.skips, reason),
+            Ending::Refused(_) => self.refused.add(1),
+            Ending::Failed(_) => self.resets.add(1),
         }
     }
 }

@@ -191,7 +191,7 @@ fn a_fetch_that_the_guard_cuts_for_memory_is_never_taken_for_whole() {
         let Run { body, response, .. } = guard.chunk(&page, false).chunk(b"", true);
         others.settle(0);
 
-        let answer = Answer { headers: response, size: body.len(), read: &|| Some(body.clone()) };
+        let answer = CallResponse { headers: response, size: body.len(), read: &|| Some(body.clone()) };
         fetching.exchange.on_answer(&worker, Some(answer), &mut HeaderList::default(), &|| Duration::ZERO);
         assert_eq!(fetching.answer(&[], PAGE).header("x-markdown-skipped"), reason);
     }

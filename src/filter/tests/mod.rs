@@ -6,7 +6,7 @@ mod headers;
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::decision::{Action, Answer, Decision};
+use super::decision::{Action, CallResponse, Decision};
 use super::exchange::{Exchange, Worker};
 use super::memory::{Lease, MAX_IN_FLIGHT_BYTES, Pool};
 use crate::config::Config;

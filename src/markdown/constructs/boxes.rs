@@ -1,8 +1,8 @@
 //! What a style sheet parts although the markup has no space: blocks, boxes on one line, and a price's cents.
 
+use super::Walk;
 use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::{STRIKE, is_currency};
-use crate::markdown::walk::Walk;
 
 /// No label, such as "25 minutes", is longer.
 const MAX_LABEL_BYTES: usize = 40;
@@ -19,7 +19,7 @@ enum Edge {
 
 /// Runs `write` between the element's edges.
 #[inline]
-pub(in crate::markdown) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
+pub(super) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
     let (edge, marks) = (edge(walk, element), walk.out.inline.style.marks);
     if element.looks().has(Looks::STRUCK) && !walk.out.inline.in_code {
         walk.out.inline.style.marks |= STRIKE;

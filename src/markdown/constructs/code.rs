@@ -2,13 +2,13 @@
 
 use std::iter;
 
+use super::Walk;
 use super::diff;
 use super::highlighters::{self, Languages};
 use crate::document::Kind;
 use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::longest_run;
 use crate::markdown::output::Output;
-use crate::markdown::walk::Walk;
 use crate::markdown::writer::Last;
 use crate::options::{CodeBlockStyle, FenceChar};
 use crate::rules::Verdict;
@@ -94,6 +94,7 @@ pub(super) fn furniture<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -
         && (names_language(element, &walk.state.languages)
             || highlighters::is_gutter(element)
             || highlighters::is_copy_button(element)
+            // The badge of VitePress.
             || element.has_class("lang"))
 }
 
@@ -137,7 +138,7 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
 }
 
 /// An element's text as it is shown in a code block.
-pub(in crate::markdown) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
+pub(super) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
     let mut code = Lines::new(walk);
     code.block(walk, element);
     code.finish().0

@@ -1,9 +1,9 @@
 //! Lists whose items are all siblings, with their depth in an attribute, as editors and word processors write them.
 
-use super::list::{self, Level, integer};
+use super::Walk;
+use super::list::{self, Level};
 use crate::dom::{Element, Looks, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::walk::Walk;
 
 /// The class before a depth that counts from zero: Quill and Draft.js on an item, Google Docs on a list.
 const DEPTH_CLASSES: [&str; 3] = ["ql-indent-", "public-DraftStyleDefault-depth", "lst-kix_"];
@@ -107,7 +107,7 @@ fn gather<'a>(walk: &Walk<'a>, element: Element<'a>, items: &mut Vec<Item<'a>>) 
     if !list.tag().is_list() || !contents(list).all(|it| it.tag() == Tag::Li) {
         return false;
     }
-    let (own_depth, mut start) = (depth(list).unwrap_or(0), integer(list, "start"));
+    let (own_depth, mut start) = (depth(list).unwrap_or(0), list.integer("start"));
     for element in contents(list).filter(|it| walk.is_shown(it.id)) {
         let is_ordered = element.attr("data-list").map_or(list.tag() == Tag::Ol, |kind| kind == "ordered");
         let number = start.take().filter(|_| is_ordered);

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::list::integer;
+use super::Walk;
 use super::roles::table_part;
 use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::walk::Walk;
 
 /// The widest span honoured. Only columns in which a cell starts are written, so a span costs nothing beyond this.
 const MAX_COLSPAN: i64 = 128;
@@ -99,8 +98,8 @@ impl<'a> Grid<'a> {
             for cell in &mut self.cells[row.cells.clone()] {
                 let skipped = covered.iter().skip(column).take_while(|&&until| until > index).count();
                 cell.column = column + skipped;
-                column = cell.column + integer(cell.element, "colspan").unwrap_or(1).clamp(1, MAX_COLSPAN) as usize;
-                let until = match integer(cell.element, "rowspan") {
+                column = cell.column + cell.element.integer("colspan").unwrap_or(1).clamp(1, MAX_COLSPAN) as usize;
+                let until = match cell.element.integer("rowspan") {
                     Some(0) => usize::MAX,
                     Some(rows @ 2..) => index + rows.min(i64::from(u16::MAX)) as usize,
                     _ => 0,

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use crate::dom::{Element, Key, Looks, NodeId, Tag};
-use crate::scan::contains;
+use crate::scan::contains_word;
 
-/// Class prefixes before a language's name, most specific first.
+/// Class prefixes before a language's name, most specific first: HTML's own advice, GitHub's two, MediaWiki, Prettify,
+/// Crayon, SyntaxHighlighter, Org mode and SHJS.
 const LANGUAGE_PREFIXES: &[&str] = &[
     "language-",
     "highlight-source-",
@@ -18,6 +19,8 @@ const LANGUAGE_PREFIXES: &[&str] = &[
     "src-",
     "sh_",
 ];
+/// The attributes that name it: two that many tools share, then Jupyter Book's and O'Reilly's, Enlighter's, GitHub's, and
+/// two that sites make up.
 const LANGUAGE_ATTRIBUTES: &[&str] = &[
     "data-language",
     "data-lang",
@@ -32,16 +35,25 @@ const LANGUAGES: &str = "bash bat c c++ clojure cmake console cpp cs csharp css 
     graphql groovy haskell hcl html http ini java javascript js json jsx julia kotlin latex lisp lua make makefile markdown \
     matlab mermaid nginx nix objc ocaml perl php plantuml powershell ps1 py pycon python python3 r rb rst ruby rust scala scheme scss sh \
     shell sql swift tex toml ts tsx typescript vim vue xml yaml yml zig zsh";
+/// The class of a line: Shiki, Chroma and Doxygen, rehype-prism, Prism's React renderer, CodeMirror, Expressive Code, Zola,
+/// and the name that sites make up.
+const LINE_CLASSES: [&str; 7] =
+    ["line", "code-line", "token-line", "cm-line", "ec-line", "giallo-l", "code-block-line"];
+/// The class of a line number: Chroma's two, Rouge, GitHub and Vim.
+const GUTTER_CLASSES: [&str; 5] = ["ln", "lnt", "gl", "blob-num", "lnr"];
+/// What the longer names have in them: those of Pygments, Prism, CodeMirror, Crayon and highlight.js, and of themes.
+const GUTTER_WORDS: [&str; 10] =
+    ["lineno", "linenum", "line-num", "line_num", "lineNum", "line-no", "gutter", "-nums", "-ln-n", "numbering"];
 /// How many wrappers may name a block's language.
 const MAX_WRAPPERS: usize = 4;
 
 /// What each wrapper met so far says of the language of the blocks in it.
 #[derive(Default)]
-pub(in crate::markdown) struct Languages<'a>(RefCell<BTreeMap<NodeId, Option<&'a str>>>);
+pub(super) struct Languages<'a>(RefCell<BTreeMap<NodeId, Option<&'a str>>>);
 
 impl<'a> Languages<'a> {
     /// The language named on a block, on its `code` or on a close wrapper.
-    pub(in crate::markdown) fn of(&self, block: Element<'a>) -> Option<&'a str> {
+    pub(super) fn of(&self, block: Element<'a>) -> Option<&'a str> {
         language(block, |wrapper| *self.0.borrow_mut().entry(wrapper.id).or_insert_with(|| named_on(wrapper, false)))
     }
 }
@@ -93,6 +105,7 @@ pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
         || element.children().filter(|&child| child.tag() == Tag::Div || is_line(child)).nth(1).is_some();
     if tag == Tag::Code {
         let is_styled = element.keeps_white_space() || element.style("display") == Some("block");
+        // highlight.js and Prism.
         let is_highlighted = element.classes().any(|class| class == "hljs" || class.starts_with("language-"));
         let stands_alone = || {
             element.parent().is_some_and(|it| {
@@ -104,6 +117,7 @@ pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
             || element.first(Tag::Pre).is_some();
     }
     let is_named = element.classes().any(|class| match class {
+        // CodeMirror 6 and 5, and W3.CSS.
         "cm-content" | "CodeMirror-code" | "w3-code" => true,
         // Doxygen's listings. Slide shows use the name too, for anything.
         "fragment" => element.children().next().is_some_and(is_line),
@@ -138,14 +152,13 @@ pub(super) fn has_code_lines(block: Element<'_>) -> bool {
 
 /// Whether an inline element stands for one line.
 pub(super) fn is_line(element: Element<'_>) -> bool {
-    let named = |class: &str| {
-        matches!(class, "line" | "code-line" | "token-line" | "cm-line" | "ec-line" | "giallo-l" | "code-block-line")
-    };
+    let named = |class: &str| LINE_CLASSES.contains(&class);
     element.classes().any(named) || (element.tag() == Tag::Span && element.attr("data-line").is_some())
 }
 
 /// Whether an element inside a block is no part of the code.
 pub(super) fn is_furniture(element: Element<'_>) -> bool {
+    // The types that Twoslash shows on hovering, and Doxygen's summaries.
     let is_pop_up = |class: &str| class.starts_with("twoslash-popup") || matches!(class, "tooltip" | "ttc");
     element.tag() == Tag::Button || is_gutter(element) || is_copy_button(element) || element.classes().any(is_pop_up)
 }
@@ -157,23 +170,7 @@ fn holds_only_numbers(element: Element<'_>) -> bool {
 /// A name alone is not enough: `line-numbers` is also set on the whole block, and `number` on literals.
 pub(super) fn is_gutter(element: Element<'_>) -> bool {
     let named = |class: &str| {
-        matches!(class, "ln" | "lnt" | "gl" | "blob-num" | "lnr")
-            || (class.len() > 5
-                && [
-                    "lineno",
-                    "linenum",
-                    "line-num",
-                    "line_num",
-                    "lineNum",
-                    "LineNum",
-                    "line-no",
-                    "gutter",
-                    "-nums",
-                    "-ln-n",
-                    "numbering",
-                ]
-                .iter()
-                .any(|part| contains(class, part)))
+        GUTTER_CLASSES.contains(&class) || (class.len() > 5 && GUTTER_WORDS.iter().any(|it| contains_word(class, it)))
     };
     let is_unselectable = || element.style("user-select") == Some("none");
     // rustdoc marks its numbers only as not for search snippets.
@@ -201,7 +198,7 @@ pub(super) fn is_copy_button(element: Element<'_>) -> bool {
         return is_short() && (labels.any(says_copy) || element.texts().any(says_copy) || says_copy(element.name()));
     }
     // Any other element needs both the name and the label, since wrappers of the code have such names too.
-    element.get(Key::Class).is_some_and(|class| contains(class, "opy") || contains(class, "lipboard"))
+    element.get(Key::Class).is_some_and(|class| contains_word(class, "copy") || contains_word(class, "clipboard"))
         && is_short()
         && matches!(
             element.line().to_lowercase().as_str(),

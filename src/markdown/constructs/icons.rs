@@ -1,8 +1,8 @@
 //! Icons and labelled graphics: what they say, where they say anything.
 
+use super::Walk;
 use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::walk::Walk;
 
 const CROSS: &str = "✗";
 /// The words by which the icon sets and component libraries name each sign.

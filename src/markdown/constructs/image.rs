@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::list::integer;
+use super::Walk;
 use crate::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
 use crate::markdown::inline::escape_description;
 use crate::markdown::urls::has_long_host;
-use crate::markdown::walk::Walk;
 use crate::options::LinkStyle;
 
-/// Where lazy loaders keep the real address while `src` holds a placeholder.
+/// Where lazy loaders keep the real address while `src` holds a placeholder: lazysizes and most others, WP Rocket,
+/// jQuery Lazy Load, slick, two that sites make up, Echo.js, Zhihu, LinkedIn and NitroPack.
 const LAZY_SOURCES: [&str; 10] = [
     "data-src",
     "data-lazy-src",
@@ -32,6 +32,7 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
         return true;
     }
     let alt = element.get(Key::Alt).or(element.get(Key::AriaLabel)).or(element.get(Key::Title)).unwrap_or_default();
+    // The names of Twemoji and Discourse, of WordPress, and of XenForo and phpBB.
     let is_emoji =
         !alt.is_empty() && element.classes().any(|class| matches!(class, "emoji" | "wp-smiley" | "smilie" | "smilies"));
     if walk.job.options.images
@@ -83,7 +84,7 @@ fn is_placeholder(url: &str) -> bool {
 fn is_tracking_pixel(image: Element<'_>) -> bool {
     let is_tiny = |side| match image.style(side) {
         Some(size) => matches!(size, "0" | "0px" | "1px"),
-        None => integer(image, side).is_some_and(|pixels| pixels <= 1),
+        None => image.integer(side).is_some_and(|pixels| pixels <= 1),
     };
     // Lazy loaders and responsive images set such sizes too, on real pictures.
     let is_real = || LAZY_SOURCES.iter().chain(&SOURCE_SETS).any(|name| image.attr(name).is_some());

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use super::Walk;
 use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::walk::Walk;
 use crate::options::LinkStyle;
+use crate::scan::contains_word;
 
 /// What generators put in a link to the spot itself, or back from a footnote.
 const ANCHOR_SIGNS: &str = "#¶§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}";
@@ -96,6 +97,7 @@ fn stands_apart(link: Element<'_>) -> bool {
 fn is_permalink(link: Element<'_>, href: &str) -> bool {
     let is_heading = |element: Element<'_>| element.tag().is_heading();
     let in_heading = link.ancestors().take(2).any(is_heading);
+    // The names of GitHub, Hugo's themes, Sphinx and MkDocs, Jekyll's themes, and Docusaurus.
     let is_named = link.get(Key::Class).is_some_and(|class| {
         ["anchor", "permalink", "headerlink", "header-link", "hash-link"].iter().any(|name| class.contains(name))
     });
@@ -110,7 +112,7 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
     let heading = link.previous_sibling().filter(|&it| is_heading(it)).or(link.parent().filter(|&it| is_heading(it)));
     let is_spoken_only = || {
         link.descendants()
-            .any(|it| it.looks().has(Looks::SPOKEN) || it.classes().any(|class| class.contains("isually")))
+            .any(|it| it.looks().has(Looks::SPOKEN) || it.classes().any(|class| contains_word(class, "visually")))
     };
     let is_label =
         || ["permalink", "link", "anchor"].contains(&link.line().to_lowercase().as_str()) || is_spoken_only();

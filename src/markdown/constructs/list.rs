@@ -2,10 +2,10 @@
 
 use std::io::{Cursor, Write};
 
+use super::Walk;
 use super::tasks;
 use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::walk::Walk;
 use crate::markdown::writer::{Container, Last};
 use crate::options::BulletChar;
 
@@ -14,7 +14,7 @@ const MAX_NUMBER: i64 = 999_999_999;
 
 /// The list whose items are being written.
 #[derive(Default)]
-pub(in crate::markdown) struct List {
+pub(super) struct List {
     /// The next item's number; `None` for bullets.
     number: Option<i64>,
     step: i64,
@@ -42,11 +42,11 @@ pub(super) struct Level {
     width: usize,
 }
 
-pub(in crate::markdown) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(super) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let is_reversed = element.attr("reversed").is_some();
     let number = (tag == Tag::Ol).then(|| {
         let items = || element.children().filter(|child| child.tag() == Tag::Li).count() as i64;
-        integer(element, "start").unwrap_or_else(|| if is_reversed { items() } else { 1 })
+        element.integer("start").unwrap_or_else(|| if is_reversed { items() } else { 1 })
     });
     let level = open(walk, number, if is_reversed { -1 } else { 1 });
     for id in element.child_ids() {
@@ -112,7 +112,7 @@ pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         return true;
     };
     let stays_open = parent_is_list || list.awaits(element);
-    let number = list.number.map(|next| integer(element, "value").unwrap_or(next).clamp(0, MAX_NUMBER));
+    let number = list.number.map(|next| element.integer("value").unwrap_or(next).clamp(0, MAX_NUMBER));
     list.number = number.map(|number| number + list.step);
     let mut marker = Cursor::new([0; 12]);
     // Nine digits, the mark and a space always fit.
@@ -156,11 +156,4 @@ fn bullet(walk: &Walk<'_>) -> char {
         BulletChar::Asterisk => '*',
         BulletChar::Plus => '+',
     }
-}
-
-/// An attribute's leading integer, as browsers read it.
-pub(super) fn integer(element: Element<'_>, name: &str) -> Option<i64> {
-    let value = element.attr(name)?.trim_ascii_start();
-    let rest = value.trim_start_matches(['-', '+']).trim_start_matches(|character: char| character.is_ascii_digit());
-    value[..value.len() - rest.len()].parse().ok()
 }

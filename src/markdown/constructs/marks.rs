@@ -1,8 +1,8 @@
 //! Inline marks.
 
+use super::Walk;
 use crate::dom::{Element, Key, Tag};
 use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, is_currency};
-use crate::markdown::walk::Walk;
 
 pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let mark = match tag {

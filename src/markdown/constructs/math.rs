@@ -1,9 +1,9 @@
 //! Maths from KaTeX, MathJax and MathML, written once, as TeX.
 
+use super::Walk;
 use super::grid::Grid;
 use super::{katex, mathml};
 use crate::dom::{Element, Key, Looks, Tag};
-use crate::markdown::walk::Walk;
 
 /// The delimiters of TeX that a script would render, and whether each is for display.
 const DELIMITERS: [(&str, &str, bool); 4] =
@@ -22,6 +22,7 @@ pub(super) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> b
         }
         // Servers that draw formulas leave the source as the picture's description.
         Tag::Img => {
+            // The pictures of formulas in WordPress, in wikis, in Sphinx and in MediaWiki.
             let is_formula = |it: &str| matches!(it, "latex" | "tex" | "math") || it.starts_with("mwe-math-fallback");
             let tex = element.get(Key::Alt).filter(|alt| !alt.trim().is_empty() && element.classes().any(is_formula));
             let Some(tex) = tex.or_else(|| element.any_attr(&SOURCE_ATTRIBUTES)) else { return false };
@@ -40,7 +41,9 @@ fn tex_script_type(element: Element<'_>) -> Option<&str> {
 fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
     let (mut is_math, mut is_source) = (element.tag() == Tag::Other && element.name() == "mjx-container", false);
     for class in element.classes() {
+        // What KaTeX, MediaWiki and MathJax have rendered.
         is_math |= matches!(class, "katex" | "katex-display" | "mwe-math-element") || class.starts_with("MathJax");
+        // TeX for a script to render: Sphinx and Pandoc, MkDocs, remark-math, and then CKEditor and Quill.
         is_source |= matches!(class, "math" | "arithmatex" | "math-inline" | "math-display" | "math-block")
             || matches!(class, "math-tex" | "ql-formula");
     }
@@ -54,8 +57,8 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
     if is_mathjax(element) && following.find(|&it| !is_mathjax(it)).and_then(tex_script_type).is_some() {
         return true;
     }
-    let is_display =
-        element.classes().any(|class| class.ends_with("isplay")) || element.attr("display") == Some("true");
+    let is_display = element.classes().any(|class| class.ends_with("display") || class.ends_with("Display"))
+        || element.attr("display") == Some("true");
     if let Some(formula) = element.first(Tag::Math).filter(|_| is_math) {
         write_mathml(walk, formula, is_display);
         return true;
@@ -160,7 +163,7 @@ fn harmless(tex: &str) -> String {
 }
 
 /// Text on a page that renders TeX in the browser: formulas pass unescaped.
-pub(in crate::markdown) fn text_with_tex(walk: &mut Walk<'_>, mut text: &str) {
+pub(super) fn text_with_tex(walk: &mut Walk<'_>, mut text: &str) {
     // A delimiter with no closer in the rest of the text is not looked for again.
     let mut unclosed = [false; DELIMITERS.len()];
     let mut from = 0;

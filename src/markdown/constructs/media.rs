@@ -1,9 +1,8 @@
 //! Frames, video and audio, as links.
 
+use super::Walk;
 use super::link;
-use super::list::integer;
 use crate::dom::{Element, Key, Looks, Tag};
-use crate::markdown::walk::Walk;
 
 /// A word in the name of a player that a script would load, and the address that a video's id completes.
 const SERVICES: [(&str, &str); 4] = [
@@ -64,7 +63,7 @@ pub(super) fn media<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
     let source =
         addresses.flatten().find(|url| !url.trim().is_empty() && walk.job.base.can_link(url, &element.tree.meter));
     let is_tracker =
-        integer(element, "width").is_some_and(|it| it <= 1) && integer(element, "height").is_some_and(|it| it <= 1);
+        element.integer("width").is_some_and(|it| it <= 1) && element.integer("height").is_some_and(|it| it <= 1);
     let Some(source) = source.filter(|_| !is_tracker) else { return true };
     let kind = match tag {
         Tag::Video => "Video",

@@ -25,21 +25,14 @@ mod table;
 mod tasks;
 mod text;
 
-pub(super) use boxes::laid_out;
-pub(super) use code::code_text;
-pub(super) use list::list;
-pub(super) use math::text_with_tex;
-pub(super) use table::table;
-pub(super) use text::line_break;
-
-use super::walk::Walk;
+use super::walk::{self, Constructs};
 use crate::dom::{Element, NodeId, Tag};
 use crate::rules::{Rule, RuleSet};
 
-/// Writes the element, which is to be treated as this tag, or returns false to pass it on.
-type Write = for<'a> fn(&mut Walk<'a>, Element<'a>, Tag) -> bool;
-
+pub(crate) type Job<'a> = walk::Job<'a, BuiltIn>;
 pub(crate) type Rules = RuleSet<Write>;
+type Walk<'a> = walk::Walk<'a, BuiltIn>;
+type Write = walk::Write<BuiltIn>;
 
 /// Each built-in rule's name, the tags that it is offered, and its code. Earlier ones are asked first.
 pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
@@ -75,12 +68,12 @@ pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
         ("label", &[Summary, Dt, Legend, P], panels::label),
         ("quote", &[Blockquote], text::quote),
         ("thematic-break", &[Hr], text::thematic_break),
-        ("line-break", &[Br], |walk, _, _| line_break(walk)),
+        ("line-break", &[Br], |walk, _, _| text::line_break(walk)),
         ("flat-list", &[Ul, Ol, P, Div], flat_list::flat_list),
-        ("list", &[Ul, Ol, Menu, Dir], list),
+        ("list", &[Ul, Ol, Menu, Dir], list::list),
         ("list-item", &[Li], list::item),
         ("task", &[Input], tasks::task),
-        ("table", &[Table], table),
+        ("table", &[Table], table::table),
         ("table-cell", &[Td, Th], table::cell),
         ("emphasis", &[Strong, B, Em, I, Del, S, Strike, Sub, Sup], marks::emphasis),
         ("bracketed", &[Q, Rt], marks::bracketed),
@@ -97,17 +90,65 @@ pub(crate) fn rules(custom: Vec<Rule>) -> Rules {
 
 /// What constructs need to know of those around them.
 #[derive(Default)]
-pub(super) struct State<'a> {
-    pub(super) list: Option<list::List>,
-    /// A style shows this text's line breaks.
-    pub(super) keeps_lines: bool,
-    pub(super) lost_table: bool,
+pub(crate) struct State<'a> {
+    list: Option<list::List>,
     /// A link around a card, and the heading in it that gets the link.
     card: Option<(NodeId, NodeId)>,
     tabs: panels::Tabs,
     // What many elements would each ask of the same one, which is examined once.
-    pub(super) languages: highlighters::Languages<'a>,
+    languages: highlighters::Languages<'a>,
     slots: slot::Slots<'a>,
     /// The last heading that had an icon in it, and whether it has words too.
     heading_has_text: Option<(NodeId, bool)>,
+}
+
+/// Stands for the constructs of this folder, in the walk's types.
+#[derive(Clone, Copy)]
+pub(crate) struct BuiltIn;
+
+impl Constructs for BuiltIn {
+    type State<'a> = State<'a>;
+
+    #[inline]
+    fn lay_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
+        boxes::laid_out(walk, element, write);
+    }
+
+    #[inline]
+    fn text(walk: &mut Walk<'_>, text: &str) {
+        if walk.keeps_lines {
+            for (index, line) in text.split('\n').enumerate() {
+                if index > 0 {
+                    text::line_break(walk);
+                }
+                walk.out.inline.text(line);
+            }
+        } else if walk.job.tree.uses_tex && !walk.out.inline.in_code {
+            math::text_with_tex(walk, text);
+        } else {
+            walk.out.inline.text(text);
+        }
+    }
+
+    fn content<'a>(walk: &mut Walk<'a>, element: Element<'a>) {
+        match element.tag() {
+            tag if tag.is_list() => _ = list::list(walk, element, tag),
+            Tag::Table => _ = table::table(walk, element, Tag::Table),
+            _ => walk.children(element),
+        }
+    }
+
+    fn apart<'a>(walk: &mut Walk<'a>, write: impl FnOnce(&mut Walk<'a>)) {
+        let list = walk.state.list.take();
+        write(walk);
+        walk.state.list = list;
+    }
+
+    fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
+        code::code_text(walk, element)
+    }
+
+    fn language<'a>(walk: &Walk<'a>, block: Element<'a>) -> Option<&'a str> {
+        walk.state.languages.of(block)
+    }
 }

@@ -2,10 +2,29 @@
 
 use std::collections::BTreeMap;
 
+use super::Walk;
 use super::text;
 use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::STRONG;
-use crate::markdown::walk::Walk;
+
+/// The class of a note's box: Sphinx and MkDocs, Docusaurus, GitHub, Asciidoctor, Starlight, VitePress and MDN.
+const BOX_CLASSES: [&str; 7] = [
+    "admonition",
+    "theme-admonition",
+    "markdown-alert",
+    "admonitionblock",
+    "starlight-aside",
+    "custom-block",
+    "notecard",
+];
+/// The class of its title: Sphinx and MkDocs, GitHub, VitePress, mdBook and Starlight.
+const TITLE_CLASSES: [&str; 5] = [
+    "admonition-title",
+    "markdown-alert-title",
+    "custom-block-title",
+    "blockquote-tag-title",
+    "starlight-aside__title",
+];
 
 #[derive(Default)]
 pub(super) struct Tabs {
@@ -16,35 +35,12 @@ pub(super) struct Tabs {
 }
 
 pub(super) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
-    let named = |class| {
-        matches!(
-            class,
-            "admonition"
-                | "theme-admonition"
-                | "markdown-alert"
-                | "admonitionblock"
-                | "starlight-aside"
-                | "custom-block"
-                | "notecard"
-        )
-    };
-    element.classes().any(named) && text::quote(walk, element, tag)
+    element.classes().any(|class| BOX_CLASSES.contains(&class)) && text::quote(walk, element, tag)
 }
 
 /// A term, a summary or a box's title stands in bold above its content.
 pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
-    if tag == Tag::P
-        && !element.classes().any(|class| {
-            matches!(
-                class,
-                "admonition-title"
-                    | "markdown-alert-title"
-                    | "custom-block-title"
-                    | "blockquote-tag-title"
-                    | "starlight-aside__title"
-            )
-        })
-    {
+    if tag == Tag::P && !element.classes().any(|class| TITLE_CLASSES.contains(&class)) {
         return false;
     }
     // A heading stands out already.
@@ -75,6 +71,7 @@ fn pair_labels<'a>(walk: &mut Walk<'a>, row: Element<'a>) -> bool {
     if row.is_empty() || !row.children().all(|it| matches!(it.tag(), Tag::Label | Tag::Input)) {
         return false;
     }
+    // The rows of VitePress and of Material for MkDocs.
     let is_named = row.classes().any(|class| matches!(class, "tabs" | "tabbed-labels"));
     let Some(panels) = row.next_sibling().filter(|_| is_named) else { return false };
     let labels = || row.children().filter(|it| it.tag() == Tag::Label);

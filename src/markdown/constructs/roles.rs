@@ -1,14 +1,14 @@
 //! Headings, lists and tables that are built of `div`s and known by their ARIA roles.
 
+use super::Walk;
 use super::{list, table, text};
 use crate::dom::{Element, Key, Tag};
-use crate::markdown::walk::Walk;
 
 pub(super) fn role<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let is_item = |it: Element<'_>| it.role() == "listitem";
     match element.role() {
         "heading" if walk.out.heading.is_none() => {
-            let level = list::integer(element, "aria-level").unwrap_or(2).clamp(1, 6) as usize;
+            let level = element.integer("aria-level").unwrap_or(2).clamp(1, 6) as usize;
             text::heading(walk, element, [Tag::H1, Tag::H2, Tag::H3, Tag::H4, Tag::H5, Tag::H6][level - 1])
         }
         "list" if element.children().any(is_item) => list::list(walk, element, Tag::Ul),

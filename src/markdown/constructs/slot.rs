@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Walk;
 use crate::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::walk::Walk;
 
 /// A slot's content is written at the slot's depth on top of its own. Slots that are nested deeper than this, in sum,
 /// leave their content to follow the shadow root, which keeps recursion bounded.

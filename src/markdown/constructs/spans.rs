@@ -1,9 +1,9 @@
 //! Inline elements whose meaning lies in their style: marks, and words that stand beside the text.
 
+use super::Walk;
 use super::boxes;
 use crate::dom::{Element, Looks, Tag};
 use crate::markdown::inline::{EMPHASIS, Marks, STRONG};
-use crate::markdown::walk::Walk;
 
 pub(super) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if walk.out.inline.in_code {

@@ -1,15 +1,15 @@
 //! Tables: GFM for data, plain blocks for layout.
 
+use super::Walk;
 use super::grid::{Cell, Grid};
 use super::{icons, link, math};
 use crate::document::Kind;
 use crate::dom::{Element, Key, Tag};
-use crate::markdown::walk::Walk;
 
 /// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
 const PAGE_COLUMN_BLOCKS: usize = 8;
 
-pub(in crate::markdown) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     if matches!(element.role(), "presentation" | "none") {
         return false;
     }
@@ -36,7 +36,7 @@ pub(in crate::markdown) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, 
         _ if !grid.cells.iter().any(|cell| shows_something(walk, cell.element)) => {}
         Some(columns) => write_grid(walk, &grid, columns),
         None => {
-            walk.state.lost_table |= !walk.out.in_cell();
+            walk.lost_table |= !walk.out.in_cell();
             write_lines(walk, &grid);
         }
     }

@@ -1,10 +1,10 @@
 //! Headings, quotes and breaks.
 
+use super::Walk;
 use super::link;
 use crate::document::Kind;
 use crate::dom::{Element, Tag};
 use crate::markdown::inline::STRONG;
-use crate::markdown::walk::Walk;
 use crate::options::BulletChar;
 
 pub(super) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
@@ -44,7 +44,7 @@ pub(super) fn thematic_break<'a>(walk: &mut Walk<'a>, _: Element<'a>, _: Tag) ->
 }
 
 /// Two breaks in a row part paragraphs.
-pub(in crate::markdown) fn line_break(walk: &mut Walk<'_>) -> bool {
+pub(super) fn line_break(walk: &mut Walk<'_>) -> bool {
     if walk.out.heading.is_some() {
         walk.out.inline.space();
     } else if walk.out.inline.ends_with_break() {
