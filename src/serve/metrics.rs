@@ -37,6 +37,9 @@ const COUNTERS: [(&str, &str); 13] = [
     ("renders_failed", "Those of them that failed"),
 ];
 
+/// A request can fail before its site is known, so these have no series for each site.
+const IN_TOTAL_ONLY: [&str; 3] = ["refused", "failures", "overloaded"];
+
 /// None for the total, and `site` for each named site.
 type Labels = Vec<(&'static str, String)>;
 
@@ -72,7 +75,8 @@ impl Metrics {
         for (name, help) in responses.into_iter().chain(skips).chain(COUNTERS.map(|(name, help)| (name.into(), help))) {
             let family = Family::<Labels, Tally>::default();
             // A series that starts at zero shows its first rise.
-            config.sites().flat_map(|site| series(site)).for_each(|labels| drop(family.get_or_create(&labels)));
+            let sites = config.sites().filter(|_| !IN_TOTAL_ONLY.contains(&&*name)).flat_map(|site| series(site));
+            sites.chain([Labels::new()]).for_each(|labels| drop(family.get_or_create(&labels)));
             registry.register(&name, help, family.clone());
             counters.insert(name, family);
         }

@@ -7,7 +7,7 @@ use crate::server::Server;
 #[test]
 fn the_filters_figures_are_kept_in_total_and_for_each_named_site() {
     let config = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&config, r#"{"sites": [{"name": "docs", "hosts": ["docs.test"]}]}"#).unwrap();
+    std::fs::write(&config, r#"{"sites": [{"name": "docs", "host": "docs.test"}]}"#).unwrap();
     let server = Server::start(&[("UPSTREAM", "{origin}"), ("MARKGATE_CONFIG", config.path().to_str().unwrap())]);
     assert_eq!(server.metric("responses_extracted{site=\"docs\"}"), 0);
 

@@ -107,7 +107,7 @@ fn replicas_share_redis_and_an_unreadable_value_is_a_miss() {
 #[test]
 fn a_value_of_the_first_format_is_read_whole_under_its_own_key() {
     // The key and the value as the first release stored them. The server may not reach this address, so only a hit works.
-    const KEY: &str = "@KEY@";
+    const KEY: &str = "mdproxy:657191f7db702037b5039a2bc697e98f3d5bfc0210f402fe2ffb7d68303c5cc8";
     const VALUE: &str = include_str!("format-1.value");
     let redis = Redis::start(&[]);
     let server = Server::start(&[("REDIS_URL", &redis.url()), ("ALLOW_HOSTS", "")]);
@@ -122,7 +122,7 @@ fn a_value_of_the_first_format_is_read_whole_under_its_own_key() {
     let tokens = reference_tokens(hit.markdown());
     assert_eq!(seen.map(|name| hit.header(name).unwrap()), ["extracted", "high", "en", &tokens]);
     // The validator is that release's too, so that a client fetches the page again once this one has converted it.
-    assert_eq!(hit.header("etag"), Some(r#"@ETAG@"#));
+    assert_eq!(hit.header("etag"), Some(r#"W/"md-874ae45c5be82384-s7""#));
     assert!(get("?md_budget=150").markdown().contains("[Next part]"));
     // It does not know the page's ids, so a view must not be made from it.
     assert_error(&get("?md_section=plans"), 403, "not allowed");
