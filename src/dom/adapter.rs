@@ -52,7 +52,7 @@ impl Stream {
         let _ = limiter.increase_usage(usize::MAX / 2 - ATTRIBUTE_ROOM);
         let queue = Arc::default();
         let mut lexer = Lexer::new(TransformStreamSettings {
-            transform_controller: Recorder { queue: Arc::clone(&queue), is_foreign: false, is_path: false },
+            transform_controller: Recorder { queue: Arc::clone(&queue), is_foreign: false, is_shape: false },
             output_sink: |_| {},
             preallocated_parsing_buffer_size: 0,
             memory_limiter: limiter.clone(),
@@ -63,8 +63,8 @@ impl Stream {
             graceful_bail_out_on_content_handler_error: false,
         });
         // One tag with no attributes needs no memory, so it cannot fail.
-        if !opening.is_empty() && lexer.write(opening.as_bytes()).is_ok() {
-            lock(&queue).tokens.clear();
+        if !opening.is_empty() {
+            let _ = lexer.write(opening.as_bytes());
         }
         let (lexer, origin) = (Mutex::new(lexer), at as isize - opening.len() as isize);
         Box::new(Self {
@@ -84,6 +84,7 @@ impl Stream {
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<(), RewritingError> {
+        self.queue().clear();
         self.limiter.decrease_usage(bytes.len());
         self.allowance += bytes.len();
         self.lexer().write(bytes)?;
@@ -96,6 +97,7 @@ impl Stream {
 
     /// Queues a comment that the end of the page cuts off.
     pub(super) fn end(&mut self) {
+        self.queue().clear();
         // Nothing is left to read, so a failure here loses nothing.
         let _ = self.lexer().end();
     }
@@ -132,11 +134,19 @@ pub(super) struct Queue {
     pub(super) attributes: Vec<[Range<usize>; 2]>,
 }
 
+impl Queue {
+    fn clear(&mut self) {
+        self.tokens.clear();
+        self.attributes.clear();
+    }
+}
+
 pub(super) struct Place {
     pub(super) kind: Kind,
     pub(super) bytes: Range<usize>,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Kind {
     /// It has `count` attributes in the queue, and `is_foreign` is what `lol_html` takes its content to be.
     Start {
@@ -156,9 +166,12 @@ fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {
 struct Recorder {
     queue: Arc<Mutex<Queue>>,
     is_foreign: bool,
-    /// The coming start tag is an SVG `path`. They are many, and nothing reads their attributes.
-    is_path: bool,
+    /// The coming start tag is one of `SHAPES`.
+    is_shape: bool,
 }
+
+/// The commonest elements of a drawing. Nothing reads their attributes.
+const SHAPES: [&str; 4] = ["path", "g", "rect", "circle"];
 
 const ALL_BUT_TEXT: TokenCaptureFlags = TokenCaptureFlags::all().difference(TokenCaptureFlags::TEXT);
 
@@ -169,7 +182,7 @@ impl TransformController for Recorder {
 
     fn handle_start_tag(&mut self, name: LocalName<'_>, namespace: Namespace) -> StartTagHandlingResult<Self> {
         self.is_foreign = namespace != Namespace::Html;
-        self.is_path = namespace == Namespace::Svg && name == LocalName::Hash("path".into());
+        self.is_shape = namespace == Namespace::Svg && SHAPES.iter().any(|&it| name == LocalName::Hash(it.into()));
         Ok(ALL_BUT_TEXT)
     }
 
@@ -182,7 +195,7 @@ impl TransformController for Recorder {
         let mut queue = lock(&self.queue);
         let (kind, location) = match token {
             Token::StartTag(tag) => {
-                let attributes = if self.is_path { &[] } else { tag.attributes() };
+                let attributes = if self.is_shape { &[] } else { tag.attributes() };
                 let before = queue.attributes.len();
                 if attributes.len() > MAX_WRITTEN_ATTRIBUTES {
                     return Err(RewritingError::MemoryLimitExceeded(MemoryLimitExceededError));

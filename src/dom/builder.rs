@@ -5,11 +5,12 @@ mod text;
 
 use self::formatting::Formatting;
 use super::foreign::{self, Shapes};
+use super::looks::KnownLooks;
 use super::nesting::{Open, Stack, name_hash};
 use super::reorder::Fostered;
 use super::token::{Sink, StartTag};
 use super::tree::Record;
-use super::{Key, Tag, Tree, looks};
+use super::{Key, Tag, Tree};
 
 /// The deepest nesting kept. It bounds recursion; real pages
 /// stay under 100 unless they forget end tags. Deeper elements become empty and their text flows on.
@@ -27,7 +28,6 @@ pub(super) struct Builder {
     /// Flattened wrappers whose end tags are still to come.
     flattened: usize,
     shapes: Shapes,
-    looks: looks::Reader,
     formatting: Formatting,
     fostered: Vec<Fostered>,
     /// Misnested formatting has left the arena out of document order.
@@ -44,7 +44,6 @@ impl Builder {
             stack: Stack::new(),
             flattened: 0,
             shapes: Shapes::default(),
-            looks: looks::Reader::new(),
             formatting: Formatting::default(),
             fostered: Vec::new(),
             has_moved_nodes: false,
@@ -61,6 +60,7 @@ impl Builder {
             self.tree.reorder(&self.fostered);
         }
         self.tree.drop_smuggled();
+        self.tree.looks = KnownLooks::new(self.tree.len());
         self.tree
     }
 
@@ -71,8 +71,7 @@ impl Builder {
         let stored =
             if is_shadow_root { StartTag { tag: Tag::Other, name: "shadow-root", ..element } } else { element };
         let (start, length, keys) = self.tree.store_attributes(stored);
-        let looks = self.looks.number(&mut self.tree, start as usize);
-        let record = Record { tag: stored.tag, looks, keys, parent: 0, previous: 0, index: 0, end: 0, start, length };
+        let record = Record { tag: stored.tag, keys, parent: 0, previous: 0, index: 0, end: 0, start, length };
         self.tree.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
         let open = Open {
             tag,

@@ -94,7 +94,7 @@ impl<'a> Element<'a> {
 
     /// Its attributes, charged for one search through them.
     #[inline]
-    pub(super) fn searched(self) -> &'a [Attribute] {
+    fn searched(self) -> &'a [Attribute] {
         let attributes = self.tree.attributes.get(self.record().range());
         attributes.filter(|all| self.tree.meter.read(all.len())).unwrap_or_default()
     }
@@ -119,6 +119,21 @@ impl<'a> Element<'a> {
     #[inline]
     fn find(self, key: Key) -> Option<&'a Attribute> {
         self.has(key).then(|| self.searched().iter().find(|attribute| attribute.key == key))?
+    }
+
+    /// Whether it has this value, which is charged for only if it is as long.
+    pub(super) fn has_value(self, key: Key, value: &str) -> bool {
+        let is_as_long = |it: &&Attribute| (it.value_end - it.value_start) as usize == value.len();
+        self.find(key).filter(is_as_long).is_some_and(|found| self.tree.value(found) == value)
+    }
+
+    /// Whether any of these places, from [`Tree::places_of`], lies among its attributes.
+    #[inline]
+    pub(crate) fn has_any_place(self, places: &[u32]) -> bool {
+        let attributes = self.tree.attributes.get(self.record().range()).unwrap_or_default();
+        attributes.first().zip(attributes.last()).is_some_and(|(first, last)| {
+            places.get(places.partition_point(|&at| at < first.value_start)).is_some_and(|&at| at < last.value_end)
+        })
     }
 
     pub(crate) fn classes(self) -> impl Iterator<Item = &'a str> {
@@ -178,7 +193,7 @@ impl<'a> Element<'a> {
     #[inline]
     pub(crate) fn is_hidden(self) -> bool {
         self.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
-            || self.looks().has(Looks::UNDISPLAYED | Looks::INVISIBLE)
+            || self.is_styled(Looks::UNDISPLAYED | Looks::INVISIBLE)
     }
 
     /// The first of these attributes that it has. None of them may be a [`Key`], so most elements need no search.

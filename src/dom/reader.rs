@@ -3,6 +3,8 @@
 //! `lol_html` has no tree, so it guesses where SVG, MathML and raw text begin and end. The sink knows. After a tag on
 //! which the two differ, such as `<svg/>` or XHTML's `<script/>`, a new stream is started in the right state.
 
+use std::ops::Range;
+
 use super::Tag;
 use super::adapter::{Kind, MAX_PIECE, Place, Queue, Stream};
 use super::token::{RAW_TEXT_SAMPLE, Sink, Spans, StartTag, tag_named_at, without_marks};
@@ -84,13 +86,15 @@ impl Reader {
         }
     }
 
-    /// Empties the stream's queue into the sink. If the stream went astray, gives the opening for a new one.
+    /// Gives the stream's last tokens to the sink. If the stream went astray, gives the opening for a new one.
     fn deliver(&mut self, stream: &Stream, sink: &mut impl Sink) -> Option<String> {
-        let Queue { tokens, attributes } = &mut *stream.queue();
+        let Queue { tokens, attributes } = &*stream.queue();
         // Only the end tag of skipped text can start before what is left of the input.
         let place = |offset: usize| offset.saturating_add_signed(stream.origin);
-        let mut attributes = attributes.drain(..).map(|pair| pair.map(|it| place(it.start)..place(it.end)));
-        for Place { kind, bytes } in tokens.drain(..) {
+        let shift = stream.origin.cast_unsigned();
+        let range = |it: &Range<usize>| it.start.wrapping_add(shift)..it.end.wrapping_add(shift);
+        let mut rest = &attributes[..];
+        for &Place { kind, ref bytes } in tokens {
             let start = place(bytes.start);
             self.text(start, sink);
             (self.done, self.is_skipping) = (place(bytes.end), false);
@@ -98,7 +102,7 @@ impl Reader {
                 (Kind::Ignored, _) => {}
                 (Kind::End, Some(tag)) => sink.end_tag(tag, tag.name()),
                 (Kind::End, None) => {
-                    let (tag, name) = tag_named_at(&self.input, start + "</".len());
+                    let (tag, name) = tag_named_at(&self.input, start + "</".len(), self.done);
                     let was_foreign = sink.is_in_foreign_content();
                     sink.end_tag(tag, name);
                     if was_foreign && tag != Tag::Svg && !sink.is_in_foreign_content() {
@@ -106,8 +110,11 @@ impl Reader {
                     }
                 }
                 (Kind::Start { count, self_closing, is_foreign }, _) => {
-                    let (tag, name) = tag_named_at(&self.input, start + "<".len());
-                    self.spans.fill(&self.input, attributes.by_ref().take(count.into()));
+                    let own;
+                    (own, rest) = rest.split_at(count.into());
+                    self.spans.fill(&self.input, own.iter().map(|[name, value]| [range(name), range(value)]));
+                    let next = self.spans.list.first().map_or(self.done, |first| first.name.start);
+                    let (tag, name) = tag_named_at(&self.input, start + "<".len(), next);
                     self.spans.self_closing = self_closing;
                     sink.start_tag(StartTag { tag, name, input: &self.input, spans: &self.spans });
                     let should_be_foreign = sink.is_in_foreign_content();

@@ -7,7 +7,7 @@ use crate::scan::find;
 pub(super) fn decode(mut text: &str, in_attribute: bool, out: &mut String) {
     let ampersand = |text: &str| find(text.as_bytes(), 0, |block| block.any_of(b"&"));
     while let Some(start) = ampersand(text) {
-        out.push_str(&text[..start]);
+        push_start(text, start, out);
         text = &text[start..];
         if let Some((character, length)) = common(&text.as_bytes()[1..]) {
             out.push(character);
@@ -19,6 +19,19 @@ pub(super) fn decode(mut text: &str, in_attribute: bool, out: &mut String) {
         }
     }
     out.push_str(text);
+}
+
+/// Appends the first `length` bytes of `text`. JSON in an attribute has a reference every few bytes, and in wasm a copy
+/// of unknown length is a call into the runtime, so a short piece is copied with what follows it and then cut.
+#[inline(always)]
+fn push_start(text: &str, length: usize, out: &mut String) {
+    const SHORT: usize = 32;
+    let end = out.len() + length;
+    match text.get(..SHORT).filter(|_| length <= SHORT) {
+        Some(more) => out.push_str(more),
+        None => out.push_str(&text[..length]),
+    }
+    out.truncate(end);
 }
 
 fn common(rest: &[u8]) -> Option<(char, usize)> {

@@ -29,10 +29,11 @@ impl Region {
         let marked = MARKS.iter().find(|row| row.1 == tag || row.2.eq_ignore_ascii_case(role));
         let named = || {
             let mut names = element.classes().chain(element.get(Key::Id));
-            let last_word = |name| str::rsplit(name, ['-', '_']).next().filter(|_| !name.contains("has"));
             names.find_map(|name| {
-                let word = last_word(name)?;
-                MARKS.iter().find(|row| row.3.iter().any(|known| known.eq_ignore_ascii_case(word)))
+                let word = &name[name.bytes().rposition(|byte| matches!(byte, b'-' | b'_')).map_or(0, |at| at + 1)..];
+                let row = MARKS.iter().find(|row| row.3.iter().any(|known| known.eq_ignore_ascii_case(word)));
+                // `has-sidebar` names the layout around one.
+                row.filter(|_| !name.contains("has"))
             })
         };
         marked.or_else(|| by_class.then(named)?).map(|row| row.0)

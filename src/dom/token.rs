@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Key, Tag};
-use crate::scan::find;
+use crate::scan::{Block, find};
 
 /// How much of a raw text a sink gets, at least, if it does not need all of it.
 pub(super) const RAW_TEXT_SAMPLE: usize = 1024;
@@ -45,14 +45,22 @@ impl Spans {
         let bytes = input.as_bytes();
         self.list.clear();
         self.are_plain = true;
+        let mut has_capitals = false;
         for [name, value] in places {
-            let mut key = Key::starting(&bytes[name.start..], name.len());
-            if key == Key::Other && may_have_capital(bytes, &name) {
-                key = Key::from_lowercase(&input[name.clone()].to_ascii_lowercase());
-                self.are_plain = false;
+            // Whether a name has capitals is hard to foresee, so the common case takes no branch on it.
+            let capitals = Block::at(bytes, name.start).within(b'A', b'Z').bits();
+            has_capitals |= (capitals.trailing_zeros() as usize) < name.len().min(Block::SIZE);
+            if name.len() > Block::SIZE {
+                has_capitals |= bytes[name.clone()].iter().any(u8::is_ascii_uppercase);
             }
             self.are_plain &= value.start - name.end <= "=\"".len();
-            self.list.push(Span { key, name, value });
+            self.list.push(Span { key: Key::starting(&bytes[name.start..], name.len()), name, value });
+        }
+        if has_capitals {
+            self.are_plain = false;
+            for span in &mut self.list {
+                span.key = Key::from_lowercase(&input[span.name.clone()].to_ascii_lowercase());
+            }
         }
         if let Some((first, last)) = self.list.first().zip(self.list.last()) {
             // Searching on to the tag's end is faster than padding a slice. A `>` in a value only costs the short cut.
@@ -60,12 +68,6 @@ impl Spans {
             self.are_plain &= stop.is_some_and(|stop| stop >= last.value.end);
         }
     }
-}
-
-#[inline(always)]
-fn may_have_capital(input: &[u8], name: &Range<usize>) -> bool {
-    let stop = find(input, name.start, |block| block.within(b'A', b'Z') | block.white_space() | block.any_of(b"=/>"));
-    stop.is_some_and(|stop| stop < name.end)
 }
 
 /// A start tag, as written.
@@ -91,10 +93,15 @@ impl<'a> StartTag<'a> {
     }
 }
 
-/// Interns the name that a whole tag has at `start`, just after its `<` or `</`.
+/// Interns the name that a whole tag has at `start`, just after its `<` or `</`. `next` is where its first attribute
+/// starts, or else where the tag ends. The name nearly always ends one byte before that.
 #[inline(always)]
-pub(super) fn tag_named_at(input: &str, start: usize) -> (Tag, &str) {
+pub(super) fn tag_named_at(input: &str, start: usize, next: usize) -> (Tag, &str) {
     let rest = &input.as_bytes()[start..];
+    let likely = Tag::starting(rest, next - 1 - start);
+    if likely != Tag::Other {
+        return (likely, &input[start..next - 1]);
+    }
     let length = find(rest, 0, |block| block.white_space() | block.any_of(b"/>")).unwrap_or(rest.len());
     let name = &input[start..start + length];
     match Tag::starting(rest, length) {

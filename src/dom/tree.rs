@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Element, Key, Looks, Tag};
+use super::looks::KnownLooks;
+use super::{Element, Key, Tag};
 use crate::meter::Meter;
 use crate::scan::Block;
 
@@ -12,8 +13,6 @@ pub(crate) type NodeId = usize;
 #[derive(Clone, Copy)]
 pub(super) struct Record {
     pub(super) tag: Tag,
-    /// The number of its entry in `looks`, from one; zero if it has none.
-    pub(super) looks: u8,
     /// The bits of the `Key`s among its attributes.
     pub(super) keys: u16,
     pub(super) parent: u32,
@@ -51,8 +50,7 @@ pub(crate) struct Tree {
     pub(super) nodes: Vec<Record>,
     pub(super) attributes: Vec<Attribute>,
     pub(super) strings: String,
-    /// Each of the different looks that its elements have.
-    pub(super) looks: Vec<Looks>,
+    pub(super) looks: KnownLooks,
     /// A bit for each tag that the page has.
     pub(super) tags: [u64; Tag::COUNT.div_ceil(64)],
     /// The page loads or configures MathJax or KaTeX, so its text may hold raw TeX.
@@ -97,6 +95,13 @@ impl Tree {
     pub(crate) fn all(&self, tag: Tag) -> impl Iterator<Item = Element<'_>> {
         let nodes = if self.has(tag) { &self.nodes[..] } else { &[] };
         nodes.iter().enumerate().filter(move |(_, node)| node.tag == tag).map(|(id, _)| self.element(id))
+    }
+
+    /// Where a word stands in any text or attribute. For a rare word, one search of the whole page is far faster than
+    /// one of each element's attributes.
+    pub(crate) fn places_of(&self, word: &str) -> Vec<u32> {
+        let places = memchr::memmem::find_iter(self.strings.as_bytes(), word);
+        places.take_while(|_| self.meter.read(word.len())).map(|at| at as u32).collect()
     }
 
     pub(crate) fn end(&self, id: NodeId) -> NodeId {

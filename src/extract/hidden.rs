@@ -30,10 +30,11 @@ pub(super) fn is_hidden(element: Element<'_>) -> bool {
 
 #[inline]
 fn is_concealed(element: Element<'_>) -> bool {
-    let looks = element.looks();
-    if !looks.has(Looks::INVISIBLE | Looks::OUT_OF_SIGHT | Looks::NO_FONT) || looks.has(Looks::UNDISPLAYED) {
+    let may_be_shown_later = element.is_styled(Looks::INVISIBLE | Looks::OUT_OF_SIGHT | Looks::NO_FONT);
+    if !may_be_shown_later || element.is_styled(Looks::UNDISPLAYED) {
         return element.is_hidden();
     }
+    let looks = element.looks();
     let fades_in = looks.has(Looks::ANIMATED) || element.any_attr(&FADE_ATTRIBUTES).is_some();
     // A row of boxes takes the size from its own letters to close the spaces between them, and each box has its own.
     let may_show = |it: Element<'_>| it.has(Key::Class) || it.tag() == Tag::Img || it.style("font-size").is_some();

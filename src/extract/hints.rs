@@ -160,7 +160,8 @@ impl Reader {
                 *classes = Classes::read(key, list, element);
             }
             // `hidden md:block` shows on a wide screen.
-            hints |= classes.hints & if element.looks().has(Looks::PRIMARY) { !CONCEALED } else { !0 };
+            let is_shown = classes.hints & CONCEALED != 0 && element.looks().has(Looks::PRIMARY);
+            hints |= classes.hints & if is_shown { !CONCEALED } else { !0 };
             identity ^= classes.first;
         }
         // The id of a heading, a section or a term is made from its words, which may well be "cookies".

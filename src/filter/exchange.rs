@@ -79,7 +79,9 @@ impl Exchange {
                     Mode::Hold => request.require_body(headers),
                     Mode::Stream => {}
                 }
-                Self::Asking { request, started: clock() }
+                // Only held headers can say how long the request took, and asking for the time has a cost.
+                let started = if worker.config.mode.holds_headers() { clock() } else { Duration::ZERO };
+                Self::Asking { request, started }
             }
         };
         Action::Forward.into()
@@ -194,6 +196,7 @@ impl Exchange {
         clock: Clock,
     ) -> Decision {
         let mode = worker.config.mode;
+        headers.expect_many_reads();
         let body = match request.judge(headers) {
             // The origin has the page, and did not itself answer the question whether it has.
             Verdict::Use(_) if request.asks_if_any && headers.number(":status") == Some(200) => {

@@ -15,6 +15,9 @@ pub(crate) trait Headers {
     /// A copy of every header.
     fn to_list(&self) -> HeaderList;
 
+    /// Says that many headers are about to be read, which a map in a proxy then does best to copy at once.
+    fn expect_many_reads(&self) {}
+
     fn text(&self, name: &str) -> Option<String> {
         let bytes = self.get(name)?;
         Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))

@@ -105,6 +105,9 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
         return pass(site, None);
     }
 
+    if by_accept {
+        request.expect_many_reads();
+    }
     let mut target = Target::read(request);
     let mut site = config.site(&target.authority, &target.path);
     let method = match request.get(":method").as_deref() {

@@ -129,6 +129,16 @@ pub(crate) fn find(bytes: &[u8], mut from: usize, mark: impl Fn(Block) -> Marks)
     (length < rest.len()).then_some(from + length)
 }
 
+/// Whether it has nothing but HTML's white space. Most texts are settled by their first byte, or are one line break.
+#[inline(always)]
+pub(crate) fn is_white_space(text: &str) -> bool {
+    match text.as_bytes() {
+        [first, ..] if !first.is_ascii_whitespace() => false,
+        [_] => true,
+        bytes => find(bytes, 0, |block| !block.white_space()).is_none(),
+    }
+}
+
 /// `str::contains`, which in wasm spends longer preparing than a short text takes to search.
 #[inline]
 pub(crate) fn contains(text: &str, part: &str) -> bool {

@@ -2,6 +2,8 @@
 
 use url::Url;
 
+use crate::scan::find;
+
 /// The names under which servers give a folder's own page.
 const INDEX_NAMES: [&str; 3] = ["/index.html", "/index.htm", "/index.php"];
 
@@ -22,14 +24,15 @@ pub(super) struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub(super) fn new(target: &'a str) -> Self {
-        let target = target.split_once('#').map_or(target, |(before, _)| before);
-        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let (path, rest) = target.split_at(find(target.as_bytes(), 0, |it| it.any_of(b"?#")).unwrap_or(target.len()));
+        let query =
+            rest.strip_prefix('?').map_or("", |query| query.split_once('#').map_or(query, |(before, _)| before));
         let path = INDEX_NAMES.iter().chain(&[".html", "/"]).find_map(|end| path.strip_suffix(end)).unwrap_or(path);
         Self { path, query }
     }
 
     fn last_segment(self) -> &'a str {
-        self.path.rsplit_once('/').map_or(self.path, |(_, last)| last)
+        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
     }
 }
 

@@ -3,12 +3,13 @@
 use super::Here;
 use crate::dom::{Element, Key, Mask, NodeId, Region, Shown, Tag, Tree};
 use crate::markdown::Base;
-use crate::scan::contains;
+use crate::scan::contains_word;
 
 /// No site's menus have more. The links view has no such limit.
 const MAX_LINKS: usize = 10_000;
 /// What weighing a link as a pager and as the page's own costs on the meter.
 const LINK_UNITS: usize = 96;
+const TRAIL_WORD: &str = "breadcrumb";
 /// A larger element that is named after breadcrumbs is the layout around them.
 const MAX_TRAIL_NODES: usize = 160;
 /// A link's words are read from this many nodes, and up to this many bytes.
@@ -35,13 +36,16 @@ impl<'a> Links<'a> {
     pub(crate) fn new(tree: &'a Tree, base: &'a Base, here: Here<'a>, body: &'a Mask, permitted: &'a Mask) -> Self {
         let (anchors, relations) = (Vec::new(), Vec::new());
         let mut links = Self { tree, here, base, body, permitted, anchors, relations, trail: None };
-        let (mut id, mut menu_end) = (1, 0);
+        // The word may start with a capital.
+        let (mut id, mut menu_end, crumbs) = (1, 0, tree.places_of(&TRAIL_WORD[1..]));
         while id < tree.len() && links.anchors.len() < MAX_LINKS && tree.meter.read(1) {
             let (element, tag) = (tree.element(id), tree.tag(id));
             id += 1;
             if tag == Tag::Text {
                 continue;
-            } else if matches!(tag, Tag::Nav | Tag::Header) || element.role() == "navigation" {
+            } else if matches!(tag, Tag::Nav | Tag::Header)
+                || (element.has(Key::Role) && element.role() == "navigation")
+            {
                 menu_end = menu_end.max(element.end());
             }
             // A hidden list in a menu is one that a click opens.
@@ -54,7 +58,7 @@ impl<'a> Links<'a> {
                 id = element.end();
             } else if tag == Tag::A {
                 links.anchors.extend((leads_to_page(element) && tree.meter.charge(LINK_UNITS)).then_some(element.id));
-            } else if links.trail.is_none() && is_trail(element) {
+            } else if links.trail.is_none() && element.has_any_place(&crumbs) && is_trail(element) {
                 links.trail = Some(element);
             }
         }
@@ -141,13 +145,16 @@ fn leads_to_page(link: Element<'_>) -> bool {
         // It is either a button, or a menu's link to the page that is being read.
         return link.has_class("current") || link.attr("aria-current") == Some("page");
     }
+    if href.starts_with(['/', 'h']) {
+        return true;
+    }
     let scheme = href.bytes().take(16).position(|byte| !byte.is_ascii_alphabetic()).map(|end| href.split_at(end));
     let is_other_scheme = |(name, rest): (&str, &str)| rest.starts_with(':') && !name.starts_with(['h', 'H']);
     !href.starts_with('#') && !scheme.is_some_and(is_other_scheme)
 }
 
 fn is_trail(element: Element<'_>) -> bool {
-    let says_so = |value: Option<&str>| value.is_some_and(|value| contains(value, "readcrumb"));
+    let says_so = |value: Option<&str>| value.is_some_and(|value| contains_word(value, TRAIL_WORD));
     (2..MAX_TRAIL_NODES).contains(&(element.end() - element.id))
         && ([Key::Class, Key::Id, Key::AriaLabel, Key::Role].into_iter().any(|key| says_so(element.get(key)))
             || (element.tag().is_list() && says_so(element.attr("itemtype"))))

@@ -3,7 +3,7 @@
 use super::Links;
 use super::links::{is_in_article, line};
 use crate::dom::{Element, Key, Region, Tag};
-use crate::scan::contains;
+use crate::scan::{contains, contains_word};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
@@ -108,7 +108,13 @@ impl<'a> Links<'a> {
             words.find_map(|word| WAYS.iter().find(|row| is_among(word, row.2)).map(|row| row.0))
         };
         let own_box = link.parent().filter(|it| it.end() - it.id < link.end() - link.id + 8);
-        let text = link.texts().take(6).map(str::trim).find(|text| !text.is_empty());
+        let text = link
+            .texts()
+            .take(6)
+            .map(str::trim_ascii)
+            .filter(|text| !text.is_empty())
+            .map(str::trim)
+            .find(|text| !text.is_empty());
         let by_text = || text.into_iter().chain(link.get(Key::AriaLabel)).find_map(spoken_way);
         by_name(link).or_else(|| by_name(own_box?)).or_else(by_text).or_else(|| self.numbered_way(link, text?))
     }
@@ -144,12 +150,14 @@ fn has_relation(link: Element<'_>, wanted: &[&str]) -> bool {
 }
 
 fn stated_way(link: Element<'_>) -> Option<Way> {
-    link.attr("rel").and_then(|_| WAYS.iter().find(|row| has_relation(link, row.2))).map(|row| row.0)
+    link.any_attr(&["rel"]).and_then(|_| WAYS.iter().find(|row| has_relation(link, row.2))).map(|row| row.0)
 }
 
 /// Whether a class list is worth splitting into words. A carousel's slides are next and previous too.
 fn may_point(names: &str) -> bool {
-    (contains(names, "ext") || contains(names, "rev")) && !contains(names, "slide") && !contains(names, "carousel")
+    (contains_word(names, "next") || contains_word(names, "prev"))
+        && !contains(names, "slide")
+        && !contains(names, "carousel")
 }
 
 fn is_among(word: &str, known: &[&str]) -> bool {

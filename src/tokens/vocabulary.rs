@@ -9,13 +9,15 @@ const TOKENS: u32 = 100_256;
 pub(super) const NO_RANK: u32 = (1 << 17) - 1;
 const MAX_TOKEN_BYTES: usize = 128;
 const SLOTS: usize = 1 << 18;
-/// A slot holds a rank above this many bits: seven of its token's hash, and eight of its length.
-const MARK_BITS: u32 = 15;
+/// A slot holds a rank above this many bits, which are a mark of its token.
+const MARK_BITS: u32 = 47;
+/// A token no longer than this is its own mark, so finding it reads one place in memory and not two.
+const WHOLE_MARK_BYTES: usize = 5;
 
 pub(super) struct Vocabulary {
     /// The rank of each two bytes.
     pairs: Box<[u32; 1 << 16]>,
-    slots: Box<[u32; SLOTS]>,
+    slots: Box<[u64; SLOTS]>,
     /// Each token's first eight bytes.
     heads: Vec<u64>,
     /// Where the rest of each token starts in `tails`.
@@ -48,7 +50,7 @@ impl Vocabulary {
             }
             let (_, place, mark) = locate(&token, token.len());
             let free = (place..).map(|at| at % SLOTS).find(|&at| all.slots[at] == 0)?;
-            all.slots[free] = rank << MARK_BITS | mark;
+            all.slots[free] = u64::from(rank) << MARK_BITS | mark;
         }
         Some(all)
     }
@@ -72,7 +74,7 @@ impl Vocabulary {
             }
             let rank = (slot >> MARK_BITS) as usize;
             if slot & ((1 << MARK_BITS) - 1) == mark
-                && self.heads[rank] == head
+                && (length <= WHOLE_MARK_BYTES || self.heads[rank] == head)
                 && (length <= 8 || self.tails[self.starts[rank] as usize..].starts_with(&rest[8..length]))
             {
                 return rank as u32;
@@ -84,10 +86,12 @@ impl Vocabulary {
 
 /// The first eight bytes, the first slot to try, and the mark to look for.
 #[inline(always)]
-fn locate(rest: &[u8], length: usize) -> (u64, usize, u32) {
+fn locate(rest: &[u8], length: usize) -> (u64, usize, u64) {
     let head = prefix_word(rest, length);
     let last =
         if length > 8 { word(&rest[length - 8..]).wrapping_mul(0xd134_2543_de82_ef95) ^ length as u64 } else { 0 };
     let hash = (head ^ last).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (head, (hash >> (64 - SLOTS.ilog2())) as usize, (hash >> 31) as u32 & 0x7f00 | length as u32)
+    // Lengths run from 1 to 128, so seven bits tell them apart.
+    let mark = (head << 7 | length as u64 & 0x7f) & ((1 << MARK_BITS) - 1);
+    (head, (hash >> (64 - SLOTS.ilog2())) as usize, mark)
 }

@@ -6,7 +6,7 @@ use crate::dom::reorder::Fostered;
 use crate::dom::token::{RAW_TEXT_SAMPLE, StartTag};
 use crate::dom::tree::Record;
 use crate::dom::{Key, Tag, Tree, references};
-use crate::scan::{contains, find};
+use crate::scan::{contains, is_white_space};
 
 /// A script's first bytes show whether it configures a TeX renderer.
 const SCRIPT_PEEK: usize = 96;
@@ -21,7 +21,7 @@ impl Builder {
             tag if has_no_text(tag) => return,
             _ => {}
         }
-        if !parent.preformatted && find(text.as_bytes(), 0, |block| !block.white_space()).is_none() {
+        if !parent.preformatted && is_white_space(text) {
             // Without a line break it may be the indentation of code that is laid out in cells or `div`s.
             match text.starts_with('\n') || text.contains(['\n', '\r']) {
                 _ if parent.tag == Tag::Head => {}
@@ -77,7 +77,6 @@ impl Builder {
             _ => {
                 nodes.push(Record {
                     tag: Tag::Text,
-                    looks: 0,
                     keys: 0,
                     parent,
                     previous: 0,

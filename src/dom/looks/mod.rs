@@ -1,15 +1,16 @@
 //! What an element's class and inline style say of how it is shown.
 //!
-//! No style sheet is read, so this is all that can be known. It is worked out once, as the element is stored, which
-//! makes every later question a bit test, however long the attribute is and however many children ask about it.
+//! No style sheet is read, so this is all that can be known. It is worked out when an element is first asked about,
+//! which most never are. Every later question is a bit test, however long the attribute is and however many children ask.
 
 mod classes;
 mod style;
 
-use std::ops::{BitOr, BitOrAssign, Range};
+use std::ops::{BitOr, BitOrAssign};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::tree::Attribute;
-use super::{Element, Key, Tree};
+use super::{Element, Key};
 use crate::scan;
 
 /// A set of the constants below.
@@ -97,10 +98,6 @@ impl BitOrAssign for Looks {
     }
 }
 
-/// A node has one spare byte, which numbers its looks among the page's. Zero stands for none. Real pages have a few
-/// dozen; on one that has more than a byte can number, the rest get this, and are worked out whenever they are needed.
-const UNNUMBERED: u8 = u8::MAX;
-
 /// The fragments by which a picture's address names the theme that it is for, in Material for MkDocs and on GitHub.
 pub(crate) const THEME_FRAGMENTS: [(&str, Looks); 4] = [
     ("#only-light", Looks::PRIMARY),
@@ -109,76 +106,73 @@ pub(crate) const THEME_FRAGMENTS: [(&str, Looks); 4] = [
     ("#gh-dark-mode-only", Looks::ALTERNATE),
 ];
 
-const REMEMBERED_LISTS: usize = 256;
+const REMEMBERED_LISTS: usize = 128;
+/// Sorting out a byte of a class or a style takes this many times the work of reading it.
+const BYTE_UNITS: usize = 4;
+/// Marks a node's entry as one that has been worked out.
+const KNOWN: u32 = 1 << 31;
 
-/// A page repeats its class lists, so the last ones are remembered by their place in the tree's string.
-pub(super) struct Reader(Box<[(Range<u32>, Looks); REMEMBERED_LISTS]>);
-
-impl Reader {
-    pub(super) fn new() -> Self {
-        Self(Box::new([const { (0..0, Looks::NONE) }; _]))
-    }
-
-    /// The number of the looks of the element whose attributes were stored last, from `start` on.
-    #[inline]
-    pub(super) fn number(&mut self, tree: &mut Tree, start: usize) -> u8 {
-        let looks = read(tree, &tree.attributes[start..], |attribute, list| self.classes(tree, attribute, list));
-        if looks == Looks::NONE {
-            return 0;
-        }
-        let place = tree.looks.iter().position(|&known| known == looks).unwrap_or(tree.looks.len());
-        if place == tree.looks.len() && place + 1 < usize::from(UNNUMBERED) {
-            tree.looks.push(looks);
-        }
-        place as u8 + 1
-    }
-
-    fn classes(&mut self, tree: &Tree, attribute: &Attribute, list: &str) -> Looks {
-        // Lists differ most at their two ends.
-        let (bytes, edge) = (list.as_bytes(), list.len().min(7));
-        let ends = scan::word(&bytes[..edge]) ^ scan::word(&bytes[bytes.len() - edge..]).rotate_left(29);
-        let hash = (ends ^ bytes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let (known, looks) = &mut self.0[(hash >> 56) as usize];
-        if tree.strings.as_bytes().get(known.start as usize..known.end as usize) != Some(bytes) {
-            (*known, *looks) = (attribute.value_start..attribute.value_end, classes::read(list));
-        }
-        *looks
-    }
+/// The looks that have been worked out. As in the meter, the fields are atomic only so that `Element` stays `Sync`.
+#[derive(Default)]
+pub(super) struct KnownLooks {
+    of_nodes: Vec<AtomicU32>,
+    /// A page repeats its class lists. These are the last ones, each as an element that has it and the list's looks.
+    of_lists: Vec<[AtomicU32; 2]>,
 }
 
-#[inline(always)]
-fn read(tree: &Tree, attributes: &[Attribute], mut classes: impl FnMut(&Attribute, &str) -> Looks) -> Looks {
-    let mut looks = Looks::NONE;
-    for attribute in attributes {
-        match attribute.key {
-            Key::Class => looks |= classes(attribute, tree.value(attribute)),
-            Key::Style => looks |= style::read(tree.value(attribute)),
-            Key::Src | Key::Href => {
-                let address = tree.value(attribute);
-                THEME_FRAGMENTS.iter().for_each(|&(end, theme)| looks |= theme.when(address.ends_with(end)));
-            }
-            _ => {}
+impl KnownLooks {
+    pub(super) fn new(nodes: usize) -> Self {
+        Self {
+            of_nodes: (0..nodes).map(|_| AtomicU32::default()).collect(),
+            of_lists: (0..REMEMBERED_LISTS).map(|_| Default::default()).collect(),
         }
     }
-    looks
 }
 
 impl Element<'_> {
     #[inline(always)]
     pub(crate) fn looks(self) -> Looks {
-        match self.tree.nodes[self.id].looks {
-            0 => Looks::NONE,
-            number => self.tree.looks.get(usize::from(number) - 1).copied().unwrap_or_else(|| self.read_looks()),
+        match self.tree.looks.of_nodes.get(self.id).map_or(0, |known| known.load(Relaxed)) {
+            0 => self.read_looks(),
+            known => Looks(known & !KNOWN),
         }
     }
 
-    #[cold]
+    /// Whether its style gives it any of these looks, which no class may give. Few elements have a style.
+    #[inline(always)]
+    pub(crate) fn is_styled(self, any: Looks) -> bool {
+        self.has(Key::Style) && self.looks().has(any)
+    }
+
+    #[inline(never)]
     fn read_looks(self) -> Looks {
-        // Sorting out a byte of a class or a style takes this many times the work of reading it.
-        const BYTE_UNITS: usize = 4;
-        let attributes = self.searched();
-        let bytes: usize = attributes.iter().map(|it| (it.value_end - it.value_start) as usize).sum();
-        self.tree.meter.charge(BYTE_UNITS * bytes);
-        read(self.tree, attributes, |_, list| classes::read(list))
+        let mut looks = self.get(Key::Class).map_or(Looks::NONE, |list| self.class_looks(list));
+        if let Some(style) = self.get(Key::Style) {
+            self.tree.meter.charge(BYTE_UNITS * style.len());
+            looks |= style::read(style);
+        }
+        for address in [Key::Src, Key::Href].into_iter().filter_map(|key| self.get(key)) {
+            THEME_FRAGMENTS.iter().for_each(|&(end, theme)| looks |= theme.when(address.ends_with(end)));
+        }
+        if let Some(known) = self.tree.looks.of_nodes.get(self.id) {
+            known.store(looks.0 | KNOWN, Relaxed);
+        }
+        looks
+    }
+
+    fn class_looks(self, list: &str) -> Looks {
+        // Lists differ most at their two ends.
+        let (bytes, edge) = (list.as_bytes(), list.len().min(7));
+        let ends = scan::word(&bytes[..edge]) ^ scan::word(&bytes[bytes.len() - edge..]).rotate_left(29);
+        let hash = (ends ^ bytes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let place = (hash >> (u64::BITS - REMEMBERED_LISTS.ilog2())) as usize;
+        let Some([holder, looks]) = self.tree.looks.of_lists.get(place) else { return classes::read(list) };
+        let other = self.tree.element(holder.load(Relaxed) as usize);
+        if other.id == 0 || !other.has_value(Key::Class, list) {
+            self.tree.meter.charge(BYTE_UNITS * list.len());
+            holder.store(self.id as u32, Relaxed);
+            looks.store(classes::read(list).0, Relaxed);
+        }
+        Looks(looks.load(Relaxed))
     }
 }

@@ -1,6 +1,7 @@
 //! One pass over a `style` attribute.
 
 use super::Looks;
+use crate::scan::find;
 
 /// An offset of this many pixels leaves any screen. Smaller ones are the work of layouts and carousels.
 const OFF_SCREEN_PIXELS: f32 = 999.0;
@@ -23,9 +24,14 @@ struct Frame {
 
 pub(super) fn read(style: &str) -> Looks {
     let (mut looks, mut frame) = (Looks::NONE, Frame::default());
-    for declaration in style.as_bytes().split(|&byte| byte == b';') {
-        let Some(colon) = declaration.iter().position(|&byte| byte == b':') else { continue };
-        let value = declaration[colon + 1..].split(|&byte| byte == b'!').next().unwrap_or_default().trim_ascii();
+    let mut rest = style.as_bytes();
+    while !rest.is_empty() {
+        // A style may hold a whole picture, so it is not read byte by byte.
+        let declaration = &rest[..find(rest, 0, |block| block.any_of(b";")).unwrap_or(rest.len())];
+        rest = rest.get(declaration.len() + 1..).unwrap_or_default();
+        let Some(colon) = find(declaration, 0, |block| block.any_of(b":")) else { continue };
+        let end = find(declaration, colon, |block| block.any_of(b"!")).unwrap_or(declaration.len());
+        let value = declaration[colon + 1..end].trim_ascii();
         let (mut name_room, mut keyword_room) = ([0; MAX_WORD_BYTES], [0; MAX_WORD_BYTES]);
         let name = lowercase(declaration[..colon].trim_ascii(), &mut name_room);
         looks |= frame.declare(name, lowercase(value, &mut keyword_room), value);

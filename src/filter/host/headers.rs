@@ -100,6 +100,10 @@ impl Headers for Cached {
     fn to_list(&self) -> HeaderList {
         self.map.to_list()
     }
+
+    fn expect_many_reads(&self) {
+        self.uses.set(Self::DIRECT_USES);
+    }
 }
 
 fn deserialise(map: &[u8]) -> HeaderList {
