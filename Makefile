@@ -1,5 +1,6 @@
 # scripts/with.sh finds each tool that a recipe names, or installs it into a cache folder.
 CARGO := scripts/with.sh rust -- cargo
+WITH_ALL := scripts/with.sh rust envoy nginx redis-server chromium generators --
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 WASM := wasm32-unknown-unknown
 MODULE := --lib --no-default-features --features filter --target $(WASM)
@@ -13,8 +14,12 @@ help: ## List the targets
 run: module ## Start Envoy before the demo site, or before UPSTREAM=http://127.0.0.1:3000; PORT=10000, ADMIN_PORT=9901, CONFIG=plugin.json
 	@exec scripts/with.sh envoy -- scripts/run.sh
 
-test: module ## Run every test; ENVOY=path or ENVOY_VERSION=1.36.2 picks the Envoy, ARGS goes to cargo test
-	scripts/with.sh rust envoy nginx redis-server chromium generators -- cargo test --locked --all-features $(ARGS) \
+test: ## Run every test; ENVOY=path or ENVOY_VERSION=1.36.2 picks the Envoy, ARGS goes to cargo test
+	@scripts/with.sh rust -- true
+# The module's build ends with a minute on one core, so the tests are compiled and their tools fetched meanwhile.
+	$(MAKE) --no-print-directory module & module=$$!; \
+		$(WITH_ALL) cargo test --locked --all-features --no-run; compiled=$$?; wait $$module && exit $$compiled
+	$(WITH_ALL) cargo test --locked --all-features $(ARGS) \
 		$(if $(NGINX_WASM),$(if $(filter --,$(ARGS)),,--) --include-ignored)
 	$(if $(NGINX_WASM),,@echo "*** SKIPPED: the suite for nginx with its wasm module. Set NGINX_WASM to that binary. ***")
 

@@ -27,10 +27,9 @@ pub(crate) use headers::{HeaderList, Headers};
 #[cfg(feature = "cli")]
 pub(crate) use headers::{has_member, members};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
-pub(crate) use request::{
-    HtmlRequest, INDEX_ACCEPT, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, negotiate,
-    routed_suffix,
-};
+pub(crate) use request::{HtmlRequest, INDEX_ACCEPT, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, negotiate};
+#[cfg(any(feature = "cli", target_arch = "wasm32"))]
+pub(crate) use request::{SUFFIX_HEADER, routed_suffix};
 pub(crate) use response::{Body, Format, Head, Skip, Verdict, charset};
 
 /// With this request header, `markgate serve` answers with a page's HTML as its browser built it.

@@ -29,9 +29,11 @@ const MAX_AUTHORITY_BYTES: usize = 260;
 pub(crate) const ROUTED_SUFFIX: &str = ":routed-suffix";
 
 /// From nginx's public server: the suffix that it took off the path before it applied its access rules.
+#[cfg(any(feature = "cli", target_arch = "wasm32"))]
 pub(crate) const SUFFIX_HEADER: &str = "x-markgate-suffix";
 
 /// The value of [`ROUTED_SUFFIX`] for one of [`SUFFIX_HEADER`].
+#[cfg(any(feature = "cli", target_arch = "wasm32"))]
 pub(crate) fn routed_suffix(sent: &[u8]) -> &[u8] {
     if Kind::of(sent).is_some() { sent } else { b"" }
 }

@@ -12,11 +12,27 @@ enum Way {
     Up,
 }
 
-/// Each way with its label, its `rel` values, the words for it in a class or a text, and its arrows.
-const WAYS: [(Way, &str, &[&str], &[&str], &str); 3] = [
-    (Way::Previous, "Previous", &["prev", "previous"], &["prev", "previous", "newer"], "<«‹←⟨❮"),
-    (Way::Next, "Next", &["next"], &["next", "older"], ">»›→⟩❯"),
-    (Way::Up, "Up", &["up"], &[], ""),
+/// How a page points one way.
+struct Signs {
+    way: Way,
+    label: &'static str,
+    /// Values of `rel`, which are also looked for in class names.
+    relations: &'static [&'static str],
+    /// What the link's text may say.
+    words: &'static [&'static str],
+    arrows: &'static str,
+}
+
+const WAYS: [Signs; 3] = [
+    Signs {
+        way: Way::Previous,
+        label: "Previous",
+        relations: &["prev", "previous"],
+        words: &["prev", "previous", "newer"],
+        arrows: "<«‹←⟨❮",
+    },
+    Signs { way: Way::Next, label: "Next", relations: &["next"], words: &["next", "older"], arrows: ">»›→⟩❯" },
+    Signs { way: Way::Up, label: "Up", relations: &["up"], words: &[], arrows: "" },
 ];
 /// What may follow such a word in a pager's text. Any other word makes it a title, such as "Next steps".
 const PAGER_NOUNS: [&str; 9] =
@@ -42,7 +58,7 @@ impl<'a> Links<'a> {
         let has_both = [Way::Previous, Way::Next].iter().all(|way| stated.iter().any(|(own, _)| own == way));
         let pagers = self.all().filter(|_| !has_both).filter_map(|link| Some((self.pager_way(link)?, link)));
         let pagers: Vec<_> = pagers.collect();
-        let find = |&(way, label, ..): &(Way, _, _, _, _)| {
+        let find = |&Signs { way, label, .. }: &Signs| {
             let of =
                 |all: &[(Way, Element<'a>)]| all.iter().filter(|it| it.0 == way).map(|it| it.1).collect::<Vec<_>>();
             let target = |link| Some((link, self.url(link).filter(|url| self.here.is_other_page(url))?));
@@ -105,7 +121,7 @@ impl<'a> Links<'a> {
         let by_name = |it: Element<'_>| {
             let names = [Key::Class, Key::Id].into_iter().filter_map(|key| it.get(key));
             let mut words = names.filter(|name| may_point(name)).flat_map(words);
-            words.find_map(|word| WAYS.iter().find(|row| is_among(word, row.2)).map(|row| row.0))
+            words.find_map(|word| WAYS.iter().find(|row| is_among(word, row.relations)).map(|row| row.way))
         };
         let own_box = link.parent().filter(|it| it.end() - it.id < link.end() - link.id + 8);
         let text = link
@@ -150,7 +166,7 @@ fn has_relation(link: Element<'_>, wanted: &[&str]) -> bool {
 }
 
 fn stated_way(link: Element<'_>) -> Option<Way> {
-    link.any_attr(&["rel"]).and_then(|_| WAYS.iter().find(|row| has_relation(link, row.2))).map(|row| row.0)
+    link.any_attr(&["rel"]).and_then(|_| WAYS.iter().find(|row| has_relation(link, row.relations))).map(|row| row.way)
 }
 
 /// Whether a class list is worth splitting into words. A carousel's slides are next and previous too.
@@ -177,13 +193,13 @@ fn spoken_way(text: &str) -> Option<Way> {
     }
     let mut words = words(text.split(':').next()?);
     let row = match (words.next(), words.next(), words.next()) {
-        (None, ..) => WAYS.iter().find(|row| text.chars().count() == 1 && row.4.contains(text)),
+        (None, ..) => WAYS.iter().find(|row| text.chars().count() == 1 && row.arrows.contains(text)),
         (Some(word), noun, None) if noun.is_none_or(|noun| is_among(noun, &PAGER_NOUNS)) => {
-            WAYS.iter().find(|row| is_among(word, row.3))
+            WAYS.iter().find(|row| is_among(word, row.words))
         }
         _ => None,
     };
-    row.map(|row| row.0)
+    row.map(|row| row.way)
 }
 
 fn is_direction(text: &str) -> bool {
@@ -193,5 +209,5 @@ fn is_direction(text: &str) -> bool {
 /// "Soil" of "Next: Soil →".
 fn without_direction(text: &str) -> &str {
     let text = text.split_once(':').filter(|(start, _)| is_direction(start)).map_or(text, |(_, rest)| rest);
-    text.trim_matches(|it: char| it.is_whitespace() || WAYS.iter().any(|row| row.4.contains(it)))
+    text.trim_matches(|it: char| it.is_whitespace() || WAYS.iter().any(|row| row.arrows.contains(it)))
 }

@@ -47,7 +47,7 @@ fn json_describes_the_markdown() {
     assert_eq!(report["markdown"], markdown);
     assert_eq!(report["tokens"], tiktoken_rs::cl100k_base_singleton().encode_ordinary(&markdown).len());
     assert_eq!([&report["source"], &report["signal"]], ["extracted", "high"]);
-    assert_eq!(report["metadata"]["title"], "Tide API: quick start");
+    assert_eq!(report["metadata"]["title"], "Quick start");
 
     let short = folder.with("short.html", "<p>Déjà vu again</p>").json("short.html");
     assert_eq!(

@@ -140,11 +140,17 @@ fn headlines_after_an_article_go_in_any_script_however_plain_the_markup() {
 
 #[test]
 fn an_extraction_in_doubt_is_not_graded_high() {
-    let tile =
-        |number| format!("<div class=tile><a href=/{number}>Seed packet number {number}</a><p>Sow in spring</div>");
-    let tiles: String = (0..40).map(tile).collect();
+    let card = |number| {
+        format!(
+            "<div class=card><h3><a href=/{number}>Seed packet number {number}</a></h3><p>Sow these in spring, once the \
+             soil has warmed, and thin them to a hand apart in row {number}.</div>"
+        )
+    };
+    let seeds: String = (0..8).map(card).collect();
+    let bulbs = seeds.replace("Seed", "Bulb");
+    // All that this page has is marked as furniture.
     let grid =
-        format!("<meta property=og:title content=Seeds><div class=grid>{tiles}</div><div class=more>{tiles}</div>");
+        format!("<meta property=og:title content=Seeds><div class=related>{seeds}</div><div class=promo>{bulbs}</div>");
     let pages = [site(""), grid].map(|html| convert("{}", &html));
     assert!(pages.iter().all(|page| page.tokens() > 100 && page.source() == Source::Extracted));
     assert_eq!(pages.map(|page| page.quality()), [Quality::High, Quality::Medium]);

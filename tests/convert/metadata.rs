@@ -48,6 +48,7 @@ fn the_title_loses_the_name_of_the_site() {
 fn the_title_keeps_its_own_punctuation() {
     let cases = [
         ("<title>Mulch - a how-to</title>", "Mulch - a how-to"),
+        ("<title>Mulch: dry beds</title><h1>Dry beds</h1>", "Dry beds"),
         ("<title>Mulch: an example</title>", "Mulch: an example"),
         ("<title>Bark | straw | Plot club</title><h1>Bark | straw</h1>", "Bark | straw"),
         ("<title>drip_line and/or hose</title>", "drip_line and/or hose"),

@@ -21,20 +21,27 @@ const CONSTRUCTS: &[&str] = &[
     "<math><mfenced@>", "<mfrac@>", "<mover><mi>a</mi>", "<span class=katex@>", "<span class=MathJax@>",
     "<span class=math@>", "<script type=math/tex@>", "<x-a@><template shadowrootmode=open>", "<slot@>",
     "<div itemtype=a@><meta itemprop=datePublished content=a>", "<meta name=generator@>", "<title@>",
-    "<script type=application/ld+json>",
+    "<script type=application/ld+json>", "<span class=block@>", "<div class=flex@><span>", "<span style=font-size:0@>",
+    "<div style=visibility:hidden@>", "<div class=md:hidden@>|<div class='hidden md:block'>a</div>", "<i class='fa fa-check'@>",
+    "<button aria-expanded=false aria-controls=a@>|<p id=a hidden>a</p>", "<span role=img aria-label=a@>", "<span class=rating@>",
+    "<span class=price@>|<sup class=cents>95</sup>", "<ul><li class=ql-indent-9@>", "<p style='mso-list:l0 level9'@>",
+    "<ul class=to-do-list@><li>", "<span class=tooltiptext@>", "<sup class=footnote data-content=a@>", "<div class=mermaid@>",
+    "<lite-youtube videoid=a@>", "<pre><span class='line diff add'@>", "<span class=katex><span class=katex-html@>",
+    "<span class=author@>", "<time@>", "<div class=comment@><a href=/u/a>", "<nav class=breadcrumb@><a href=/a>", "<a rel=next href=b@>",
 ];
 const VOID: [&str; 6] = ["br", "hr", "img", "input", "meta", "source"];
 #[rustfmt::skip]
 const ATTRIBUTES: &[&str] = &[
     "class", "class", "class", "style", "style", "id", "role", "href", "src", "srcset", "alt", "title", "aria-label",
-    "data-lang", "data-tex", "slot", "name", "content", "itemtype", "colspan", "open",
+    "data-lang", "data-tex", "slot", "name", "content", "itemtype", "colspan", "open", "aria-controls", "data-icon", "rel",
 ];
 /// What long attributes and texts repeat.
 #[rustfmt::skip]
 const FILLERS: &[&str] = &[
     " ", " ", " ", "\n", "\u{a0}", "a", "a ", "a\n", "ab c. ", "é", "1", "1.", ":", "y:a;", "a,", "/", "../", "(", "\\", "`",
     "*", "_a", "[", "|", "#", "&amp;", "&lt;a", "$", "a$$x$$", "\\(a\\)", "{},", "language-", "\u{200b}", "İ",
-    "' a='", "</b>", "</p>", "</x-z>", "<!---->", "<", "&a", "<b><p></b>", "<a>", "\r", "\0",
+    "' a='", "</b>", "</p>", "</x-z>", "<!---->", "<", "&a", "<b><p></b>", "<a>", "\r", "\0", "breadcrumb ", "md:a ",
+    "left:1px;", "By A ", "1 May 2024 ", "\u{202e}",
 ];
 const SHORT_TEXTS: &[&str] = &["", "", "a", "a", " ", "a b", "1", "*", "é", "\n", "High water at six. "];
 const PRELUDES: &[&str] =

@@ -182,8 +182,10 @@ pub(super) fn parts(title: &str) -> Vec<Range<usize>> {
         from = title.len() - after.len();
         // Scripts without spaces have none around a separator either.
         let is_unspaced = |it: char| matches!(it, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
+        // After a colon, a word in lower case goes on with the same phrase.
+        let goes_on = after.trim_start().starts_with(char::is_lowercase);
         let separates = mark.contains(BARS)
-            || (after.starts_with(' ') && (before.ends_with(' ') || mark == ":"))
+            || (after.starts_with(' ') && (before.ends_with(' ') || (mark == ":" && !goes_on)))
             || (mark.contains(['-', '_', '—', '–', '－'])
                 && (before.ends_with(is_unspaced) || after.starts_with(is_unspaced)));
         let end = before.trim_end().len();

@@ -133,7 +133,8 @@ pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) ->
         return are_labels();
     }
     (element.has(Key::Class) || previous.has(Key::Class))
-        && ((ends_word && (starts_word || starts_value)) || (last.is_ascii_digit() && (starts_word || starts_value)))
+        && (ends_word || last.is_ascii_digit())
+        && (starts_word || starts_value)
         && only_text(element).is_none_or(|text| !text.chars().all(is_currency) || ends_word)
 }
 

@@ -106,7 +106,7 @@ fn sign(icon: Element<'_>) -> Option<&'static str> {
     // Layout has such words too, as in `no-wrap` and `gap-x-2`, so a class must be an icon's or be little else.
     let is_icon = icon.looks().has(Looks::ICON);
     let is_name = |class: &&str| match class.split_once(['-', '_']) {
-        Some((first, _)) if matches!(first, "no" | "gap" | "space" | "border" | "translate" | "overflow") => false,
+        Some(("no" | "gap" | "space" | "border" | "translate" | "overflow", _)) => false,
         Some((first, _)) => is_icon || matches!(first, "check" | "tick" | "cross" | "is" | "table" | "feature"),
         None => !matches!(*class, "clear" | "x"),
     };
