@@ -224,7 +224,7 @@ impl Converted {
         self.link_to_more(site, url);
         let own_source = self.source();
         let Self { markdown, native, bytes_in, .. } = self;
-        let is_full = ask.view.as_ref().is_some_and(|asked| matches!(asked.view, View::Full | View::Links));
+        let is_full = ask.view.as_ref().is_some_and(|asked| asked.view.reads_full_page());
         let full = markdown.full.as_deref().filter(|_| is_full);
         let (source, quality) = full.map_or((own_source, markdown.quality()), |full| (full.source(), full.quality()));
         let total = markdown.tokens();

@@ -114,7 +114,7 @@ impl Conversion {
             }
             (body, source, selection.mask)
         };
-        let is_full = matches!(view, View::Full | View::Links);
+        let is_full = view.reads_full_page();
         let (mut body, source, shown) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
         let seen = Seen { page: &self.page, metadata: &metadata, shown: &shown };
         let menus = if self.wants.has_menus() { writing.menus(seen) } else { Vec::new() };

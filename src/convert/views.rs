@@ -80,8 +80,8 @@ impl Markdown {
 
     fn whole_view(&self, request: &Request, url: Option<&Url>) -> Result<Cow<'_, Self>, PartError> {
         let full = self.full.as_deref().unwrap_or(self);
-        let first = if matches!(request.view, View::Full | View::Links) { full } else { self };
-        if !request.needs_anchors() && request.view != View::Links {
+        let first = if request.view.reads_full_page() { full } else { self };
+        if !request.needs_anchors() && request.view.is_text() {
             return Ok(Cow::Borrowed(first));
         }
         let meter = &Meter::resume(full.document().allowance.min(self.document().allowance));

@@ -16,6 +16,8 @@ const MAX_KEPT_CAPS: usize = 4;
 const ASKING_UNITS: usize = 2;
 const ANSWER_UNITS: usize = 24;
 const CAPTURE_UNITS: usize = 48;
+/// The work of taking one node's text for a rule, beside a unit for each rule that might remove the node.
+const TEXT_NODE_UNITS: usize = 12;
 /// The work on a rule's Markdown for each line, quote mark and list marker, as it is placed, indented and parsed.
 const MARK_UNITS: usize = 16;
 
@@ -206,7 +208,7 @@ impl<C: Constructs> PageWriter for Walk<'_, C> {
     fn text(&mut self, id: NodeId) -> String {
         let (tree, mut text) = (self.job.tree, String::new());
         let mut next = id + 1;
-        while next < tree.end(id) && tree.meter.step() {
+        while next < tree.end(id) && tree.meter.charge(TEXT_NODE_UNITS + self.job.rules.overriding()) {
             let (element, tag) = (tree.element(next), tree.tag(next));
             let is_left_out = !self.is_shown(next) || tag.is_unseen() || (tag != Tag::Text && self.is_removed(element));
             text.push_str(match tag {

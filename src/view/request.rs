@@ -30,6 +30,18 @@ pub enum View {
 }
 
 impl View {
+    const ALL: [Self; 4] = [Self::Page, Self::Outline, Self::Links, Self::Full];
+
+    /// Whether it is made from the page without extraction.
+    pub(crate) fn reads_full_page(self) -> bool {
+        matches!(self, Self::Full | Self::Links)
+    }
+
+    /// Whether it gives the page's own text, which a query can search, and not a list that is made from it.
+    pub(crate) fn is_text(self) -> bool {
+        matches!(self, Self::Page | Self::Full)
+    }
+
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Page => "page",
@@ -44,8 +56,7 @@ impl std::str::FromStr for View {
     type Err = ViewError;
 
     fn from_str(name: &str) -> Result<Self, ViewError> {
-        let all = [Self::Page, Self::Outline, Self::Links, Self::Full];
-        all.into_iter().find(|view| view.as_str() == name).ok_or(ViewError::UnknownView)
+        Self::ALL.into_iter().find(|view| view.as_str() == name).ok_or(ViewError::UnknownView)
     }
 }
 
@@ -112,7 +123,7 @@ impl Request {
     pub(crate) fn check(&self) -> Result<(), ViewError> {
         match &self.query {
             Some(query) if query.len() > MAX_QUERY_BYTES => Err(ViewError::QueryTooLong),
-            Some(_) if matches!(self.view, View::Outline | View::Links) => Err(ViewError::QueryWith(self.view)),
+            Some(_) if !self.view.is_text() => Err(ViewError::QueryWith(self.view)),
             _ => Ok(()),
         }
     }
