@@ -66,6 +66,7 @@ impl Client {
         self.0.get_mut().write_all(request.as_bytes())?;
         let head = read_head(&mut self.0)?;
         assert!(head.starts_with("HTTP/1.1 200"), "{head}");
+        let head = head.to_ascii_lowercase();
         let header = |name| head.lines().find_map(|line| line.strip_prefix(name));
         match header("content-length: ") {
             Some(length) => self.skip(length.parse().unwrap())?,

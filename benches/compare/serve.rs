@@ -60,7 +60,8 @@ pub fn compare(pages: &[Vec<u8>]) {
             format!("daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths} {site} }}");
         fs::write(folder.path().join("nginx.conf"), config).unwrap();
         let mut command = Command::new("nginx");
-        command.args(["-c", "nginx.conf", "-e", "stderr", "-p"]).arg(folder.path());
+        // Only root's nginx reads `user`. Its built-in default may name a group that this system lacks.
+        command.args(["-c", "nginx.conf", "-e", "stderr", "-g", "user root;", "-p"]).arg(folder.path());
         command
     });
 

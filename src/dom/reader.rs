@@ -26,6 +26,8 @@ pub(super) struct Reader {
     /// The sink has had its sample of that text.
     is_skipping: bool,
     is_cut_short: bool,
+    /// Whether the stream took the content of its last start tag for SVG or MathML. `None` if it has read none.
+    last_was_foreign: Option<bool>,
     spans: Spans,
 }
 
@@ -71,7 +73,7 @@ impl Reader {
             let outcome = stream.write(&self.input.as_bytes()[self.written..end]);
             self.written = end;
             if let Some(opening) = self.deliver(&stream, sink) {
-                self.written = self.done;
+                (self.written, self.last_was_foreign) = (self.done, None);
                 self.stream = Some(Stream::new(&opening, self.done, MIN_PIECE));
             } else if outcome.is_ok() {
                 self.stream = Some(stream);
@@ -120,9 +122,15 @@ impl Reader {
                     let should_be_foreign = sink.is_in_foreign_content();
                     // The slash is honoured, since XHTML means it and the rest of the page would be lost.
                     self.raw = (tag.is_raw_text() && !self_closing && !should_be_foreign).then_some(tag);
-                    // A `title` is reported as HTML whether it was taken for the page's or for a drawing's.
-                    let is_raw_in_doubt = tag == Tag::Title || (tag.is_raw_text() && self_closing);
-                    if is_foreign != should_be_foreign || is_raw_in_doubt {
+                    // A `title` is reported as HTML whether it was taken for the page's or for a drawing's. The tag
+                    // before it nearly always tells which.
+                    let before = self.last_was_foreign.replace(is_foreign);
+                    let agrees = match tag {
+                        _ if tag.is_raw_text() && self_closing => false,
+                        Tag::Title => before == Some(should_be_foreign),
+                        _ => is_foreign == should_be_foreign,
+                    };
+                    if !agrees {
                         let open = self.raw.or(should_be_foreign.then_some(Tag::Svg));
                         return Some(open.map_or_else(String::new, |tag| ["<", tag.name(), ">"].concat()));
                     }

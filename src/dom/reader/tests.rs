@@ -55,6 +55,14 @@ fn every_quoting_style_is_read() {
 }
 
 #[test]
+fn a_title_is_raw_text_only_outside_a_drawing() {
+    check("<head><title><b></title>", "{head}{title}<b>{/title}");
+    check("<svg><title><b>a</b></title><style><b>", "{svg}{title}{b}a{/b}{/title}{style}{b}");
+    check("<svg><title><title><b>", "{svg}{title}{title}{b}");
+    check("<svg><title></div><title><b>", "{svg}{title}{/div}{title}<b>");
+}
+
+#[test]
 fn a_bracket_that_opens_nothing_is_text() {
     check("1 < 2 <3 &amp; <é <<b>\r\0<", "1 < 2 <3 &amp; <é <{b}\r\0<");
 }
