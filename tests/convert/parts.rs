@@ -182,3 +182,14 @@ proptest! {
         assert_whole(&markdown, &parts(&markdown, budget));
     }
 }
+
+#[test]
+fn white_space_over_the_budget_is_one_empty_part() {
+    for blank in ["\x0c".repeat(200), " \t\n".repeat(500)] {
+        let markdown = Converter::default().native(blank.as_bytes());
+        assert!(markdown.tokens() > 60);
+        let part = markdown.part(60, 1, url).unwrap();
+        assert_eq!((part.as_str(), part.has_next()), ("", false));
+        assert_eq!(markdown.part(60, 2, url).unwrap_err(), PartError::NoSuchPart { number: 2, parts: 1 });
+    }
+}

@@ -53,6 +53,8 @@ impl Plan<'_> {
         match self.split(document, number..=number) {
             Err(needed) => Cut::TooSmall(needed),
             Ok((mut texts, begun)) => match texts.pop() {
+                // White space alone can be over the budget, and leaves nothing for the one part that every page has.
+                None if number == 1 => Cut::Part { text: String::new(), has_next: false },
                 None => Cut::NoSuchPart(begun),
                 Some(text) if begun > number => Cut::Part { text: text + &self.link(number + 1), has_next: true },
                 Some(mut text) => {
