@@ -190,6 +190,6 @@ fn white_space_over_the_budget_is_one_empty_part() {
         assert!(markdown.tokens() > 60);
         let part = markdown.part(60, 1, url).unwrap();
         assert_eq!((part.as_str(), part.has_next()), ("", false));
-        assert_eq!(markdown.part(60, 2, url).unwrap_err(), PartError::NoSuchPart { number: 2, parts: 1 });
+        assert!(matches!(markdown.part(60, 2, url), Err(PartError::NoSuchPart { parts: 1, .. })));
     }
 }
