@@ -43,9 +43,7 @@ impl<'a> Links<'a> {
             id += 1;
             if tag == Tag::Text {
                 continue;
-            } else if matches!(tag, Tag::Nav | Tag::Header)
-                || (element.has(Key::Role) && element.role() == "navigation")
-            {
+            } else if matches!(tag, Tag::Nav | Tag::Header) || element.role() == "navigation" {
                 menu_end = menu_end.max(element.end());
             }
             // A hidden list in a menu is one that a click opens.
@@ -144,9 +142,6 @@ fn leads_to_page(link: Element<'_>) -> bool {
     if matches!(href, "" | "#") {
         // It is either a button, or a menu's link to the page that is being read.
         return link.has_class("current") || link.attr("aria-current") == Some("page");
-    }
-    if href.starts_with(['/', 'h']) {
-        return true;
     }
     let scheme = href.bytes().take(16).position(|byte| !byte.is_ascii_alphabetic()).map(|end| href.split_at(end));
     let is_other_scheme = |(name, rest): (&str, &str)| rest.starts_with(':') && !name.starts_with(['h', 'H']);

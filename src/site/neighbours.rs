@@ -124,13 +124,7 @@ impl<'a> Links<'a> {
             words.find_map(|word| WAYS.iter().find(|row| is_among(word, row.relations)).map(|row| row.way))
         };
         let own_box = link.parent().filter(|it| it.end() - it.id < link.end() - link.id + 8);
-        let text = link
-            .texts()
-            .take(6)
-            .map(str::trim_ascii)
-            .filter(|text| !text.is_empty())
-            .map(str::trim)
-            .find(|text| !text.is_empty());
+        let text = link.texts().take(6).map(str::trim).find(|text| !text.is_empty());
         let by_text = || text.into_iter().chain(link.get(Key::AriaLabel)).find_map(spoken_way);
         by_name(link).or_else(|| by_name(own_box?)).or_else(by_text).or_else(|| self.numbered_way(link, text?))
     }
