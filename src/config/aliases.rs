@@ -42,7 +42,7 @@ pub(crate) struct LlmsTxt {
 impl LlmsTxt {
     pub(super) fn new(value: Value) -> Result<Option<Self>, ConfigError> {
         let Some(keys) = switch::<Self>("llms_txt", value)? else { return Ok(None) };
-        // The proxy has normalised the request's path before this one replaces it.
+        // It is compared with a request's path, and stands in a redirect.
         if keys.from.as_ref().is_some_and(|from| as_path(from) != *from || from.contains("//")) {
             return Err(ConfigError::at("llms_txt.from", "must be a path like `/docs/`, encoded and with no query"));
         }

@@ -103,6 +103,16 @@ impl Sites {
         self.scoped.iter().find(|(scope, _)| scope.matches(host, &path)).map_or(&self.default, |(_, site)| site)
     }
 
+    /// The settings of the index that is made from `path`: those that name it as their `from`, else its own site's.
+    pub(crate) fn index_of(&self, host: &str, path: &str) -> Option<&LlmsTxt> {
+        let own = self.site(host, path);
+        let names_path = |site: &&Arc<Site>| {
+            let keys = site.llms_txt.as_ref().filter(|keys| keys.from.as_deref() == Some(path));
+            site.enabled && keys.is_some_and(|keys| Arc::ptr_eq(site, self.site(host, &keys.path())))
+        };
+        self.all().find(names_path).unwrap_or(own).llms_txt.as_ref().filter(|_| own.enabled)
+    }
+
     /// Changes with the settings of any site, as an index's links may.
     pub(crate) fn fingerprint(&self) -> u64 {
         self.all().fold(fnv1a("index"), |hash, site| hash.rotate_left(7) ^ site.fingerprint.rotate_left(1))
@@ -155,10 +165,6 @@ impl Config {
             .map(|(index, entry)| resolve(entry).map_err(|error| error.inside(format_args!("sites[{index}]"))))
             .collect::<Result<_, _>>()?;
         warnings.extend(warnings::unreachable(&scoped.iter().map(|(scope, _)| scope).collect::<Vec<_>>()));
-        warnings.extend(warnings::idle_index(&default, ""));
-        let of_entry =
-            |(index, (_, site)): (_, &(_, Arc<Site>))| warnings::idle_index(site, &format!("sites[{index}]."));
-        warnings.extend(scoped.iter().enumerate().filter_map(of_entry));
         Ok(Self { mode, fetch_from, warnings, sites: Sites { default, scoped: scoped.into() } })
     }
 

@@ -187,6 +187,16 @@ impl Site {
         self.enabled && (self.md_suffix.is_some() || self.llms_txt.is_some())
     }
 
+    /// Whether `md_view=page` selects Markdown. Aliases and indexes lead there, so they need it even with no other view.
+    pub(crate) fn has_page_view(&self) -> bool {
+        self.has_aliases() || (self.enabled && self.views)
+    }
+
+    /// Whether it acts on requests that ask for Markdown neither by Accept nor by their address.
+    pub(crate) fn reads_every_request(&self) -> bool {
+        self.advertise || !self.user_agents.is_empty()
+    }
+
     /// What this site's clients call `source`.
     pub(crate) fn source_name(&self, source: Source) -> &'static str {
         match source {

@@ -1,7 +1,7 @@
 //! What is valid in a configuration, but cannot be what its writer meant.
 
 use super::scope::Scope;
-use super::{Mode, Object, Site};
+use super::{Mode, Object};
 
 /// The keys that only some modes of the filter read, and where they do nothing.
 const BY_MODE: [(&str, &[Mode], &str); 3] = [
@@ -15,14 +15,6 @@ pub(super) fn idle_keys(keys: &Object, mode: Mode, place: &str) -> Vec<String> {
     let is_set = |key: &str| keys.get(key).is_some_and(|value| !value.is_null());
     let idle = BY_MODE.iter().filter(|(key, modes, _)| is_set(key) && !modes.contains(&mode));
     idle.map(|(key, _, wherever)| format!("{place}{key}: `{key}` has no effect {wherever}")).collect()
-}
-
-/// A line if the site's `llms_txt` could list nothing.
-pub(super) fn idle_index(site: &Site, place: &str) -> Option<String> {
-    let is_idle = site.enabled && site.llms_txt.is_some() && !site.views && site.md_suffix.is_none();
-    is_idle.then(|| {
-        format!("{place}llms_txt: no page can be listed, since a link to its Markdown needs `views` or `md_suffix`")
-    })
 }
 
 /// A line for each entry whose requests all go to an earlier one.

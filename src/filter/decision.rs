@@ -6,7 +6,7 @@ use url::Url;
 
 use super::memory::Lease;
 use crate::config::Site;
-use crate::http::{Figures, Format, HeaderList, MarkdownRequest, Refusal, Skip};
+use crate::http::{Figures, Format, HeaderList, MarkdownRequest, Redirect, Refusal, Skip};
 
 /// What the proxy should do with the headers, chunk or trailers at hand.
 #[derive(Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub(super) enum Action {
     Hold,
     /// Send these bytes, which may be none, in place of the chunk, after any headers that were kept back.
     Replace(Vec<u8>),
-    /// Answer the request with this, and leave the origin alone.
+    /// Answer the request with this, in place of whatever the origin sends.
     Reply(Box<Reply>),
     /// Like `Hold`, and make this request. Its response, or its failure, is the exchange's next event.
     Call(Box<Call>),
@@ -36,6 +36,13 @@ impl From<Refusal> for Reply {
         let status = status.to_string();
         let headers = [(":status", &*status), ("content-type", "text/plain"), ("cache-control", "no-store")];
         Self { headers: HeaderList::new(&headers), body: body.into_bytes() }
+    }
+}
+
+impl From<&Redirect> for Action {
+    fn from(redirect: &Redirect) -> Self {
+        let (headers, body) = redirect.response();
+        Self::Reply(Box::new(Reply { headers, body }))
     }
 }
 

@@ -95,7 +95,10 @@ impl Exchange {
         clock: Clock,
     ) -> Decision {
         match mem::take(self) {
-            Self::Browsing(request) => request.label(headers),
+            Self::Browsing(request) => match request.redirect_for(headers) {
+                Some(redirect) => return Action::from(redirect).into(),
+                None => request.label(headers),
+            },
             Self::Disabled(subject) => {
                 Skip::Disabled.mark(headers);
                 return self.conclude(Self::Passing, Action::Forward, subject, Ending::Skipped(Skip::Disabled));
@@ -205,6 +208,7 @@ impl Exchange {
                 return self.conclude(Self::Draining, Action::Forward, &*request, Ending::NotModified);
             }
             Verdict::Use(body) => body,
+            Verdict::Redirect(redirect) => return Action::from(&redirect).into(),
             Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
             Verdict::NotModified => {
                 request.label_not_modified(headers);

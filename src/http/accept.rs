@@ -9,6 +9,17 @@ pub(super) fn prefers_markdown(accept: &[u8]) -> bool {
         && weight(accept, "text/markdown").is_some_and(|markdown| markdown > 0.0 && markdown >= html_weight(accept))
 }
 
+/// Whether `text/markdown` stands in the header at all, which is as far as a proxy's routing looks.
+#[cfg(feature = "cli")]
+pub(super) fn names_markdown(accept: &[u8]) -> bool {
+    memchr::memmem::find(&accept.to_ascii_lowercase(), b"text/markdown").is_some()
+}
+
+/// Whether it asks for HTML by name, as a browser does for a page.
+pub(super) fn is_a_browsers(accept: &[u8]) -> bool {
+    weight(accept, "text/html").is_some_and(|html| html > 0.0) && !prefers_markdown(accept)
+}
+
 /// The header to send in place of one that does not admit HTML, to which some origins answer 406.
 pub(super) fn admitting_html(accept: &[u8]) -> Option<Vec<u8>> {
     if accept.is_empty() || html_weight(accept) > 0.0 {

@@ -6,6 +6,7 @@
 )]
 
 mod accept;
+mod addresses;
 mod alias;
 mod budget;
 mod coding;
@@ -13,6 +14,7 @@ mod etag;
 mod forwarding;
 mod headers;
 mod link;
+mod negotiate;
 mod policy;
 mod redirect;
 mod request;
@@ -20,16 +22,18 @@ mod response;
 mod target;
 mod view;
 
-pub(crate) use alias::{Addresses, is_same_site};
+pub(crate) use addresses::{Addresses, is_same_site};
 pub(crate) use budget::{Budget, Refusal};
 pub(crate) use coding::{Coding, DecodeError, GZIP_MAGIC};
 pub(crate) use headers::{HeaderList, Headers};
 #[cfg(feature = "cli")]
 pub(crate) use headers::{has_member, members};
+#[cfg(feature = "cli")]
+pub(crate) use negotiate::is_negotiable;
+pub(crate) use negotiate::{INDEX_ACCEPT, Negotiation, negotiate};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
-pub(crate) use request::{HtmlRequest, INDEX_ACCEPT, MarkdownRequest, Method, Negotiation, ROUTED_SUFFIX, negotiate};
-#[cfg(any(feature = "cli", target_arch = "wasm32"))]
-pub(crate) use request::{SUFFIX_HEADER, routed_suffix};
+pub(crate) use redirect::Redirect;
+pub(crate) use request::{HtmlRequest, MarkdownRequest, Method};
 pub(crate) use response::{Body, Format, Head, Skip, Verdict, charset};
 
 /// With this request header, `markgate serve` answers with a page's HTML as its browser built it.

@@ -163,15 +163,10 @@ impl MarkdownRequest {
         let ask = self.ask.or_default_budget(&self.site);
         let Some(budget) = ask.budget.filter(|_| whole.has_next) else { return };
         drop_links("next", response);
-        let mut url = self.own_url();
+        let url = self.own_url();
         let next = match ask.view {
             Some(view) => format!("<{}>; rel=\"next\"", view.part(budget.part.saturating_add(1)).url(url.as_ref())),
-            None => {
-                if let (Some(url), Some(path)) = (&mut url, &self.suffixed_path) {
-                    url.set_path(path);
-                }
-                budget.link_to_next(url.as_ref())
-            }
+            None => budget.link_to_next(url.as_ref()),
         };
         response.add("link", next.as_bytes());
     }
@@ -202,7 +197,7 @@ impl MarkdownRequest {
         }
         // Also with no budget, or a cache would answer a request that has one with the whole page.
         vary(&self.site, true, response);
-        if self.site.cache_control == CacheControl::Private && !self.has_own_path {
+        if self.site.cache_control == CacheControl::Private {
             keep_private(response);
         }
         self.label_anonymous(response);

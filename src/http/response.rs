@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 
 use super::headers::{essence, has_member, is, parameter};
-use super::{Coding, Headers, MarkdownRequest, Refusal};
+use super::{Coding, Headers, MarkdownRequest, Redirect, Refusal};
 
 /// Why a request for Markdown got something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +74,14 @@ impl Format {
 
     /// The same for the source of an index. A `.xml.gz` file comes under any of the last three types.
     pub(crate) fn of_index(content_type: &str) -> Option<Self> {
-        const SITEMAP: [&str; 5] =
-            ["application/xml", "text/xml", "application/gzip", "application/x-gzip", "application/octet-stream"];
+        const SITEMAP: [&str; 6] = [
+            "application/xml",
+            "text/xml",
+            "text/plain",
+            "application/gzip",
+            "application/x-gzip",
+            "application/octet-stream",
+        ];
         let is_sitemap = SITEMAP.iter().any(|known| is(essence(content_type.as_bytes()), known));
         if is_sitemap { Some(Self::Sitemap) } else { Self::of(content_type, false) }
     }
@@ -113,10 +119,15 @@ pub(crate) enum Verdict {
     /// The client's Markdown is still good.
     NotModified,
     Skip(Skip),
+    /// The origin has no file at a path that stands for another address.
+    Redirect(Redirect),
 }
 
 impl MarkdownRequest {
     pub(crate) fn judge(&self, response: &impl Headers) -> Verdict {
+        if let Some(redirect) = self.redirect.as_deref().filter(|redirect| redirect.replaces(response)) {
+            return Verdict::Redirect(redirect.clone());
+        }
         match response.number(":status") {
             Some(304) if self.revalidating => Verdict::NotModified,
             Some(status) if self.converts(status) => {

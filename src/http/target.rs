@@ -3,7 +3,6 @@
 use url::Url;
 
 use super::Headers;
-use super::alias::Alias;
 use crate::config::Site;
 
 pub(super) struct Target {
@@ -18,14 +17,6 @@ impl Target {
         let mut path = request.text(":path").unwrap_or_default();
         let query = path.split_off(path.find('?').unwrap_or(path.len()));
         Self { authority: request.text(":authority").unwrap_or_default(), path, query }
-    }
-
-    /// Points this and `request` at what the path stands for. It cuts the bytes as sent, which need not be UTF-8.
-    pub(super) fn resolve(&mut self, alias: &Alias<'_>, request: &mut impl Headers) {
-        let sent = request.get(":path").unwrap_or_default();
-        let (path, query) = sent.split_at(memchr::memchr(b'?', &sent).unwrap_or(sent.len()));
-        request.set(":path", &[&path[..path.len().saturating_sub(alias.cut)], alias.add.as_bytes(), query].concat());
-        self.path = alias.real_path(&self.path);
     }
 
     pub(super) fn url(&self, site: &Site, request: &impl Headers) -> Option<Url> {
@@ -43,11 +34,6 @@ impl Target {
         };
         Url::parse(&(origin + &self.path + &self.query)).ok()
     }
-
-    pub(super) fn names_markdown_file(&self) -> bool {
-        let extension = self.path.rsplit_once('.').map_or("", |(_, extension)| extension);
-        extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
-    }
 }
 
 #[cfg(test)]
@@ -55,16 +41,6 @@ mod tests {
     use super::*;
     use crate::config::Config;
     use crate::http::HeaderList;
-
-    #[test]
-    fn resolving_keeps_bytes_that_are_not_utf8() {
-        let mut request = HeaderList::default();
-        request.set(":path", b"/caf\xe9.md?\xff");
-        let mut target = Target::read(&request);
-        let config = Config::parse(br#"{"md_suffix": true}"#).unwrap();
-        target.resolve(&Alias::of(config.site("", ""), &target.path).unwrap(), &mut request);
-        assert_eq!(request.get(":path").unwrap(), b"/caf\xe9?\xff");
-    }
 
     #[test]
     fn the_url_comes_from_the_request_or_the_public_origin() {

@@ -4,7 +4,7 @@ use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 
-use crate::http::{HeaderList, Headers};
+use crate::http::{HeaderList, Headers, Redirect};
 
 /// What is kept of any URL's response. A stranger's cookies and policies must not be set for this server's own address.
 const ABOUT_THE_PAGE: [&str; 11] = [
@@ -50,6 +50,11 @@ pub(super) fn names_markdown(headers: &HeaderMap) -> bool {
     let names =
         |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase().contains("text/markdown");
     headers.get_all("accept").iter().any(names)
+}
+
+pub(super) fn redirect(redirect: &Redirect) -> Response {
+    let (headers, body) = redirect.response();
+    respond(&headers, body.into())
 }
 
 /// Streams the upstream's response to the client.

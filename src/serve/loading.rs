@@ -66,6 +66,7 @@ impl Server {
         let (receipt, is_index) = (Receipt::new(&origin, date), order.request.index.is_some());
         let is_relayed = is_upstream && !is_index;
         match order.request.judge(&origin) {
+            Verdict::Redirect(redirect) => return Ok(Arrival::Settled(Loaded::Redirect(redirect))),
             Verdict::Skip(reason) if is_upstream => return skipped(response, reason),
             Verdict::Skip(Skip::Status) | Verdict::NotModified => return Err(FetchError::Status(response.status())),
             _ if is_relayed && response.content_length() > Some(site.max_html_bytes as u64) => {

@@ -11,9 +11,9 @@ use url::{Position, Url};
 use super::browser::WaitFor;
 use super::failure::Failure;
 use super::fetch::within;
-use super::headers::{self, names_markdown, relay};
+use super::headers::{self, redirect, relay};
 use super::{Server, freshness, target};
-use crate::http::{self, HeaderList, Headers, MarkdownRequest, Negotiation, ROUTED_SUFFIX, SUFFIX_HEADER, Skip};
+use crate::http::{self, HeaderList, Headers, MarkdownRequest, Negotiation, Skip};
 
 /// One request for a page.
 #[derive(Clone)]
@@ -49,12 +49,12 @@ impl Server {
         if let Some(budget) = parts.headers.get("x-token-budget") {
             asked.set("x-token-budget", budget.as_bytes());
         }
-        let request =
-            match self.negotiate(&mut asked, url.scheme(), &url[Position::BeforeHost..Position::AfterPort], &path) {
-                Negotiation::Markdown(request) => request,
-                Negotiation::Refused(_, refusal) => return Err(refusal.into()),
-                _ => return Err(Failure::OtherSite),
-            };
+        point(&mut asked, url.scheme(), &url[Position::BeforeHost..Position::AfterPort], &path);
+        let request = match http::negotiate(&self.config, &mut asked) {
+            Negotiation::Markdown(request) => request,
+            Negotiation::Refused(_, refusal) => return Err(refusal.into()),
+            _ => return Err(Failure::OtherSite),
+        };
         url = target::with_path(&url, &asked)?;
         let has_credentials = !url.username().is_empty() || url.password().is_some();
         // An origin's own Markdown is better than any conversion.
@@ -73,49 +73,50 @@ impl Server {
     ) -> Result<Result<Order, Response>, Failure> {
         let (path, bypasses_cache) = target::take_nocache(path);
         let mut asked = headers::to_list(&parts.headers).end_to_end();
-        match asked.get(SUFFIX_HEADER) {
-            // A proxy that sends this has applied its access rules to the path as it stands, and leaves the rest to us.
-            Some(suffix) => asked.set(ROUTED_SUFFIX, http::routed_suffix(&suffix)),
-            // Whoever else comes here without naming Markdown was sent for it by other means.
-            None if !names_markdown(&parts.headers) => asked.set("accept", b"text/markdown"),
-            None => {}
-        }
-        asked.remove(SUFFIX_HEADER);
         let (scheme, authority) = target::public_origin(parts);
-        let negotiation = self.negotiate(&mut asked, scheme, authority, &path);
+        point(&mut asked, scheme, authority, &path);
+        // Whoever comes here for no reason that markgate knows of was sent for Markdown by other means.
+        if !http::is_negotiable(&self.config, &asked) {
+            asked.set("accept", b"text/markdown");
+        }
+        let negotiation = http::negotiate(&self.config, &mut asked);
         let url = target::with_path(upstream, &asked)?;
         match asked.get("x-forwarded-host") {
             Some(host) => asked.set("host", &host),
             None => asked.remove("host"),
         }
         asked.remove("content-length");
-        let pass = async |label: &(dyn Fn(&mut HeaderList) + Sync)| {
-            let response =
-                within(self.settings.request_timeout, self.fetcher.send(url.clone(), headers::to_map(&asked))).await?;
-            Ok(Err(relay(response, label)))
+        let send = async || {
+            within(self.settings.request_timeout, self.fetcher.send(url.clone(), headers::to_map(&asked))).await
         };
         match negotiation {
             Negotiation::Refused(_, refusal) => Err(refusal.into()),
-            Negotiation::Ignored => pass(&|_| {}).await,
+            Negotiation::Ignored => Ok(Err(relay(send().await?, |_| {}))),
             Negotiation::Disabled(site) => {
                 self.pipeline.metrics.skipped(&site, Skip::Disabled);
-                pass(&|headers| Skip::Disabled.mark(headers)).await
+                Ok(Err(relay(send().await?, |headers| Skip::Disabled.mark(headers))))
             }
-            Negotiation::Html(request) => pass(&|headers| request.label(headers)).await,
+            Negotiation::Html(request) => {
+                let response = send().await?;
+                Ok(Err(match request.redirect_for(&headers::of_response(&response, true)) {
+                    Some(to) => redirect(to),
+                    None => relay(response, |headers| request.label(headers)),
+                }))
+            }
             Negotiation::Markdown(request) => {
                 // The whole page is needed for the cache; the client's validator is checked against that.
                 asked.remove("if-none-match");
+                let bypasses_cache = bypasses_cache || request.redirects_from_html();
                 let (forwarded, has_credentials) =
                     (headers::to_map(&asked), headers::to_list(&parts.headers).has_credentials());
                 Ok(Ok(Order { has_credentials, bypasses_cache, ..Order::new(request, url, forwarded, parts, started) }))
             }
         }
     }
+}
 
-    fn negotiate(&self, asked: &mut HeaderList, scheme: &str, authority: &str, path: &str) -> Negotiation {
-        for (name, value) in [(":method", "GET"), (":scheme", scheme), (":authority", authority), (":path", path)] {
-            asked.set(name, value.as_bytes());
-        }
-        http::negotiate(&self.config, asked)
+fn point(asked: &mut HeaderList, scheme: &str, authority: &str, path: &str) {
+    for (name, value) in [(":method", "GET"), (":scheme", scheme), (":authority", authority), (":path", path)] {
+        asked.set(name, value.as_bytes());
     }
 }

@@ -11,7 +11,7 @@ use super::flights::Flights;
 use super::freshness::Policy;
 use super::orders::Order;
 use super::{FetchError, Server, cache};
-use crate::http::{Headers, Skip, members};
+use crate::http::{Headers, Redirect, Skip, members};
 
 #[derive(Clone)]
 pub(super) struct Page {
@@ -24,6 +24,7 @@ pub(super) enum Loaded {
     Page(Page),
     /// The upstream's own response, unread.
     Skipped(reqwest::Response, Skip),
+    Redirect(Redirect),
 }
 
 /// What a request accepts of a stored page.
@@ -94,7 +95,7 @@ impl Server {
         };
         // An origin that is failing has not said that the page is gone.
         let is_outdated = match &answer {
-            Ok(Loaded::Page(_)) => true,
+            Ok(Loaded::Page(_) | Loaded::Redirect(_)) => true,
             Ok(Loaded::Skipped(response, _)) => !response.status().is_server_error(),
             Err(failure) => matches!(failure, Failure::Fetch(FetchError::Status(it)) if it.is_client_error()),
         };

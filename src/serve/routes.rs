@@ -32,9 +32,9 @@ pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) 
     let (started, (parts, body)) = (Instant::now(), request.into_parts());
     let _counted = server.requests.enter().await;
     let is_get = matches!(parts.method, Method::GET | Method::HEAD);
-    // The upstream may have a page of this name.
+    // The upstream may have a page of this name, which is what a client behind the proxy means.
     let wants_page = server.settings.upstream().is_some()
-        && (names_markdown(&parts.headers) || parts.headers.contains_key(http::SUFFIX_HEADER));
+        && (names_markdown(&parts.headers) || parts.headers.contains_key("x-forwarded-host"));
     let outcome = match parts.uri.path() {
         "/health" if is_get && !wants_page => Ok(server.health().await),
         "/convert" if parts.method == Method::POST => server.convert(&parts, body, started).await,
@@ -119,6 +119,7 @@ impl Server {
                 metrics.skipped(&site, reason);
                 Ok(relay(response, |headers| order.request.label_skipped(reason, headers)))
             }
+            Loaded::Redirect(redirect) => Ok(headers::redirect(&redirect)),
             Loaded::Page(page) => {
                 let mut reply = self.reply(*order.request, &page, own_url).await?;
                 match reply.revalidate(&headers::to_list(&parts.headers).list("if-none-match")) {

@@ -90,6 +90,9 @@ pub enum ViewError {
 }
 
 impl Request {
+    /// A view repeats its page's URL in every link, so that URL may be no longer than this.
+    pub(crate) const MAX_URL_BYTES: usize = 2048;
+
     /// Asks for the whole of the main content.
     pub fn new() -> Self {
         Self::default()

@@ -73,7 +73,7 @@ fn every_link_in_llms_txt_gives_markdown_to_a_client_that_sends_no_headers() {
     let keys: Map<String, Value> = serde_json::from_slice(&example).unwrap();
     let setup = keys.into_iter().fold(Setup::new(Mode::Hold), |setup, (key, value)| setup.key(&key, value));
     on_each_site(setup, |name, proxy| {
-        let index = proxy.send(&Request::get("/llms.txt"));
+        let index = proxy.follow(&Request::get("/llms.txt"));
         assert_eq!(index.status, 200, "{name}: {}", index.text());
         let mut bodies = String::new();
         for link in markdown_links(index.text()) {

@@ -37,6 +37,7 @@ mod corpus;
 mod crawl;
 mod faults;
 mod generated_sites;
+mod guarded;
 mod harness;
 mod headers;
 mod hostile;

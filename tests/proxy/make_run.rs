@@ -59,20 +59,24 @@ fn fronts_the_demo_site() {
 #[test]
 fn the_example_shows_the_whole_demo_site() {
     while_running("", "examples/whole-site.json", |address| {
-        let get =
+        let ask =
             |target: &str| Request::get(target).host(&address.to_string()).open(address).unwrap().finish().unwrap();
+        let get = |target: &str| {
+            let response = ask(target);
+            response.header("location").map(ask).unwrap_or(response)
+        };
         let start = format!("](http://{address}");
         for (index, pages) in [("/llms.txt", 5), ("/sitemap.md", 6)] {
             let index = get(index);
             let links: Vec<_> =
                 index.text().lines().filter_map(|line| line.split_once(&start)?.1.strip_suffix(')')).collect();
             assert_eq!(links.len(), pages, "{}", index.text());
-            for page in links.into_iter().map(get) {
+            for page in links.into_iter().map(ask) {
                 assert!(page.status == 200 && page.markdown().contains("\n# "), "{}", page.text());
             }
         }
         assert!(get("/changes.md").markdown().contains(&format!("{start}/changes/2)")));
-        assert_eq!(get("/guide.md").header("location"), Some(&*format!("http://{address}/guide/index.md")));
+        assert_eq!(get("/guide.md").header("location"), Some(&*format!("http://{address}/guide/?md_view=page")));
         let missing = get("/absent.md");
         assert!(
             missing.status == 404 && missing.text().contains(&format!("{start}/guide/datum)")),

@@ -21,7 +21,7 @@ const LOCATIONS: &str = r#"include markgate/server.conf;
     location /site/cached { proxy_cache pages; include markgate/location.conf; proxy_pass http://site; }
     location /static/ { root /run/markgate; include markgate/location.conf; }"#;
 
-/// A site with rules, files and a cache of its own, and `md_suffix` on. nginx is told so for `site.test` only.
+/// A site with rules, files and a cache of its own, and `md_suffix` on.
 fn site() -> &'static NginxWasm {
     static SITE: LazyLock<NginxWasm> = LazyLock::new(|| {
         let edits = [
@@ -31,7 +31,6 @@ fn site() -> &'static NginxWasm {
                 "include markgate/origin.conf; location /static/ { root /run/markgate; }",
             ),
             ("sendfile on;", "sendfile on; proxy_cache_path /run/markgate/cache keys_zone=pages:1m;"),
-            ("default 0;", "default 0; site.test 1;"),
         ];
         let nginx = NginxWasm::start(Setup::new(Mode::Fetch).key("md_suffix", json!(true)), &edits);
         fs::write(nginx.folder().join("users"), "reader:{PLAIN}secret\n").unwrap();
@@ -50,14 +49,11 @@ fn deny_applies_to_markdown() {
     }
     for path in ["/site/denied", "/site/denied.md", "/site/denied.md?md_budget=500", "/site/folder/index.md"] {
         for request in [Request::agent(path), Request::browser(path)] {
-            let response = proxy.send(&request);
+            let response = proxy.follow(&request);
             assert_eq!(response.status, 403, "{path}");
             assert!(!response.text().contains("Trawler"), "{path}");
         }
     }
-    // Where nginx was not told of the suffix, the filter must not take it off behind its back.
-    let unrouted = Request::agent("/site/denied.md").host("other.test").header("x-markgate-suffix", ".md");
-    assert_eq!(proxy.send(&unrouted).status, 404);
     assert_eq!(["/site/denied", "/site/folder/"].map(|path| proxy.origin.times_asked(path)), [0, 0]);
 }
 
@@ -69,8 +65,33 @@ fn auth_basic_applies_to_markdown() {
     proxy.origin.serve_at("/site/members", Reply::html(DEMO));
     for request in [Request::agent("/site/members"), Request::browser("/site/members.md")] {
         assert_eq!(proxy.send(&request).status, 401);
-        assert!(proxy.send(&request.header("authorization", READER_SECRET)).markdown().contains("Trawler"));
+        assert!(proxy.follow(&request.header("authorization", READER_SECRET)).markdown().contains("Trawler"));
     }
+}
+
+#[test]
+#[ignore = "SKIPPED: needs NGINX_WASM"]
+fn satisfy_any_opens_nothing() {
+    for mode in [Mode::Fetch, Mode::Stream] {
+        let rules = "\nhttp {\n satisfy any; allow 127.0.0.2; deny all;";
+        let nginx = NginxWasm::start(Setup::new(mode), &[("\nhttp {", rules)]);
+        let path = nginx.proxy.origin.serve(Reply::html(DEMO));
+        for request in [Request::agent(&path), Request::browser(&path)] {
+            assert_eq!(nginx.proxy.send(&request).status, 403);
+        }
+    }
+}
+
+#[test]
+#[ignore = "SKIPPED: needs NGINX_WASM"]
+fn a_host_header_picks_no_other_sites_pages() {
+    let intranet = "server { listen unix:/run/markgate/origin.sock; server_name intranet.test;
+        include markgate/guard.conf; return 200 Secret; }\n}\n";
+    let end = "            proxy_pass http://site;\n        }\n    }\n}\n";
+    let edits = [(end, &*format!("proxy_pass http://site; }} }} {intranet}"))];
+    let nginx = NginxWasm::start(Setup::new(Mode::Fetch), &edits);
+    assert!(nginx.proxy.ask(Reply::html(DEMO)).markdown().contains("Trawler"));
+    assert_eq!(nginx.proxy.send(&Request::agent("/").host("intranet.test")).status, 421);
 }
 
 #[test]

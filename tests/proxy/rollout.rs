@@ -90,18 +90,6 @@ impl Gateway {
 }
 
 #[test]
-fn authorization_and_routes_see_the_real_path() {
-    let gateway = &*FILTER_ORDER;
-    for path in ["/staff", "/drafts", "/public"] {
-        gateway.origin.serve_at(path, Reply::html(DEMO));
-    }
-    assert!(gateway.send(Request::get("/public.md")).markdown().contains("\n# "));
-    for target in ["/staff", "/staff.md", "/staff.md?a=b", "//staff.md", "/a/../staff.md", "/drafts", "/drafts.md"] {
-        assert_eq!(gateway.send(Request::agent(target)).status, 403, "{target}");
-    }
-}
-
-#[test]
 fn compressed_markdown_keeps_its_token_count() {
     let gateway = &*FILTER_ORDER;
     let path = gateway.origin.serve(Reply::html(article(50_000)).header("etag", "\"v1\""));

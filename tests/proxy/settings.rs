@@ -64,12 +64,7 @@ fn md_suffix(proxy: &Proxy) {
         proxy.origin.serve_at(real, Reply::html(DEMO));
         let request = Request::browser(&format!("{asked}?a=b"));
         assert_eq!(proxy.send(&request).status, 404);
-        let response = proxy.send(&request.host("suffix.test"));
-        if proxy.is_nginx_streaming() {
-            assert_eq!(response.status, 404, "the key has no effect there");
-            continue;
-        }
-        assert!(response.markdown().contains("# Quick start\n"));
+        assert!(proxy.follow(&request.host("suffix.test")).markdown().contains("# Quick start\n"));
         assert_eq!(proxy.origin.last_request(real).target, format!("{real}?a=b"));
     }
 }

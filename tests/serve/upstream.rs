@@ -107,20 +107,11 @@ fn stock_nginx_honours_suffixes_listed_agents_and_advertising() {
     std::fs::write(&config, r#"{"md_suffix": true, "user_agents": ["^Reader"], "advertise": true}"#).unwrap();
     let server = Server::start(&[("UPSTREAM", "{origin}"), ("MARKGATE_CONFIG", config.path().to_str().unwrap())]);
     // What the file's comments ask of an operator whose site has these keys.
-    let edits = [
-        ("default 0;", "default 0; site.test 1;"),
-        ("default site;", r#"default site; "~^(GET|HEAD) site\.test " markgate;"#),
-    ];
+    let edits = [("default site;", r#"default site; "~^(GET|HEAD) site\.test " markgate;"#)];
     let nginx = nginx_before(&server, &edits);
-    for path in ["/guide", "/guide/", "/staff"] {
-        server.origin.serve_at(path, Reply::html(DEMO));
-    }
-    for target in ["/guide.md", "/guide/index.md"] {
-        assert!(nginx.send(&Request::get(target)).markdown().contains("Trawler"), "{target}");
-    }
-    assert_eq!(nginx.send(&Request::agent("/staff.md")).status, 403);
-    // Where nginx takes no suffix off, the server must not either.
-    assert_eq!(nginx.send(&Request::agent("/staff.md").host("other.test")).status, 404);
+    server.origin.serve_at("/guide", Reply::html(DEMO));
+    assert_eq!(nginx.send(&Request::get("/guide.md")).header("location"), Some("/guide?md_view=page"));
+    nginx.send(&Request::get("/guide").header("accept", "*/*")).assert_untouched(DEMO, None);
 
     let listed = nginx.send(&Request::get("/guide").header("user-agent", "Reader/1"));
     assert_eq!(listed.header("content-type"), Some("text/plain; charset=utf-8"));

@@ -132,13 +132,6 @@ fn fetches_that_are_never_answered_leave_nothing_behind() {
 }
 
 #[test]
-fn only_the_public_server_takes_the_suffix_off() {
-    let mut proxy = Proxy::nginx(FETCH);
-    assert!(proxy.nginx_request("/tides.md", &[]).1);
-    assert!(proxy.fetch(&[("x-markgate-suffix", b".md")], HTML, &page(5)).text().contains("# Tides"));
-}
-
-#[test]
 fn bodies_with_no_final_newline_keep_their_bytes() {
     let mut proxy = Proxy::nginx(FETCH);
     for (kind, body) in [("text/markdown", "# Own"), ("text/markdown", "\n"), ("application/json", "{}")] {

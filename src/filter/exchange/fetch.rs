@@ -7,7 +7,7 @@ use super::{Exchange, Worker};
 use crate::filter::decision::{Action, Call, CallResponse, Decision, Ending, Reply};
 use crate::filter::memory::Slot;
 use crate::filter::transfer::Clock;
-use crate::http::{Headers, MarkdownRequest, Method, ROUTED_SUFFIX, Skip, Verdict};
+use crate::http::{Headers, MarkdownRequest, Method, Skip, Verdict};
 
 /// The most fetches in flight on one worker. This bounds their connections and buffers; the guard counts their bodies.
 pub(super) const MAX_FETCHES: usize = 1024;
@@ -16,7 +16,7 @@ pub(super) const MAX_FETCHES: usize = 1024;
 const TIMEOUT_MS: u32 = 120_000;
 
 /// The fetch is a GET with no body, and names its host in `:authority`.
-const NOT_FETCHED_WITH: [&str; 4] = ["content-length", "expect", "host", ROUTED_SUFFIX];
+const NOT_FETCHED_WITH: [&str; 3] = ["content-length", "expect", "host"];
 
 pub(in crate::filter) struct Fetch {
     request: Box<MarkdownRequest>,
@@ -68,6 +68,7 @@ impl Exchange {
         let begun = self.begin(worker, request, started, &mut headers, body.is_empty(), clock);
         let Decision { action, report, unread } = match begun.action {
             Action::Hold => self.on_response_body(body.len(), || Some(body), &mut headers, true, clock),
+            Action::Reply(_) => return begun,
             _ if has_no_body(&headers) => Decision { action: Action::Replace(Vec::new()), ..begun },
             _ => Decision { action: Action::Replace(body), ..begun },
         };
@@ -86,6 +87,7 @@ impl Exchange {
         match request.judge(headers) {
             Verdict::Use(_) => self.skip(request, reason, headers, Action::Forward),
             Verdict::Skip(reason) => self.skip(request, reason, headers, Action::Forward),
+            Verdict::Redirect(redirect) => Action::from(&redirect).into(),
             Verdict::NotModified => {
                 request.label_not_modified(headers);
                 self.forward(request, Action::Forward, Ending::NotModified)

@@ -7,7 +7,7 @@ use super::headers::serialise;
 use super::refusable;
 use crate::config::Mode;
 use crate::filter::decision::Reply;
-use crate::http::{HeaderList, Headers, ROUTED_SUFFIX, SUFFIX_HEADER, routed_suffix};
+use crate::http::{HeaderList, Headers};
 
 /// A map is cut at this many pairs, with no sign of it but a line in the log.
 const MAX_PAIRS: usize = 100;
@@ -23,7 +23,11 @@ pub(super) fn is_the_host() -> bool {
 
 /// Whether this is the server that fetch mode fetches from.
 pub(super) fn is_guarded_server() -> bool {
-    property(["ngx", "markgate_role"]).is_some_and(|role| role == b"guard")
+    has_role("guard")
+}
+
+fn has_role(wanted: &str) -> bool {
+    property(["ngx", "markgate_role"]).is_some_and(|role| role == wanted.as_bytes())
 }
 
 /// With a declared length of zero, which every call has, a request for a static file gets no response at all.
@@ -44,7 +48,10 @@ pub(super) struct Request {
 
 impl Request {
     pub(super) fn new(mode: Mode) -> Self {
-        Self { path: property(["request", "path"]).unwrap_or_default(), is_relayed: mode == Mode::Fetch }
+        Self {
+            path: property(["request", "path"]).unwrap_or_default(),
+            is_relayed: mode == Mode::Fetch || has_role("filter"),
+        }
     }
 
     fn relayed(&self, name: &str) -> Option<Vec<u8>> {
@@ -59,8 +66,6 @@ impl Headers for Request {
             // nginx's is the server's name.
             ":authority" => HttpRequestHeaders.get("host"),
             ":scheme" => self.relayed("x-forwarded-proto").or_else(|| HttpRequestHeaders.get(name)),
-            // The location and its access rules are chosen before the filter runs.
-            ROUTED_SUFFIX => Some(routed_suffix(&self.relayed(SUFFIX_HEADER).unwrap_or_default()).into()),
             _ => HttpRequestHeaders.get(name),
         }
     }
@@ -97,7 +102,6 @@ impl Headers for Request {
 
     fn to_list(&self) -> HeaderList {
         let mut all = HttpRequestHeaders.to_list();
-        all.remove(SUFFIX_HEADER);
         for name in [":path", ":authority"] {
             all.set(name, &self.get(name).unwrap_or_default());
         }

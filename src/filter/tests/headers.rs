@@ -150,12 +150,9 @@ fn head_says_what_get_would() {
 }
 
 #[test]
-fn an_md_path_serves_its_page_and_is_advertised() {
+fn an_md_path_is_advertised() {
     let worker =
         worker(r#"{"md_suffix": true, "advertise": true, "sites": [{"path_prefix": "/raw/", "md_suffix": false}]}"#);
-    let run = Run::ask(&worker, &[BROWSER, (":path", "/docs/index.md?a=b")]).answer(&[], PAGE);
-    assert_eq!([run.request.show(":path"), run.header("cache-control")], ["/docs/?a=b", ""]);
-    assert!(run.text().ends_with(BODY));
     for (path, href) in [("/docs/?a=b", "/docs/index.md?a=b"), ("/raw/a.md", "/raw/a.md")] {
         let run = Run::ask(&worker, &[BROWSER, (":path", path)]).answer(&[], PAGE);
         let link = format!("<https://a.test{href}>; rel=\"alternate\"; type=\"text/markdown\"");

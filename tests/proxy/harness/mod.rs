@@ -62,6 +62,15 @@ impl Proxy {
         request.open(self.address)?.finish()
     }
 
+    /// Like `send`, but follows redirects to a path, with the same headers.
+    pub fn follow(&self, request: &Request) -> Response {
+        let response = self.send(request);
+        match response.header("location").filter(|location| location.starts_with('/')) {
+            Some(location) => self.follow(&Request { target: location.into(), ..request.clone() }),
+            None => response,
+        }
+    }
+
     /// What an agent gets when the origin gives this reply.
     pub fn ask(&self, reply: Reply) -> Response {
         self.send(&Request::agent(&self.origin.serve(reply)))
@@ -75,7 +84,7 @@ impl Proxy {
         &self.process
     }
 
-    /// There the filter can neither reset a response, change a path nor remove a request header, which it empties.
+    /// There the filter can neither reset a response nor remove a request header, which it empties.
     pub fn is_nginx_streaming(&self) -> bool {
         self.is_nginx && self.mode == Mode::Stream
     }
@@ -104,10 +113,8 @@ pub fn envoy_stream() -> &'static Proxy {
 
 pub fn nginx_fetch() -> &'static Proxy {
     // What markgate/http.conf asks of an operator whose sites have these keys.
-    const MAPS: [(&str, &str); 2] = [
-        ("default 0;", "default 0; suffix.test 1;"),
-        ("text/markdown\" 1;", "text/markdown\" 1; \"~^(GET|HEAD) (agents|advertise|cache)\\.test \" 1;"),
-    ];
+    const MAPS: [(&str, &str); 1] =
+        [("text/markdown\" 1;", "text/markdown\" 1; \"~^(GET|HEAD) (agents|advertise|cache)\\.test \" 1;")];
     static PROXY: LazyLock<NginxWasm> = LazyLock::new(|| NginxWasm::start(shared_setup(Mode::Fetch), &MAPS));
     &PROXY.proxy
 }
