@@ -1,4 +1,4 @@
-# docker compose up --build                   Envoy on 10000, `markgate serve` on 8090 and Redis on 6379
+# docker compose up --build                   Envoy on 10000, and `markgate serve` on 8090
 # docker compose --profile nginx up --build   The same, and nginx on 8080
 
 services:
@@ -24,6 +24,7 @@ services:
   proxy:
     build: { context: ., target: serve }
     depends_on: [redis]
+    networks: [default, cache]
     environment:
       REDIS_URL: redis://redis:6379
       # Lets it convert the demo site: curl http://127.0.0.1:8090/http://site:3000/
@@ -32,15 +33,20 @@ services:
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
-    # Chromium's sandbox needs a user namespace, which Docker's default seccomp profile refuses.
-    security_opt: ["no-new-privileges:true", "seccomp:unconfined"]
+    # Chromium's sandbox needs a user namespace, which Docker's default seccomp profile refuses and this one allows.
+    security_opt: ["no-new-privileges:true", "seccomp:./docker/seccomp.json"]
     # Above REQUEST_TIMEOUT plus PLAYWRIGHT_TIMEOUT, so that requests under way are answered.
     stop_grace_period: 40s
 
   redis:
     image: redis:7-alpine
     command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, allkeys-lru]
-    ports: ["127.0.0.1:6379:6379"]
+    # Whoever can write to it decides what is served, so only the server can reach it.
+    networks: [cache]
+
+networks:
+  cache:
+    internal: true
 
 configs:
   demo:
