@@ -131,17 +131,12 @@ pub(crate) struct Site {
     pub(crate) converter: Converter,
     /// Changes with the settings and the version, and so whenever the same page could give other Markdown.
     pub(crate) fingerprint: u64,
-    #[cfg(feature = "cli")]
-    settings: String,
     legacy_source_names: bool,
 }
 
 impl Site {
     pub(super) fn new(object: Object, mode: Mode) -> Result<Self, ConfigError> {
-        // The server turns `llms_txt` off for any URL, which must not change the keys under which it has stored pages.
-        let telling: Object =
-            object.clone().into_iter().filter(|(key, value)| key != "llms_txt" || *value != false).collect();
-        let settings = format!("{mode:?} {}", Value::Object(telling));
+        let settings = format!("{} {mode:?} {}", env!("CARGO_PKG_VERSION"), Value::Object(object.clone()));
         let keys: Keys = read(object)?;
         if !(1..=LARGEST_HTML_LIMIT).contains(&keys.max_html_bytes) {
             return Err(ConfigError::at("max_html_bytes", format_args!("must be from 1 to {LARGEST_HTML_LIMIT}")));
@@ -169,17 +164,9 @@ impl Site {
             render: keys.render.map(Renderer::checked).transpose()?,
             options: keys.convert,
             converter,
-            fingerprint: fingerprint(env!("CARGO_PKG_VERSION"), &settings),
-            #[cfg(feature = "cli")]
-            settings,
+            fingerprint: fnv1a(&settings),
             legacy_source_names: keys.legacy_source_names,
         })
-    }
-
-    /// The fingerprint that these settings have in another version of markgate.
-    #[cfg(feature = "cli")]
-    pub(crate) fn fingerprint_in(&self, version: &str) -> u64 {
-        fingerprint(version, &self.settings)
     }
 
     /// Whether some of its paths stand for others.
@@ -205,10 +192,6 @@ impl Site {
             _ => source.as_str(),
         }
     }
-}
-
-fn fingerprint(version: &str, settings: &str) -> u64 {
-    fnv1a(&format!("{version} {settings}"))
 }
 
 fn each<T, U>(key: &str, values: Vec<T>, check: fn(T) -> Result<U, String>) -> Result<Vec<U>, ConfigError> {

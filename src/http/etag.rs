@@ -18,12 +18,6 @@ impl Validators {
         Self { fingerprint, budget }
     }
 
-    /// Trades one site's fingerprint, which is a part of this one, for another.
-    #[cfg(feature = "cli")]
-    pub(super) fn replace(&mut self, old: u64, new: u64) {
-        self.fingerprint ^= old ^ new;
-    }
-
     fn prefix(&self) -> String {
         let part = self.budget.map(|Budget { tokens, part }| format!("b{tokens}p{part}-")).unwrap_or_default();
         format!("md-{:016x}-{part}", self.fingerprint)

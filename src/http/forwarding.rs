@@ -38,7 +38,7 @@ const ANONYMOUS: [&str; 22] = [
     "x-b3-",
     "x-envoy-",
     "x-markdown-render",
-    "x-markgate-suffix",
+    "x-markgate-server",
     "x-token-budget",
 ];
 /// The same for whole names, since `x-forwarded-user` does identify someone.

@@ -70,13 +70,6 @@ impl MarkdownRequest {
         if self.index.is_some() { Wants::Menus } else { self.ask.wants() }
     }
 
-    /// Gives the answer the validator that another version would. A client that got that version's Markdown under this
-    /// one's validator would be told for ever that its copy is current.
-    #[cfg(feature = "cli")]
-    pub(crate) fn converted_by(&mut self, version: &str) {
-        self.validators.replace(self.site.fingerprint, self.site.fingerprint_in(version));
-    }
-
     /// The address that the answer's views and parts are at.
     pub(crate) fn own_url(&self) -> Option<Url> {
         self.url.as_ref().map(|url| if self.index.is_some() { with_index_parameter(url) } else { url.clone() })

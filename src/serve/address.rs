@@ -45,14 +45,14 @@ fn is_public(address: IpAddr) -> bool {
     }
 }
 
-/// An entry of `ALLOW_HOSTS`.
+/// A name or a range of addresses, such as an entry of `ALLOW_HOSTS`.
 #[derive(Clone, Debug)]
-pub(crate) enum Exemption {
+pub(crate) enum Hosts {
     Name(String),
     Range(IpNet),
 }
 
-impl FromStr for Exemption {
+impl FromStr for Hosts {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -72,26 +72,21 @@ impl FromStr for Exemption {
 
 #[derive(Clone, Default)]
 pub(super) struct Policy {
-    pub(super) exemptions: Vec<Exemption>,
-    /// The host and port of `UPSTREAM`. Its host's other ports are not exempt.
-    pub(super) upstream: Option<(String, u16)>,
-    /// The forward proxy through which all but the upstream are reached.
+    pub(super) exemptions: Vec<Hosts>,
+    /// These are refused even if they are public.
+    pub(super) barred: Vec<Hosts>,
+    /// The forward proxy through which they are reached.
     pub(super) proxy: Option<Url>,
 }
 
 impl Policy {
     /// Whether `host`, which resolved to `address`, may be reached.
     pub(super) fn allows(&self, host: &str, address: IpAddr) -> bool {
-        let covers = |exemption: &Exemption| match exemption {
-            Exemption::Name(name) => name.eq_ignore_ascii_case(host),
-            Exemption::Range(range) => range.contains(&address),
+        let covers = |hosts: &Hosts| match hosts {
+            Hosts::Name(name) => name.trim_end_matches('.').eq_ignore_ascii_case(host.trim_end_matches('.')),
+            Hosts::Range(range) => range.contains(&address),
         };
-        is_public(address) || self.exemptions.iter().any(covers)
-    }
-
-    pub(super) fn is_upstream(&self, host: &str, port: u16) -> bool {
-        let bare = |host| str::trim_matches(host, ['[', ']']);
-        self.upstream.as_ref().is_some_and(|(name, own)| *own == port && bare(name).eq_ignore_ascii_case(bare(host)))
+        !self.barred.iter().any(covers) && (is_public(address) || self.exemptions.iter().any(covers))
     }
 }
 
@@ -126,7 +121,11 @@ mod tests {
     fn exemptions_are_names_addresses_and_ranges() {
         let exemptions =
             ["Wiki.internal", " 10.1.0.0/16", "192.168.0.9", "::1"].map(|text| text.parse().unwrap()).into();
-        let policy = Policy { exemptions, upstream: Some(("[::1]".into(), 3000)), proxy: None };
+        let policy = Policy {
+            exemptions,
+            barred: ["site.test", "8.8.4.4"].map(|text| text.parse().unwrap()).into(),
+            proxy: None,
+        };
         let allows = |host, at| policy.allows(host, address(at));
         assert!(
             allows("wiki.internal", "10.9.9.9")
@@ -135,7 +134,7 @@ mod tests {
                 && allows("x", "[::1]")
         );
         assert!(!allows("a.wiki.internal", "10.9.9.9") && !allows("x", "10.2.0.0") && !allows("x", "192.168.0.8"));
-        assert!(policy.is_upstream("::1", 3000) && !policy.is_upstream("::1", 6379));
-        assert!(["10.0.0.0/33", "a b", "host:80", "*.internal"].iter().all(|text| text.parse::<Exemption>().is_err()));
+        assert!(allows("x", "8.8.8.8") && !allows("Site.test.", "8.8.8.8") && !allows("x", "8.8.4.4"));
+        assert!(["10.0.0.0/33", "a b", "host:80", "*.internal"].iter().all(|text| text.parse::<Hosts>().is_err()));
     }
 }

@@ -12,7 +12,7 @@ use url::Url;
 use super::FetchError;
 use crate::http::{Coding, DecodeError, Format, Head};
 
-/// What all bodies may hold from their first byte until they are converted. It is also the highest `max_html_bytes`.
+/// What all bodies may hold from their first byte until they are answered, with the pages read from Redis. It is also the highest `max_html_bytes`.
 const MAX_BODY_BYTES: usize = 256 << 20;
 /// How long a body waits for others to make room. Bodies that wait for each other are freed when the first gives up.
 const ROOM_WAIT: Duration = Duration::from_secs(2);
@@ -45,7 +45,7 @@ impl Bodies {
         MAX_BODY_BYTES - self.bytes.available_permits()
     }
 
-    async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, FetchError> {
+    pub(super) async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, FetchError> {
         let room = Arc::clone(&self.bytes).acquire_many_owned(u32::try_from(bytes).unwrap_or(u32::MAX));
         tokio::time::timeout(ROOM_WAIT, room).await.ok().and_then(Result::ok).ok_or(FetchError::NoRoom)
     }

@@ -1,27 +1,24 @@
 //! The cache of converted pages: what is stored, for how long, and in memory or in Redis.
 
-use std::fmt::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sha2::{Digest, Sha256};
-
+use super::FetchError;
+use super::body::Bodies;
 use super::entry::Entry;
 use super::freshness::Lifetimes;
+use super::pages::Page;
+use super::queue::Queue;
 use super::redis::Redis;
+use super::sharing;
 
 const MAX_MEMORY_BYTES: u64 = 128 << 20;
-
-/// `mdproxy:` and the SHA-256 of the URL and of whatever else decides the page.
-pub(super) fn key(parts: &[&[u8]]) -> String {
-    Sha256::digest(parts.join(&b'\n')).iter().fold("mdproxy:".to_owned(), |mut key, byte| {
-        let _ = write!(key, "{byte:02x}");
-        key
-    })
-}
+/// How many values are read from Redis at once. Their size is known, and counted, only afterwards.
+const MAX_READS: usize = 8;
 
 pub(super) struct Cache {
     store: Store,
+    reads: Queue,
     pub(super) lifetimes: Lifetimes,
 }
 
@@ -50,30 +47,48 @@ impl Cache {
         let weigh = |_: &String, (entry, _): &Kept| u32::try_from(entry.size()).unwrap_or(u32::MAX);
         let memory = || moka::future::Cache::builder().weigher(weigh).max_capacity(MAX_MEMORY_BYTES);
         let store = redis.map_or_else(|| Store::Memory(memory().expire_after(Retention).build()), Store::Redis);
-        Self { store, lifetimes }
+        Self { store, reads: Queue::new(MAX_READS), lifetimes }
     }
 
     pub(super) fn redis(&self) -> Option<&Redis> {
         if let Store::Redis(redis) = &self.store { Some(redis) } else { None }
     }
 
-    /// The stored entry, fresh or not.
-    pub(super) async fn get(&self, key: &str) -> Option<Arc<Entry>> {
+    /// `None` with Redis.
+    pub(super) fn bytes_held(&self) -> Option<usize> {
+        if let Store::Memory(cache) = &self.store { Some(cache.weighted_size() as usize) } else { None }
+    }
+
+    /// The stored page, fresh or not. A copy from Redis takes its memory from `bodies`.
+    pub(super) async fn get(&self, key: &str, bodies: &Bodies) -> Result<Option<Page>, FetchError> {
         match &self.store {
-            _ if self.lifetimes.ttl.is_zero() => None,
-            Store::Memory(cache) => cache.get(key).await.map(|(entry, _)| entry),
-            Store::Redis(redis) => Entry::decode(redis.get(key).await?.into()).map(Arc::new),
+            _ if self.lifetimes.ttl.is_zero() => Ok(None),
+            Store::Memory(cache) => Ok(cache.get(key).await.map(|(entry, _)| Page { entry, age: None, room: None })),
+            Store::Redis(redis) => {
+                let _turn = self.reads.enter().await;
+                let Some(entry) = redis.get(key).await.and_then(|value| Entry::decode(value.into())) else {
+                    return Ok(None);
+                };
+                let room = bodies.reserve(entry.size()).await?;
+                Ok(Some(Page { entry: Arc::new(entry), age: None, room: Some(Arc::new(room)) }))
+            }
         }
     }
 
     /// Stores the entry, and says whether it could be of any use again.
     pub(super) async fn put(&self, key: &str, entry: &Arc<Entry>) -> bool {
-        let retention = self.lifetimes.retention(&entry.receipt(), !entry.conditions().is_empty());
-        if self.lifetimes.ttl.is_zero() || retention.is_zero() || entry.is_provisional || !entry.is_shareable() {
+        let Some(receipt) = entry.latest_receipt() else { return false };
+        let retention = self.lifetimes.retention(receipt, entry.can_be_confirmed());
+        let is_storable = !entry.is_provisional && sharing::is_shareable(&entry.headers);
+        if self.lifetimes.ttl.is_zero() || retention.is_zero() || !is_storable {
             return false;
         }
         match &self.store {
-            Store::Memory(cache) => cache.insert(key.to_owned(), (Arc::clone(entry), retention)).await,
+            Store::Memory(cache) => {
+                cache.insert(key.to_owned(), (Arc::clone(entry), retention)).await;
+                // Left to itself, the library takes in dozens of entries, of any size, before it evicts one.
+                cache.run_pending_tasks().await;
+            }
             Store::Redis(redis) => redis.set(key, &entry.encode(), retention).await,
         }
         true

@@ -3,26 +3,25 @@
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::http::{HeaderMap, HeaderValue};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::freshness::{self, Receipt};
 use crate::convert::Wants;
 use crate::document::Document;
-use crate::http::{Figures, Format, Head, HeaderList, Headers, has_member};
+use crate::http::{Figures, Format, Head, HeaderList, Headers};
 use crate::pipeline::{Content, Converted, Input};
 use crate::{Converter, Markdown, Quality, Source};
 
 /// Starts every stored value. A line of JSON follows, and then the body, the blocks and the views, whose lengths are in
 /// the JSON. So a request reads only as much as it needs.
 const FORMAT: &[u8] = b"markgate 2\n";
-/// The same with only a body, and with no time of receipt.
-const FIRST_FORMAT: &[u8] = b"markgate 1\n";
-/// The version that stored the first format. It is a part of every key, so that later versions find those values.
-pub(super) const FIRST_VERSION: &str = "0.1.0";
-/// About what an entry takes beside its three long parts.
-const HEAD_BYTES: usize = 2048;
+/// About what an entry and its key take beside the parts that have no fixed size.
+const ENTRY_BYTES: usize = 1024;
+/// The same for one of its headers or clients.
+const ITEM_BYTES: usize = 160;
+/// For how many clients a page is fresh at once. Any other costs a request to the origin, but no conversion.
+const MAX_CLIENTS: usize = 64;
 
 /// A converted page, with all that its response is made from.
 #[derive(Clone, Deserialize, Serialize)]
@@ -39,17 +38,17 @@ pub(super) struct Entry {
     pub(super) elapsed: Duration,
     /// Lets a value that was cut short be told from a whole one.
     pub(super) bytes_out: usize,
-    #[serde(default)]
-    receipt: Option<Receipt>,
-    /// The version that converted it.
-    #[serde(default = "first_version")]
-    pub(super) version: String,
+    /// The clients that the origin gave this very page, the latest last. Where all are alike, there is one, with no name.
+    receipts: Vec<(String, Receipt)>,
+    /// Stands for the response that was converted, where a later one is compared with that.
+    pub(super) original: Option<String>,
+    /// The browser made it, so that the origin's HTML can stay the same while this changes.
+    pub(super) is_from_browser: bool,
     /// The lengths of `blocks` and `views`.
-    #[serde(default)]
     lengths: [usize; 2],
     #[serde(skip)]
     pub(super) body: Bytes,
-    /// The blocks of a converted page, as JSON. A value that lacks them has its Markdown parsed.
+    /// The blocks of a converted page, as JSON. Native Markdown and an index are parsed instead.
     #[serde(skip)]
     blocks: Bytes,
     /// The [`Views`] of a converted page, as JSON.
@@ -71,13 +70,7 @@ struct Views<Text, Blocks> {
 }
 
 impl Entry {
-    pub(super) fn new(
-        url: Url,
-        (headers, receipt): (HeaderList, Receipt),
-        page: Converted,
-        busy: Duration,
-        elapsed: Duration,
-    ) -> Self {
+    pub(super) fn new(url: Url, headers: HeaderList, page: Converted, busy: Duration, elapsed: Duration) -> Self {
         let Converted { markdown, bytes_in, .. } = &page;
         let blocks =
             (markdown.source() != Source::Native).then(|| serde_json::to_vec(markdown.document()).ok()).flatten();
@@ -89,8 +82,9 @@ impl Entry {
         });
         let [blocks, views] = [blocks, views].map(|json| Bytes::from(json.unwrap_or_default().into_boxed_slice()));
         Self {
-            receipt: Some(receipt),
-            version: env!("CARGO_PKG_VERSION").into(),
+            receipts: Vec::new(),
+            original: None,
+            is_from_browser: false,
             lengths: [blocks.len(), views.len()],
             views,
             url: url.into(),
@@ -108,17 +102,12 @@ impl Entry {
         }
     }
 
-    /// Those of the whole page. `None` for an entry that names a source or a grade that this version does not know.
+    /// Those of the whole page. `None` for a damaged entry, with an unknown source or grade.
     pub(super) fn figures(&self) -> Option<Figures> {
         let source = Source::ALL.into_iter().find(|source| source.as_str() == self.source)?;
         let quality = quality(&self.quality)?;
         let Self { tokens, bytes_in, bytes_out, busy, .. } = *self;
         Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None })
-    }
-
-    /// A release without views stored too little for them.
-    pub(super) fn has_views(&self) -> bool {
-        !self.views.is_empty() || self.source == Source::Native.as_str()
     }
 
     fn with_views(&self, page: Markdown, converter: &Converter) -> Markdown {
@@ -155,34 +144,42 @@ impl Entry {
         }
     }
 
-    /// Whether it may go to anyone but the client that it was fetched for.
-    pub(super) fn is_shareable(&self) -> bool {
-        let directives = self.headers.list("cache-control").to_ascii_lowercase();
-        let is_private =
-            ["private", "no-store"].iter().any(|word| memchr::memmem::find(&directives, word.as_bytes()).is_some());
-        !is_private && self.headers.get("set-cookie").is_none() && !has_member(&self.headers.list("vary"), "*")
+    pub(super) fn receipt(&self, client: &str) -> Option<&Receipt> {
+        self.receipts.iter().find(|(name, _)| name == client).map(|(_, receipt)| receipt)
     }
 
-    /// A value of the first format has none, and counts as new until its store drops it.
-    pub(super) fn receipt(&self) -> Receipt {
-        self.receipt.unwrap_or_else(|| Receipt::new(&self.headers, None))
+    pub(super) fn latest_receipt(&self) -> Option<&Receipt> {
+        self.receipts.last().map(|(_, receipt)| receipt)
     }
 
-    /// The headers that ask the origin whether this still holds. There are none for another version's conversion,
-    /// which 304s would keep for ever.
-    pub(super) fn conditions(&self) -> HeaderMap {
-        if self.version == env!("CARGO_PKG_VERSION") { freshness::conditions(&self.headers) } else { HeaderMap::new() }
+    /// Whether the origin can show that it still holds.
+    pub(super) fn can_be_confirmed(&self) -> bool {
+        self.original.is_some() || freshness::conditions(&self.headers).iter().next().is_some()
     }
 
-    /// The same page, after a 304 with these headers and this date.
-    pub(super) fn renewed(&self, latest: &HeaderList, date: Option<&HeaderValue>) -> Self {
-        let headers = freshness::renewed(&self.headers, latest);
-        Self { receipt: Some(Receipt::new(&headers, date)), headers, ..self.clone() }
+    /// This page, as the origin has just given it to `client` with these headers.
+    pub(super) fn given_to(&self, client: &str, mut headers: HeaderList, receipt: Receipt) -> Self {
+        if self.is_from_browser {
+            headers.remove("etag");
+            headers.remove("last-modified");
+        }
+        // The other clients must not get a header that was meant for this one.
+        let is_lasting = |(name, _): &(&str, &[u8])| !["age", "expires"].contains(name);
+        let is_same = self.headers.iter().filter(is_lasting).eq(headers.iter().filter(is_lasting));
+        let mut receipts: Vec<_> =
+            self.receipts.iter().filter(|(name, _)| is_same && name != client).cloned().collect();
+        if receipts.len() >= MAX_CLIENTS {
+            receipts.remove(0);
+        }
+        receipts.push((client.to_owned(), receipt));
+        Self { receipts, headers, ..self.clone() }
     }
 
     /// The memory that it takes.
     pub(super) fn size(&self) -> usize {
-        HEAD_BYTES + self.body.len() + self.blocks.len() + self.views.len()
+        let headers: usize = self.headers.iter().map(|(name, value)| ITEM_BYTES + name.len() + value.len()).sum();
+        let head = ENTRY_BYTES + self.url.capacity() + headers + self.receipts.len() * ITEM_BYTES;
+        head + self.body.len() + self.blocks.len() + self.views.len()
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {
@@ -191,7 +188,7 @@ impl Entry {
     }
 
     pub(super) fn decode(value: Bytes) -> Option<Self> {
-        let rest = value.strip_prefix(FORMAT).or(value.strip_prefix(FIRST_FORMAT))?;
+        let rest = value.strip_prefix(FORMAT)?;
         let (head, rest) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
         let entry: Self = serde_json::from_slice(head).ok()?;
         let (body, rest) = rest.split_at_checked(entry.bytes_out)?;
@@ -200,10 +197,6 @@ impl Entry {
         let [body, blocks, views] = [body, blocks, views].map(|part| value.slice_ref(part));
         is_whole.then_some(Self { body, blocks, views, ..entry })
     }
-}
-
-fn first_version() -> String {
-    FIRST_VERSION.into()
 }
 
 fn quality(name: &str) -> Option<Quality> {

@@ -17,6 +17,10 @@ pub(super) enum Failure {
     Method(&'static str),
     #[error(transparent)]
     Fetch(#[from] FetchError),
+    #[error("the origin did not answer within {0:?}")]
+    SlowOrigin(std::time::Duration),
+    #[error("the request's body did not arrive in time")]
+    SlowClient,
     #[error("{1}")]
     Refused(u16, String),
     #[error("the conversion failed")]
@@ -39,7 +43,8 @@ impl Failure {
             Self::BadRequest(_) | Self::Fetch(FetchError::Scheme(_)) => 400,
             Self::OtherSite | Self::Fetch(FetchError::Forbidden(_)) => 403,
             Self::Method(_) => 405,
-            Self::Fetch(FetchError::Timeout(_)) => 408,
+            Self::Fetch(FetchError::Timeout(_)) | Self::SlowClient => 408,
+            Self::SlowOrigin(_) => 504,
             Self::Fetch(FetchError::TooLarge(_)) => 413,
             Self::Fetch(FetchError::MediaType(_)) => 415,
             Self::Refused(status, _) => status,
@@ -52,7 +57,7 @@ impl Failure {
     /// The metric that counts it, unless it is a request for no page at all.
     pub(super) fn counter(&self) -> Option<&'static str> {
         match self {
-            Self::BadRequest(_) | Self::OtherSite | Self::Method(_) => None,
+            Self::BadRequest(_) | Self::OtherSite | Self::Method(_) | Self::SlowClient => None,
             Self::Refused(..) => Some("refused"),
             _ => Some(if self.status() == 503 { "overloaded" } else { "failures" }),
         }

@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cookie_store::CookieStore;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
@@ -15,6 +15,9 @@ use reqwest::{Client, Proxy, Response, StatusCode, redirect};
 use url::{Host, Url};
 
 use super::body::{Bodies, Fetched, text};
+use super::freshness::Redirects;
+use super::headers::to_list;
+use crate::http::Headers;
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -58,9 +61,14 @@ pub(crate) enum FetchError {
 }
 
 impl From<reqwest::Error> for FetchError {
-    /// The client's own message says only that the request failed; the last cause says why.
     fn from(error: reqwest::Error) -> Self {
-        let mut cause: &(dyn Error + 'static) = &error;
+        Self::caused_by(&error)
+    }
+}
+
+impl FetchError {
+    /// A client's own message says only that the request failed; the last cause says why.
+    pub(super) fn caused_by(mut cause: &(dyn Error + 'static)) -> Self {
         while let Some(deeper) = cause.source() {
             cause = deeper;
         }
@@ -101,7 +109,7 @@ impl Fetcher {
         limits: Limits,
     ) -> Result<Fetched, FetchError> {
         let fetch = async {
-            let response = self.follow(url, forwarded, None).await?;
+            let (response, _) = self.follow(url, forwarded, None).await?;
             if !statuses.contains(&response.status().as_u16()) {
                 return Err(FetchError::Status(response.status()));
             }
@@ -111,7 +119,7 @@ impl Fetcher {
     }
 
     /// One request, whatever its answer.
-    pub(super) async fn send(&self, url: Url, headers: HeaderMap) -> Result<Response, FetchError> {
+    async fn send(&self, url: Url, headers: HeaderMap) -> Result<Response, FetchError> {
         self.admit(&url).await?;
         Ok(self.client.get(url).headers(headers).send().await?)
     }
@@ -122,7 +130,8 @@ impl Fetcher {
         mut url: Url,
         mut forwarded: HeaderMap,
         held: Option<(&str, HeaderMap)>,
-    ) -> Result<Response, FetchError> {
+    ) -> Result<(Response, Redirects), FetchError> {
+        let mut redirects = Redirects::default();
         // Some sites set a cookie, and redirect until it comes back.
         let mut cookies = CookieStore::new();
         for _ in 0..=MAX_REDIRECTS {
@@ -141,8 +150,11 @@ impl Fetcher {
 
             let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
             let Some(location) = response.headers().get(header::LOCATION).filter(|_| is_redirect).map(text) else {
-                return Ok(response);
+                return Ok((response, redirects));
             };
+            let mut redirect = to_list(response.headers());
+            redirect.set(":status", response.status().as_str().as_bytes());
+            redirects.add(&redirect, SystemTime::now());
             for cookie in response.headers().get_all(header::SET_COOKIE) {
                 // One that is malformed, or for another site, is ignored as a browser would.
                 let _ = cookies.parse(&text(cookie), &url);

@@ -4,6 +4,9 @@ use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 
+use super::Server;
+use super::failure::Failure;
+use super::sharing;
 use crate::http::{HeaderList, Headers, Redirect};
 
 /// What is kept of any URL's response. A stranger's cookies and policies must not be set for this server's own address.
@@ -27,7 +30,12 @@ pub(super) fn to_list(headers: &HeaderMap) -> HeaderList {
 
 pub(super) fn of_response(response: &reqwest::Response, is_upstream: bool) -> HeaderList {
     let is_kept = |&(name, _): &(&str, &[u8])| name != "date" && (is_upstream || ABOUT_THE_PAGE.contains(&name));
-    let mut kept: HeaderList = to_list(response.headers()).end_to_end().iter().filter(is_kept).collect();
+    let all = to_list(response.headers()).end_to_end();
+    let mut kept: HeaderList = all.iter().filter(is_kept).collect();
+    // Any URL is fetched with the same headers for everyone, so no other value matters.
+    if sharing::varies_by_anything(&all) {
+        kept.set("vary", b"*");
+    }
     kept.set(":status", response.status().as_str().as_bytes());
     kept
 }
@@ -57,9 +65,15 @@ pub(super) fn redirect(redirect: &Redirect) -> Response {
     respond(&headers, body.into())
 }
 
-/// Streams the upstream's response to the client.
-pub(super) fn relay(response: reqwest::Response, label: impl FnOnce(&mut HeaderList)) -> Response {
-    let mut headers = of_response(&response, true);
-    label(&mut headers);
-    respond(&headers, Body::new(reqwest::Body::from(response)))
+impl Server {
+    /// Streams the upstream's response to the client.
+    pub(super) async fn relay(
+        &self,
+        response: reqwest::Response,
+        label: impl FnOnce(&mut HeaderList),
+    ) -> Result<Response, Failure> {
+        let mut headers = of_response(&response, true);
+        label(&mut headers);
+        Ok(respond(&headers, self.outbox.relay(response).await?))
+    }
 }

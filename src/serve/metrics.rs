@@ -30,8 +30,8 @@ const COUNTERS: [(&str, &str); 13] = [
     ("bytes_out", "Markdown sent"),
     ("tokens_out", "Tokens sent"),
     ("cache_hits", "Pages that were served without asking the origin"),
-    ("cache_revalidations", "Pages that the origin renewed with a 304"),
-    ("cache_misses", "Pages that had to be fetched whole"),
+    ("cache_revalidations", "Pages that the origin confirmed, with a 304 or the same body"),
+    ("cache_misses", "Pages that were fetched and not stored already"),
     ("conversions", "Fetched pages that were converted"),
     ("renders", "Pages that were given to the browser"),
     ("renders_failed", "Those of them that failed"),
@@ -141,9 +141,13 @@ pub(super) async fn scrape(State(server): State<Arc<Server>>) -> impl IntoRespon
     gauge("active_requests".into(), "Requests that have no answer yet", server.requests.busy());
     gauge(
         "body_bytes".into(),
-        "Memory that fetched pages hold until they are converted",
+        "Memory that fetched pages hold until they are answered",
         server.fetcher.bodies.bytes_held(),
     );
+    gauge("unread_bytes".into(), "Memory that answers hold until they are read", server.outbox.bytes_held());
+    if let Some(bytes) = server.cache.bytes_held() {
+        gauge("cache_bytes".into(), "Memory that stored pages hold", bytes);
+    }
     if let Some(redis) = server.cache.redis() {
         gauge("redis_up".into(), "Whether Redis stores pages", redis.check().await.is_none().into());
     }

@@ -4,6 +4,7 @@ mod address;
 mod body;
 mod browser;
 mod cache;
+mod connection;
 mod entry;
 mod failure;
 mod fetch;
@@ -13,6 +14,7 @@ mod headers;
 mod loading;
 mod metrics;
 mod orders;
+mod outbox;
 mod pages;
 mod pipeline;
 mod queue;
@@ -20,7 +22,9 @@ mod redis;
 mod reply;
 mod routes;
 mod settings;
+mod sharing;
 mod target;
+mod verbatim;
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
@@ -42,14 +46,19 @@ use address::Policy;
 use browser::Browser;
 use cache::Cache;
 use freshness::Lifetimes;
+use loading::Conversions;
 use metrics::Metrics;
+use outbox::Outbox;
 use pages::Loads;
 use pipeline::Pipeline;
 use queue::Queue;
 use redis::Redis;
+use verbatim::Verbatim;
 
 /// The connections that may wait to be accepted. The usual 128 would drop some of a burst for a second or more.
 const BACKLOG: u32 = 4096;
+/// What the kernel holds of an answer that is not read. Left to itself, it takes up to 4 MB for each connection.
+const SEND_BUFFER_BYTES: u32 = 64 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ServeError {
@@ -59,6 +68,10 @@ pub(crate) enum ServeError {
     Redis(#[from] ::redis::RedisError),
     #[error("FETCH_PROXY: not like http://proxy.internal:3128 (http, a host, and at most a port and credentials)")]
     Proxy,
+    #[error("RENDER_FROM needs UPSTREAM, and must name the proxy in front of this server, not UPSTREAM itself")]
+    RenderFrom,
+    #[error("UPSTREAM: {0}")]
+    Upstream(io::Error),
     #[error("cannot set up fetching; check USER_AGENT: {0}")]
     Client(#[from] FetchError),
     #[error(transparent)]
@@ -69,9 +82,13 @@ struct Server {
     settings: Settings,
     config: Config,
     fetcher: Fetcher,
+    /// The way to `UPSTREAM`. With it, the fetcher only reads bodies.
+    upstream: Option<Verbatim>,
     pipeline: Pipeline,
     cache: Cache,
     loads: Loads,
+    conversions: Conversions,
+    outbox: Outbox,
     places: Queue,
     /// Unbounded; it only counts them.
     requests: Queue,
@@ -104,14 +121,13 @@ pub(crate) async fn run(settings: Settings, config: Config) -> Result<(), ServeE
         log::info!("stopping once the requests under way are answered");
         stop.send_replace(true);
     };
-    let routes = axum::Router::new().fallback(routes::handle).with_state(server);
     // A client that never reads its response must not keep the server up.
     let overdue = async {
         let _ = stopping.changed().await;
         tokio::time::sleep(patience).await;
     };
     tokio::select! {
-        outcome = axum::serve(listener, routes).with_graceful_shutdown(signalled) => Ok(outcome?),
+        () = connection::accept(listener, server, signalled) => Ok(()),
         () = overdue => Ok(()),
     }
 }
@@ -120,6 +136,7 @@ async fn listen(host: &str, port: u16) -> Result<TcpListener, ServeError> {
     let bind = |address: SocketAddr| {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
+        socket.set_send_buffer_size(SEND_BUFFER_BYTES)?;
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
@@ -132,15 +149,24 @@ async fn listen(host: &str, port: u16) -> Result<TcpListener, ServeError> {
 
 impl Server {
     async fn new(settings: Settings, config: Config) -> Result<Self, ServeError> {
-        let upstream =
-            settings.upstream().and_then(|url| Some((url.host_str()?.to_owned(), url.port_or_known_default()?)));
-        let policy =
-            Arc::new(Policy { exemptions: settings.allow_hosts.clone(), upstream, proxy: settings.fetch_proxy()? });
-        let program = settings.chromium().filter(|_| settings.enable_playwright);
-        if program.is_none() && settings.enable_playwright {
+        let origin = settings.upstream().cloned();
+        if settings.render_from.is_some() && (origin.is_none() || settings.render_from == origin) {
+            return Err(ServeError::RenderFrom);
+        }
+        let policy = Arc::new(Policy {
+            exemptions: settings.allow_hosts.clone(),
+            barred: Vec::new(),
+            proxy: settings.fetch_proxy()?,
+        });
+        let mut program = settings.chromium().filter(|_| settings.enable_playwright);
+        if settings.enable_playwright && origin.is_some() && settings.render_from.is_none() {
+            log::info!("no RENDER_FROM is set: thin pages are not rendered");
+            program = None;
+        } else if settings.enable_playwright && program.is_none() {
             log::warn!("no Chromium was found (see CHROMIUM): thin pages are not rendered");
         }
-        let browser = program.map(|program| Browser::new(program, settings.user_agent.clone(), Arc::clone(&policy)));
+        let browser = program
+            .map(|program| Browser::new(program, settings.user_agent.clone(), Arc::clone(&policy), origin.clone()));
         let redis = match settings::set(&settings.redis_url) {
             Some(url) => Some(Redis::start(url).await?),
             None => {
@@ -148,23 +174,26 @@ impl Server {
                 None
             }
         };
-        // With an upstream, the fetcher is given no other address and follows no redirect.
-        let proxy = policy.proxy.clone().filter(|_| policy.upstream.is_none());
-        let fetcher = Fetcher::new(&settings.user_agent, proxy.as_ref(), move |host, address| {
-            policy.upstream.is_some() || policy.allows(host, address)
-        })?;
-        let lifetimes =
-            Lifetimes { policy: settings.cache_policy, ttl: Duration::from_secs(settings.cache_ttl.into()) };
-        let (cache, pipeline) = (Cache::new(redis, lifetimes), Pipeline::new(browser, Metrics::new(&config)));
-        let (loads, places) = (Loads::new(), Queue::new(loading::MAX_PAGES_IN_FLIGHT));
+        let proxy = policy.proxy.clone();
+        let fetcher =
+            Fetcher::new(&settings.user_agent, proxy.as_ref(), move |host, address| policy.allows(host, address))?;
+        let upstream = origin.as_ref().map(|url| Verbatim::new(url.clone(), url.host_str().unwrap_or_default(), None));
+        let lifetimes = Lifetimes {
+            policy: settings.cache_policy,
+            ttl: Duration::from_secs(settings.cache_ttl.into()),
+            is_before_site: origin.is_some(),
+        };
         Ok(Self {
+            upstream: upstream.transpose().map_err(ServeError::Upstream)?,
+            pipeline: Pipeline::new(browser, Metrics::new(&config)),
             settings,
             config,
             fetcher,
-            pipeline,
-            cache,
-            loads,
-            places,
+            cache: Cache::new(redis, lifetimes),
+            loads: Loads::new(),
+            conversions: Conversions::new(),
+            outbox: Outbox::new(),
+            places: Queue::new(loading::MAX_PAGES_IN_FLIGHT),
             requests: Queue::new(Semaphore::MAX_PERMITS),
         })
     }

@@ -1,23 +1,26 @@
 //! Getting a page, of any URL or of the one upstream site, through the cache where that is safe.
 
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use url::Url;
 
-use super::entry::{Entry, FIRST_VERSION};
+use super::entry::Entry;
 use super::failure::Failure;
 use super::flights::Flights;
-use super::freshness::Policy;
-use super::orders::Order;
-use super::{FetchError, Server, cache};
-use crate::http::{Headers, Redirect, Skip, members};
+use super::freshness::Demand;
+use super::orders::{Order, Resource};
+use super::{FetchError, Server, sharing};
+use crate::http::{Redirect, Skip};
 
 #[derive(Clone)]
 pub(super) struct Page {
     pub(super) entry: Arc<Entry>,
-    /// The origin was not asked.
-    pub(super) is_hit: bool,
+    /// Only a hit has one: the origin was not asked.
+    pub(super) age: Option<Duration>,
+    /// Its share of the memory, unless the cache counts it.
+    pub(super) room: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 pub(super) enum Loaded {
@@ -27,103 +30,145 @@ pub(super) enum Loaded {
     Redirect(Redirect),
 }
 
-/// What a request accepts of a stored page.
-#[derive(Clone, Copy, Eq, Hash, PartialEq)]
-pub(super) enum Accepts {
-    Fresh,
-    /// Only one that the origin has just confirmed.
-    Revalidated,
-    /// Only one that can give the views.
-    WithViews,
+/// What requests must have in common to share one look-up and one load.
+#[derive(Eq, Hash, PartialEq)]
+pub(super) struct Alike {
+    key: String,
+    client: String,
+    demand: Demand,
+    timeout: Option<Duration>,
 }
 
-/// The pages that are being looked up or loaded. The outcome is `None` where it is for one client alone.
-pub(super) type Loads = Flights<(String, Accepts), Result<Option<Page>, Failure>>;
+/// The pages that are being looked up or loaded. The outcome is `None` where it is for one request alone.
+pub(super) type Loads = Flights<Alike, Result<Option<Page>, Failure>>;
 
 impl Server {
     pub(super) async fn page(self: &Arc<Self>, order: &Order) -> Result<Loaded, Failure> {
         if order.has_credentials || order.bypasses_cache {
-            return self.load(order, None).await;
+            return self.load(order, None, None).await;
         }
-        // The policy `ttl` shields an origin from its clients too.
-        let revalidates = order.revalidates && self.cache.lifetimes.policy == Policy::Origin;
-        let accepts = if revalidates { Accepts::Revalidated } else { Accepts::Fresh };
-        let needs_views = order.request.ask.view.is_some() && order.request.index.is_none();
-        match self.shared(order, accepts).await? {
-            Loaded::Page(page) if needs_views && !page.entry.has_views() => {
-                self.shared(order, Accepts::WithViews).await
-            }
-            answer => Ok(answer),
-        }
-    }
-
-    /// Concurrent requests for one page share one look-up and one load.
-    async fn shared(self: &Arc<Self>, order: &Order, accepts: Accepts) -> Result<Loaded, Failure> {
-        let (key, (sender, mut own)) = (self.key(order), oneshot::channel());
-        let work = {
-            let (server, order, key) = (Arc::clone(self), order.clone(), key.clone());
-            async move {
-                let answer = server.through_cache(&key, &order, accepts).await?;
-                let shared = server.shareable(&answer).cloned();
-                // It goes to the client whose headers were sent, if that is still there.
-                let _ = sender.send(answer);
-                Ok(shared)
-            }
-        };
-        let shared = self.loads.join((key, accepts), work).await?;
-        if shared.as_ref().is_some_and(|page| page.is_hit) {
+        let loaded = self.through_cache(&self.key(order), order).await?;
+        if let Loaded::Page(Page { age: Some(_), .. }) = loaded {
             self.pipeline.metrics.count(Some(&order.request.site), "cache_hits");
         }
-        match (shared, own.try_recv()) {
-            (_, Ok(own)) => Ok(own),
-            (Some(page), _) => Ok(Loaded::Page(page)),
-            (None, _) => self.load(order, None).await,
+        Ok(loaded)
+    }
+
+    async fn through_cache(self: &Arc<Self>, key: &str, order: &Order) -> Result<Loaded, Failure> {
+        // A site's stored page is confirmed for each request by itself, so none need wait for another.
+        if self.cache.lifetimes.are_per_client()
+            && let Some(stored) = self.cache.get(key, &self.fetcher.bodies).await?
+        {
+            return self.refresh(key, order, Some(stored)).await;
+        }
+        let mut order = order.clone();
+        loop {
+            let (shared, own) = self.share(key, &order).await;
+            match (shared, own) {
+                (_, Some(own)) => return own,
+                (Ok(Some(page)), _) => return Ok(Loaded::Page(page)),
+                (Ok(None), _) => return self.look_up(key, &order).await,
+                // That was the time of a request that came earlier. This one still has the rest of its own.
+                (Err(Failure::Fetch(FetchError::Timeout(whole))), _) if order.started.elapsed() < whole => {
+                    order.waited = order.started.elapsed();
+                }
+                (Err(failure), _) => return Err(failure),
+            }
         }
     }
 
-    async fn through_cache(&self, key: &str, order: &Order, accepts: Accepts) -> Result<Loaded, Failure> {
-        let stored = self.cache.get(key).await.filter(|entry| accepts != Accepts::WithViews || entry.has_views());
-        let is_usable =
-            |entry: &Arc<Entry>| accepts != Accepts::Revalidated && self.cache.lifetimes.is_fresh(&entry.receipt());
-        if let Some(entry) = stored.clone().filter(is_usable) {
-            return Ok(Loaded::Page(Page { entry, is_hit: true }));
-        }
-        let answer = self.load(order, stored.as_deref()).await;
-        let is_replaced = match answer.as_ref().ok().and_then(|answer| self.shareable(answer)) {
-            Some(page) => self.cache.put(key, &page.entry).await,
-            None => false,
+    /// Joins the load that is under way, or starts one. Gives the outcome for all, and this request's own if the load
+    /// was made with its headers.
+    async fn share(
+        self: &Arc<Self>,
+        key: &str,
+        order: &Order,
+    ) -> (Result<Option<Page>, Failure>, Option<Result<Loaded, Failure>>) {
+        let (sender, mut own) = oneshot::channel();
+        let alike =
+            Alike { key: key.to_owned(), client: order.client.clone(), demand: order.demand, timeout: order.timeout };
+        let work = {
+            let server = Arc::clone(self);
+            let order = order.clone();
+            let key = key.to_owned();
+            async move {
+                let answer = server.look_up(&key, &order).await;
+                let shared = answer.as_ref().map(|answer| server.for_others(answer).cloned()).map_err(Failure::clone);
+                let _ = sender.send(answer);
+                shared
+            }
         };
-        // An origin that is failing has not said that the page is gone.
+        (self.loads.join(alike, work).await, own.try_recv().ok())
+    }
+
+    /// The page, if requests that came while it was loaded may have it too.
+    fn for_others<'a>(&self, answer: &'a Loaded) -> Option<&'a Page> {
+        let Loaded::Page(page @ Page { entry, .. }) = answer else { return None };
+        let lifetimes = self.cache.lifetimes;
+        let is_for_all = match lifetimes.is_before_site {
+            // Any URL is fetched the same way for everyone.
+            false => !sharing::varies_by_anything(&entry.headers),
+            true if lifetimes.are_per_client() && lifetimes.of(entry.latest_receipt()?).is_zero() => false,
+            true => sharing::is_shareable(&entry.headers),
+        };
+        is_for_all.then_some(page)
+    }
+
+    async fn look_up(self: &Arc<Self>, key: &str, order: &Order) -> Result<Loaded, Failure> {
+        let stored = self.cache.get(key, &self.fetcher.bodies).await?;
+        self.refresh(key, order, stored).await
+    }
+
+    /// The stored page if it is fresh for this request. Otherwise the origin's answer, which then takes its place.
+    async fn refresh(self: &Arc<Self>, key: &str, order: &Order, stored: Option<Page>) -> Result<Loaded, Failure> {
+        let now = SystemTime::now();
+        let lifetimes = self.cache.lifetimes;
+        let receipt = stored.as_ref().and_then(|page| page.entry.receipt(&order.client).copied());
+        if let (Some(page), Some(receipt)) = (&stored, receipt)
+            && lifetimes.is_fresh(&receipt, order.demand, now)
+        {
+            return Ok(Loaded::Page(Page { age: Some(receipt.age(now)), ..page.clone() }));
+        }
+        let answer = self.load(order, Some(key), stored.as_ref()).await;
+        if !order.demand.may_store {
+            return answer;
+        }
         let is_outdated = match &answer {
-            Ok(Loaded::Page(_) | Loaded::Redirect(_)) => true,
+            Ok(Loaded::Page(Page { entry, .. })) => {
+                // Most requests for a page with no lifetime teach the cache nothing, and Redis would get it all again.
+                let is_known = |stored: &Page| {
+                    let has_no_lifetime = entry.latest_receipt().is_some_and(|it| lifetimes.of(it).is_zero());
+                    has_no_lifetime
+                        && receipt.is_some_and(|it| lifetimes.of(&it).is_zero())
+                        && entry.original.is_some()
+                        && (&entry.original, &entry.headers) == (&stored.entry.original, &stored.entry.headers)
+                };
+                !stored.as_ref().is_some_and(is_known) && !self.cache.put(key, entry).await
+            }
+            Ok(Loaded::Redirect(_)) => true,
+            // An origin that is failing has not said that the page is gone.
             Ok(Loaded::Skipped(response, _)) => !response.status().is_server_error(),
             Err(failure) => matches!(failure, Failure::Fetch(FetchError::Status(it)) if it.is_client_error()),
         };
-        if stored.is_some() && is_outdated && !is_replaced {
+        // What a client gets that never had the page says nothing of it.
+        if is_outdated && receipt.is_some() {
             self.cache.remove(key).await;
         }
         answer
     }
 
     fn key(&self, order: &Order) -> String {
-        let (request, wait_for) = (&order.request, order.wait_for.unwrap_or(self.settings.playwright_wait_for));
+        let request = &order.request;
+        let wait_for = order.wait_for.unwrap_or(self.settings.playwright_wait_for);
         let public = request.url.as_ref().map_or("", Url::as_str);
-        let settings = request.site.fingerprint_in(FIRST_VERSION);
-        let options = format!("{settings:x} {wait_for:?} {} {public}", self.pipeline.browser.is_some());
         // An index's links depend on the settings of every site.
-        let options = match request.index {
-            Some(_) => format!("index {:x} {options}", self.config.sites.fingerprint()),
-            None => options,
+        let index = request.index.as_ref().map(|_| self.config.sites.fingerprint());
+        let browser = (self.pipeline.browser.is_some(), wait_for, self.settings.render_from.as_ref().map(Url::as_str));
+        let settings = format!("{:?}", (request.site.fingerprint, index, browser, public, &self.settings.user_agent));
+        let address = match &order.resource {
+            Resource::Url(url) => url.to_string(),
+            Resource::Path(target) => format!("{} {target}", self.settings.upstream().map_or("", Url::as_str)),
         };
-        cache::key(&[order.url.as_str().as_bytes(), options.as_bytes(), self.settings.user_agent.as_bytes()])
-    }
-
-    /// Any URL is fetched the same way for everyone. The upstream gets each client's headers, and may answer by them.
-    fn shareable<'a>(&self, answer: &'a Loaded) -> Option<&'a Page> {
-        let Loaded::Page(page @ Page { entry, .. }) = answer else { return None };
-        let is_settled =
-            |name: &[u8]| name.eq_ignore_ascii_case(b"accept") || name.eq_ignore_ascii_case(b"accept-encoding");
-        let is_for_all = || entry.is_shareable() && members(&entry.headers.list("vary")).all(is_settled);
-        (self.settings.upstream().is_none() || is_for_all()).then_some(page)
+        sharing::key(&address, &order.forwarded, &settings, self.cache.lifetimes.policy)
     }
 }

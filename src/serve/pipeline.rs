@@ -4,19 +4,18 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::{Instant, timeout_at};
 use url::{Position, Url};
 
 use super::Fetched;
-use super::browser::{Browser, WaitFor};
+use super::browser::{Browser, Front, WaitFor};
 use super::entry::Entry;
 use super::failure::Failure;
-use super::freshness::Receipt;
 use super::metrics::Metrics;
 use super::queue::Queue;
 use crate::convert::Wants;
-use crate::http::{HeaderList, Headers, MarkdownRequest};
+use crate::http::{HeaderList, MarkdownRequest};
 use crate::pipeline::Input;
 use crate::{Markdown, Source};
 
@@ -27,6 +26,7 @@ const PIECE_BYTES: usize = 64 << 10;
 #[derive(Clone, Copy)]
 pub(super) struct Rendering<'a> {
     pub(super) url: &'a Url,
+    pub(super) front: Option<&'a Front>,
     pub(super) wait_for: WaitFor,
     pub(super) timeout: Duration,
 }
@@ -35,6 +35,8 @@ pub(super) struct Rendering<'a> {
 pub(super) struct Rendered {
     pub(super) html: Arc<str>,
     markdown: Markdown,
+    /// It tried to go to another address, and ends with a link to that.
+    pub(super) leads_away: bool,
 }
 
 pub(super) struct Pipeline {
@@ -65,15 +67,16 @@ impl Pipeline {
         outcome.await.map_err(|_| Failure::Conversion)
     }
 
-    /// `fetched.url` is the page's public address. Without `rendering`, a thin page stays thin.
+    /// `fetched.url` is the page's public address. Without `rendering`, a thin page stays thin. The entry comes with the
+    /// body's share of the memory.
     pub(super) async fn convert(
         &self,
         request: &MarkdownRequest,
         fetched: Fetched,
-        (mut headers, receipt): (HeaderList, Receipt),
+        headers: HeaderList,
         rendering: Option<Rendering<'_>>,
         started: Instant,
-    ) -> Result<Entry, Failure> {
+    ) -> Result<(Entry, OwnedSemaphorePermit), Failure> {
         let Fetched { url, content_type, head, format, body, room } = fetched;
         let (converter, public, wants) = (request.site.converter.clone(), url.clone(), wants(request));
         let work = move |is_awaited: &dyn Fn() -> bool| {
@@ -85,18 +88,22 @@ impl Pipeline {
             is_awaited().then(|| (reading.finish(), room))
         };
         let (outcome, busy) = self.compute(work).await?;
-        let (mut converted, _room) = outcome.ok_or(Failure::Conversion)?;
+        let (mut converted, room) = outcome.ok_or(Failure::Conversion)?;
         self.metrics.converted(&request.site, busy);
         let is_thin = converted.markdown.source() == Source::Fallback;
         let mut is_provisional = false;
+        let mut is_from_browser = false;
         if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
             let rendered = self.render(request, rendering, &url).await;
             is_provisional = rendered.is_none();
-            if let Some(rendered) = rendered.and_then(|rendered| rendered.markdown.into_rendered()) {
-                converted.markdown = rendered;
-                // The shell's validators say nothing of what its scripts fetched.
-                headers.remove("etag");
-                headers.remove("last-modified");
+            let is_better = |it: &Rendered| it.leads_away || it.markdown.source() != Source::Fallback;
+            let markdown = rendered.filter(is_better).and_then(|Rendered { markdown, .. }| match markdown.source() {
+                Source::Fallback => Some(markdown),
+                _ => markdown.into_rendered(),
+            });
+            if let Some(markdown) = markdown {
+                converted.markdown = markdown;
+                is_from_browser = true;
             }
         }
         let (site, index, public) = (Arc::clone(&request.site), request.index.clone(), request.url.clone());
@@ -105,11 +112,12 @@ impl Pipeline {
                 Some(index) => converted.into_index(&index, &site, public.as_ref())?,
                 None => converted,
             };
-            Ok::<_, Failure>(Entry::new(url, (headers, receipt), converted, busy, started.elapsed()))
+            Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))
         };
         let mut entry = self.compute(store).await?.0?;
         entry.is_provisional = is_provisional;
-        Ok(entry)
+        entry.is_from_browser = is_from_browser;
+        Ok((entry, room))
     }
 
     /// The page once it has enough content, or as it was last seen. Links are resolved against `public`.
@@ -119,28 +127,32 @@ impl Pipeline {
         rendering: Rendering<'_>,
         public: &Url,
     ) -> Option<Rendered> {
-        let (site, Rendering { url, wait_for, timeout }) = (&request.site, rendering);
+        let site = &request.site;
+        let Rendering { url, front, wait_for, timeout } = rendering;
         let (browser, started, mut last) = (self.browser.as_ref()?, Instant::now(), None);
         self.metrics.count(Some(site), "renders");
         let watch = async {
             // The last third of the time is kept for reading a page that never settles.
-            let mut tab = browser.open(url, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
+            let mut tab = browser.open(url, front, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
             let mut refusal = None;
             while let Some(sight) = tab.look().await? {
                 // An error page is watched too, since a script on it may go on to the real one.
                 refusal = Some(sight.status).filter(|status| !site.statuses.contains(status));
+                let leads_away = sight.destination.is_some();
                 let (now_at, html) = sight.into_page()?;
-                if refusal.is_some() {
+                if refusal.is_some() && leads_away {
+                    break;
+                } else if refusal.is_some() {
                     continue;
                 }
                 let base = public_address(now_at, url, public);
                 let (converter, html, wants) = (site.converter.clone(), Arc::<str>::from(html), wants(request));
                 let work = move |_: &dyn Fn() -> bool| {
                     let markdown = Input::rendered(Some(&base), &wants).read(&converter, html.as_bytes()).markdown;
-                    Rendered { markdown, html }
+                    Rendered { markdown, html, leads_away }
                 };
                 let (rendered, _) = self.compute(work).await.map_err(std::io::Error::other)?;
-                if last.insert(rendered).markdown.source() != Source::Fallback {
+                if last.insert(rendered).markdown.source() != Source::Fallback || leads_away {
                     break;
                 }
             }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use axum::response::Response;
 use url::Url;
 
 use super::Server;
 use super::failure::Failure;
+use super::headers;
 use super::pages::Page;
 use crate::Source;
 use crate::http::{Body, Coding, Figures, Format, Head, HeaderList, Headers, MarkdownRequest, members};
@@ -18,11 +20,39 @@ pub(super) struct Reply {
 }
 
 impl Server {
-    /// `own_url` is where the client asked, which is where the next part is too.
-    pub(super) async fn reply(
+    /// The response for a page, in the form that `shape` gives it. `own_url` is where the client asked, which is where
+    /// the next part is too.
+    pub(super) async fn respond(
+        &self,
+        request: &MarkdownRequest,
+        page: &Page,
+        own_url: Option<Url>,
+        shape: impl Fn(&mut Reply),
+    ) -> Result<Response, Failure> {
+        let mut reserved = None;
+        loop {
+            let mut reply = self.reply(request.clone(), page, own_url.clone()).await?;
+            shape(&mut reply);
+            let size = match self.outbox.hold(&reply.body, reserved.take()) {
+                Ok(body) => {
+                    match reply.headers.number(":status") {
+                        Some(304) => self.pipeline.metrics.count(Some(&request.site), "not_modified"),
+                        _ => self.pipeline.metrics.responded(&request.site, &reply.figures),
+                    }
+                    return Ok(headers::respond(&reply.headers, body));
+                }
+                Err(size) => size,
+            };
+            // An answer that waited for room would itself be memory that nothing counts, so it is made again.
+            drop(reply);
+            reserved = Some(self.outbox.reserve(size).await?);
+        }
+    }
+
+    async fn reply(
         &self,
         mut request: MarkdownRequest,
-        Page { entry, is_hit }: &Page,
+        Page { entry, age, .. }: &Page,
         own_url: Option<Url>,
     ) -> Result<Reply, Failure> {
         let (mut figures, mut headers, mut bytes) =
@@ -46,16 +76,15 @@ impl Server {
             // A whole page from the cache does not wait for a core.
             let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer(&|| true) }?;
             let Figures { tokens, bytes_out, whole, source, quality, .. } = answer.figures;
-            // An index, or an older value, is read back as if it were native.
+            // An index is read back as if it were native.
             let (source, quality) =
                 if source == Source::Native { (figures.source, figures.quality) } else { (source, quality) };
             (figures, bytes) = (Figures { tokens, bytes_out, whole, source, quality, ..figures }, answer.body.into());
         }
-        if *is_hit {
-            headers.set("age", entry.receipt().age().to_string().as_bytes());
+        if let Some(age) = age {
+            headers.set("age", age.as_secs().to_string().as_bytes());
         }
         request.url = Url::parse(&entry.url).ok();
-        request.converted_by(&entry.version);
         request.label_markdown(&body, &mut headers);
         if request.index.is_none() {
             request.url = own_url;
@@ -66,8 +95,8 @@ impl Server {
 }
 
 impl Reply {
-    /// Makes this a 304 if the client holds it already, and says whether it did.
-    pub(super) fn revalidate(&mut self, if_none_match: &[u8]) -> bool {
+    /// Makes this a 304 if the client holds it already.
+    pub(super) fn revalidate(&mut self, if_none_match: &[u8]) {
         let weak = |tag: &[u8]| tag.strip_prefix(b"W/").unwrap_or(tag).to_vec();
         let is_held =
             self.headers.get("etag").is_some_and(|own| members(if_none_match).any(|tag| weak(tag) == weak(&own)));
@@ -78,6 +107,5 @@ impl Reply {
             self.headers.remove("content-length");
             self.body = Bytes::new();
         }
-        is_held
     }
 }

@@ -3,21 +3,24 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::Request;
+use axum::http::Method;
 use axum::http::request::Parts;
-use axum::http::{Method, header};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::browser::WaitFor;
+use super::connection::CLIENT_TIMEOUT;
 use super::failure::{Failure, json};
-use super::headers::{names_markdown, relay};
+use super::headers::names_markdown;
 use super::orders::Order;
 use super::pages::Loaded;
-use super::{Server, headers, settings, target};
-use crate::http::{self, Headers, RENDER_HEADER};
+use super::pipeline::Rendered;
+use super::reply::Reply;
+use super::{FetchError, Server, headers, settings, target};
+use crate::http::{self, HeaderList, Headers, RENDER_HEADER};
 
 const MAX_POST_BYTES: usize = 64 * 1024;
 
@@ -28,13 +31,13 @@ struct ConvertBody {
     wait_for: Option<WaitFor>,
 }
 
-pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) -> Response {
+pub(super) async fn handle(server: Arc<Server>, request: Request) -> Response {
     let (started, (parts, body)) = (Instant::now(), request.into_parts());
     let _counted = server.requests.enter().await;
     let is_get = matches!(parts.method, Method::GET | Method::HEAD);
     // The upstream may have a page of this name, which is what a client behind the proxy means.
-    let wants_page = server.settings.upstream().is_some()
-        && (names_markdown(&parts.headers) || parts.headers.contains_key("x-forwarded-host"));
+    let wants_page =
+        server.upstream.is_some() && (names_markdown(&parts.headers) || parts.headers.contains_key("x-forwarded-host"));
     let outcome = match parts.uri.path() {
         "/health" if is_get && !wants_page => Ok(server.health().await),
         "/convert" if parts.method == Method::POST => server.convert(&parts, body, started).await,
@@ -42,6 +45,11 @@ pub(super) async fn handle(State(server): State<Arc<Server>>, request: Request) 
         "/convert" => Err(Failure::Method("GET, HEAD, POST")),
         _ => Err(Failure::Method("GET, HEAD")),
     };
+    let outcome = outcome.map_err(|failure| match failure {
+        // A 408 would blame the client of a site, and invite it to repeat the request at once.
+        Failure::Fetch(FetchError::Timeout(timeout)) if server.upstream.is_some() => Failure::SlowOrigin(timeout),
+        other => other,
+    });
     if let Some(counter) = outcome.as_ref().err().and_then(Failure::counter) {
         server.pipeline.metrics.count(None, counter);
     }
@@ -70,7 +78,9 @@ impl Server {
             return Err(Failure::OtherSite);
         }
         let bad = |error: &dyn std::fmt::Display| Failure::BadRequest(format!("the request's body: {error}"));
-        let bytes = axum::body::to_bytes(body, MAX_POST_BYTES).await.map_err(|error| bad(&error))?;
+        target::check_host(parts)?;
+        let bytes = tokio::time::timeout(CLIENT_TIMEOUT, axum::body::to_bytes(body, MAX_POST_BYTES)).await;
+        let bytes = bytes.map_err(|_| Failure::SlowClient)?.map_err(|error| bad(&error))?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let asked: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
             .map_err(|error| bad(&error))?;
@@ -82,51 +92,59 @@ impl Server {
         let order = Order { timeout: timeout.transpose()?, wait_for: asked.wait_for, bypasses_cache, ..order };
         let Loaded::Page(page) = self.page(&order).await? else { return Err(Failure::Conversion) };
 
-        let (site, own_url) = (Arc::clone(&order.request.site), target::own_url(parts, &order.request));
-        let mut reply = self.reply(*order.request, &page, own_url).await?;
-        self.pipeline.metrics.responded(&site, &reply.figures);
-        let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&reply.body).0;
-        let (source, signal) = (site.source_name(reply.figures.source), reply.figures.quality.as_str());
-        let body = json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
-        ["content-length", "etag", ":status"].iter().for_each(|name| reply.headers.remove(name));
-        reply.headers.set("content-type", b"application/json");
-        Ok(headers::respond(&reply.headers, body.to_string().into()))
+        let as_json = |reply: &mut Reply| {
+            let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&reply.body).0;
+            let source = order.request.site.source_name(reply.figures.source);
+            let signal = reply.figures.quality.as_str();
+            let body =
+                json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
+            reply.body = body.to_string().into();
+            for name in ["content-length", "etag", ":status"] {
+                reply.headers.remove(name);
+            }
+            reply.headers.set("content-type", b"application/json");
+        };
+        self.respond(&order.request, &page, target::own_url(parts, &order.request), as_json).await
+    }
+
+    /// Answers a filter's call with the page's HTML as the browser built it.
+    async fn render(&self, order: &Order) -> Result<Response, Failure> {
+        let Rendered { html, leads_away, .. } = self.rendered(order).await?;
+        let headers = HeaderList::new(&[
+            ("content-type", "text/html; charset=utf-8"),
+            // This keeps a browser from running a stranger's page as this server's own.
+            ("content-security-policy", "sandbox"),
+            ("cache-control", "no-store"),
+            (RENDER_HEADER, if leads_away { "link" } else { "html" }),
+        ]);
+        let room = self.outbox.reserve(html.len()).await?;
+        let body = self.outbox.hold(html.as_bytes(), Some(room)).map_err(|_| Failure::Overloaded)?;
+        Ok(headers::respond(&headers, body))
     }
 
     async fn get(self: &Arc<Self>, parts: &Parts, started: Instant) -> Result<Response, Failure> {
         let path = parts.uri.path_and_query().map_or("/", |path| path.as_str());
         let url = path.strip_prefix('/').unwrap_or(path);
+        target::check_host(parts)?;
         if parts.headers.contains_key(RENDER_HEADER) {
-            let html = self.rendered_html(&self.order_url(url, parts, started)?).await?;
-            // The second header keeps a browser from running a stranger's page as this server's own.
-            let headers = [
-                (header::CONTENT_TYPE, "text/html; charset=utf-8"),
-                (header::CONTENT_SECURITY_POLICY, "sandbox"),
-                (header::CACHE_CONTROL, "no-store"),
-            ];
-            return Ok((headers, html.to_string()).into_response());
+            return self.render(&self.order_render(url, parts, started)?).await;
         }
-        let (own_url, order) = match self.settings.upstream() {
-            Some(upstream) => match self.order_path(upstream, path, parts, started).await? {
+        let (own_url, order) = match self.upstream {
+            Some(_) => match self.order_path(path, parts, started).await? {
                 Ok(order) => (order.request.own_url(), order),
                 Err(response) => return Ok(response),
             },
             None => self.order_url(url, parts, started).map(|order| (target::own_url(parts, &order.request), order))?,
         };
-        let (site, metrics) = (Arc::clone(&order.request.site), &self.pipeline.metrics);
         match self.page(&order).await? {
             Loaded::Skipped(response, reason) => {
-                metrics.skipped(&site, reason);
-                Ok(relay(response, |headers| order.request.label_skipped(reason, headers)))
+                self.pipeline.metrics.skipped(&order.request.site, reason);
+                self.relay(response, |headers| order.request.label_skipped(reason, headers)).await
             }
             Loaded::Redirect(redirect) => Ok(headers::redirect(&redirect)),
             Loaded::Page(page) => {
-                let mut reply = self.reply(*order.request, &page, own_url).await?;
-                match reply.revalidate(&headers::to_list(&parts.headers).list("if-none-match")) {
-                    true => metrics.count(Some(&site), "not_modified"),
-                    false => metrics.responded(&site, &reply.figures),
-                }
-                Ok(headers::respond(&reply.headers, reply.body.into()))
+                let if_none_match = headers::to_list(&parts.headers).list("if-none-match");
+                self.respond(&order.request, &page, own_url, |reply| reply.revalidate(&if_none_match)).await
             }
         }
     }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use url::{Position, Url};
 
 use super::ServeError;
-use super::address::Exemption;
+use super::address::Hosts;
 use super::browser::WaitFor;
 use super::freshness::Policy;
 
@@ -64,10 +64,13 @@ pub(crate) struct Settings {
     pub(super) redis_url: Option<String>,
     /// Hosts and CIDR ranges that may be fetched although they are not public, separated by commas
     #[arg(long, env, value_delimiter = ',')]
-    pub(super) allow_hosts: Vec<Exemption>,
+    pub(super) allow_hosts: Vec<Hosts>,
     /// Convert the paths of this one site, and fetch no other URL
-    #[arg(long, env, value_parser = parse_upstream)]
+    #[arg(long, env, value_parser = parse_origin)]
     upstream: Option<Url>,
+    /// With UPSTREAM, the front proxy from which the browser loads pages [default: none are rendered]
+    #[arg(long, env, default_value = "", hide_default_value = true, value_parser = parse_optional_origin)]
+    pub(super) render_from: Optional<Url>,
     /// The browser [default: found on PATH]
     #[arg(long, env)]
     chromium: Option<String>,
@@ -141,7 +144,11 @@ fn parse_port(text: &str) -> Result<Option<u16>, std::num::ParseIntError> {
     (!text.is_empty()).then(|| text.parse()).transpose()
 }
 
-fn parse_upstream(text: &str) -> Result<Url, &'static str> {
+fn parse_optional_origin(text: &str) -> Result<Option<Url>, &'static str> {
+    (!text.is_empty()).then(|| parse_origin(text)).transpose()
+}
+
+pub(super) fn parse_origin(text: &str) -> Result<Url, &'static str> {
     let is_origin = |url: &Url| {
         matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization())
     };

@@ -3,11 +3,16 @@
 use std::borrow::Cow;
 
 use axum::http::request::Parts;
+use axum::http::uri::PathAndQuery;
 use url::{Position, Url};
 
 use super::FetchError;
+use super::connection::LocalAddress;
 use super::failure::Failure;
 use crate::http::{HeaderList, Headers, MarkdownRequest};
+
+/// The longest name in DNS, with a port.
+const MAX_HOST_BYTES: usize = 260;
 
 /// Reads a URL as people write it after the server's own. No scheme means https.
 pub(super) fn parse(text: &str) -> Result<Url, Failure> {
@@ -47,6 +52,39 @@ pub(super) fn with_path(origin: &Url, request: &HeaderList) -> Result<Url, Failu
     url.ok_or_else(|| Failure::BadRequest("not a path".into()))
 }
 
+/// The request's path and query, byte for byte.
+pub(super) fn verbatim(request: &HeaderList) -> Result<PathAndQuery, Failure> {
+    let sent = request.get(":path").filter(|path| path.starts_with(b"/"));
+    let target =
+        sent.and_then(|sent| PathAndQuery::try_from(&sent[..]).ok().filter(|it| it.as_str().as_bytes() == sent));
+    target.ok_or_else(|| Failure::BadRequest("not a path".into()))
+}
+
+/// Refuses a request whose host could be read in more than one way.
+pub(super) fn check_host(parts: &Parts) -> Result<(), Failure> {
+    let refusal = |name| Err(Failure::BadRequest(format!("the header {name} is not a host and at most a port")));
+    let mut hosts = parts.headers.get_all("host").iter();
+    if !hosts.next().is_none_or(|host| is_host(host.as_bytes())) || hosts.next().is_some() {
+        return refusal("Host");
+    }
+    // Each proxy of a chain may add to this one.
+    let mut listed =
+        parts.headers.get_all("x-forwarded-host").iter().flat_map(|it| it.as_bytes().split(|&b| b == b','));
+    if listed.all(|host| is_host(host.trim_ascii())) { Ok(()) } else { refusal("X-Forwarded-Host") }
+}
+
+pub(super) fn is_host(bytes: &[u8]) -> bool {
+    let is_plain = bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._:[]".contains(byte));
+    is_plain && bytes.len() <= MAX_HOST_BYTES && Url::parse(&format!("http://{}/", bytes.escape_ascii())).is_ok()
+}
+
+/// The request's `Host`, unless that only names this server's own socket, and so no site.
+pub(super) fn site_host(parts: &Parts) -> Option<&str> {
+    let host = parts.headers.get("host")?.to_str().ok()?;
+    let LocalAddress(own) = parts.extensions.get()?;
+    (host != own.to_string() && host != format!("localhost:{}", own.port())).then_some(host)
+}
+
 /// The scheme and host at which the client reached this server, or the proxy before it.
 pub(super) fn public_origin(parts: &Parts) -> (&str, &str) {
     let first = |name| parts.headers.get(name)?.to_str().ok()?.split(',').next().map(str::trim);
@@ -69,6 +107,16 @@ pub(super) fn without_credentials(path: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_host_is_a_name_or_an_address_and_at_most_a_port() {
+        for host in ["site.test", "Site.TEST.:8080", "my_app:1", "10.0.0.1", "[::1]:80"] {
+            assert!(is_host(host.as_bytes()), "{host}");
+        }
+        for host in ["", "a,@b", "a,b", "a b", "a/b", "a\\b", "a:b", "a:1:2", "a:99999", ":80", "[::1", "a%2eb", "é"] {
+            assert!(!is_host(host.as_bytes()), "{host}");
+        }
+    }
 
     #[test]
     fn urls_are_read_as_people_write_them() {

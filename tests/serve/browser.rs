@@ -16,6 +16,11 @@ fn start(more: &[(&str, &str)]) -> Server {
     Server::start(&[&[("ENABLE_PLAYWRIGHT", "true"), ("PLAYWRIGHT_TIMEOUT", "90")], more].concat())
 }
 
+/// The route for a path of the origin, under a name that can be allowed while its address is not.
+fn by_name(server: &Server, path: &str) -> String {
+    format!("/http://localhost:{}{path}", server.origin.address().port())
+}
+
 /// A shell script to run in the browser's place.
 fn browser_script(folder: &Path, commands: &str) -> PathBuf {
     let program = folder.join("chromium");
@@ -85,12 +90,12 @@ fn the_old_name_for_rendered_can_be_kept() {
 
 #[test]
 fn a_pages_own_requests_meet_the_address_policy() {
-    let server = start(&[("ALLOW_HOSTS", ""), ("UPSTREAM", "{origin}")]);
+    let server = start(&[("ALLOW_HOSTS", "localhost")]);
     let private = Counting::start("127.0.0.1", |_| {});
-    let (at, port) = (private.address, private.address.port());
+    let at = private.address;
     server.origin.serve_at("/away", Reply::html("").status(302).header("location", &format!("http://{at}/")));
     let script = format!(
-        "const urls = ['http://{at}/', 'http://localhost:{port}/', '/away', '/'];\
+        "const urls = ['http://{at}/', '/away', '/'];\
          const tries = await Promise.allSettled(urls.map(url => fetch(url, {{mode: 'no-cors'}})));\
          await new Promise(done => new WebSocket('ws://{at}/').onerror = done);\
          await new Promise(done => new Worker(URL.createObjectURL(new Blob([`fetch('http://{at}/').finally(() => postMessage(0))`]))).onmessage = done);\
@@ -99,22 +104,23 @@ fn a_pages_own_requests_meet_the_address_policy() {
     server
         .origin
         .serve_at("/", Reply::html(format!("<iframe src='http://{at}/' hidden></iframe>{}", single_page_app(&script))));
-    assert!(server.get("/").markdown().contains("rejected rejected rejected fulfilled"), "{}", server.log());
+    assert!(server.get(&by_name(&server, "/")).markdown().contains("rejected rejected fulfilled"), "{}", server.log());
     assert_eq!(private.count(), 0);
 
-    let signed_in = server.send(&Request::get("/").header("cookie", "session=1"));
+    let signed_in = server.get(&by_name(&server, "/").replace("//", "//user:secret@"));
     assert_eq!(signed_in.header("x-markdown-source"), Some("fallback"));
 }
 
 #[test]
 fn a_page_that_navigates_by_script_is_followed_under_the_address_policy() {
-    let server = start(&[("ALLOW_HOSTS", ""), ("UPSTREAM", "{origin}")]);
+    let server = start(&[("ALLOW_HOSTS", "localhost")]);
+    let get = |page| server.get(&by_name(&server, &server.origin.serve(Reply::html(page))));
     server.origin.serve_at("/docs/real", Reply::html(single_page_app("note = '<a href=next>Next</a>'")));
     let scripts = ["location = '/docs/real'", "onload = () => setTimeout(() => location.replace('/docs/real'), 900)"];
     for script in scripts {
-        let response = server.get(&server.origin.serve(Reply::html(format!("<p>Moving<script>{script}</script>"))));
+        let response = get(format!("<p>Moving<script>{script}</script>"));
         assert!(
-            response.markdown().contains("[Next](http://site.test/docs/next)"),
+            response.markdown().contains(&format!("[Next]({})", &by_name(&server, "/docs/next")[1..])),
             "{}{}",
             response.text(),
             server.log()
@@ -122,7 +128,7 @@ fn a_page_that_navigates_by_script_is_followed_under_the_address_policy() {
     }
     let private = Counting::of_demo();
     let away = format!("<p>Moving<script>location = 'http://{}/'</script>", private.address);
-    assert_eq!((server.get(&server.origin.serve(Reply::html(away))).content(), private.count()), ("Moving\n", 0));
+    assert_eq!((get(away).content(), private.count()), ("Moving\n", 0));
     assert_eq!(["renders", "renders_failed"].map(|name| server.metric(name)), [3, 1]);
 }
 

@@ -86,6 +86,37 @@ fn a_fetch_goes_on_for_another_client_that_waits() {
 }
 
 #[test]
+fn one_clients_timeout_does_not_end_anothers_wait() {
+    let server = Server::start(&[("REQUEST_TIMEOUT", "600")]);
+    let gate = Arc::new(Mutex::new(()));
+    let closed = gate.lock().unwrap();
+    let passing = Arc::clone(&gate);
+    let origin = Counting::start("127.0.0.1", move |socket| drop((passing.lock(), socket.write_all(b"<p>Kale"))));
+    let impatient = || server.post(&serde_json::json!({"url": &origin.route("/")[1..], "timeout": 1}).to_string()).0;
+    thread::scope(|scope| {
+        let first = scope.spawn(impatient);
+        server.process.wait_for(|_| (origin.count() == 1).then_some(())).unwrap();
+        let patient = scope.spawn(|| server.get(&origin.route("/")));
+        assert_eq!([first.join().unwrap(), impatient()], [408; 2]);
+        drop(closed);
+        assert_eq!(patient.join().unwrap().content(), "Kale\n");
+    });
+}
+
+#[test]
+fn a_client_that_joins_a_stalled_fetch_late_still_has_its_own_time() {
+    let server = Server::start(&[("REQUEST_TIMEOUT", "3")]);
+    let path = server.origin.serve(Reply::html("<p>Kale").stall_for_good_after(1));
+    thread::scope(|scope| {
+        let first = scope.spawn(|| server.get(&server.route(&path)).status);
+        server.process.wait_for(|_| (server.origin.times_asked(&path) == 1).then_some(())).unwrap();
+        server.origin.serve_at(&path, Reply::html("<p>Kale"));
+        thread::sleep(Duration::from_millis(2000));
+        assert_eq!((server.get(&server.route(&path)).status, first.join().unwrap()), (200, 408));
+    });
+}
+
+#[test]
 fn a_cookie_from_a_redirect_lasts_for_that_fetch() {
     let server = Server::start(&[]);
     let page = server.origin.serve(Reply::html("<p>Kale"));

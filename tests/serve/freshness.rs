@@ -9,6 +9,7 @@ use crate::redis::Redis;
 use crate::server::Server;
 
 const DATE: &str = "Tue, 01 Sep 2020 10:00:00 GMT";
+const LIFETIME: (&str, &str) = ("cache-control", "max-age=600");
 
 struct Site {
     server: Server,
@@ -50,8 +51,7 @@ fn in_both(variables: &[(&str, &str)], case: impl Fn(&Site)) {
 
 #[test]
 fn the_origin_bounds_a_pages_life_unless_the_policy_is_ttl() {
-    let cases: [(&[(&str, &str)], bool); 8] = [
-        (&[], true),
+    let cases: [(&[(&str, &str)], bool); 7] = [
         (&[("cache-control", "max-age=600")], true),
         (&[("cache-control", "max-age=0, s-maxage=600")], true),
         (&[("date", DATE), ("expires", "Tue, 01 Sep 2020 10:10:00 GMT")], true),
@@ -65,7 +65,10 @@ fn the_origin_bounds_a_pages_life_unless_the_policy_is_ttl() {
             for (headers, is_fresh) in cases {
                 assert_eq!(site.is_served_unasked(&site.warm(headers)), is_fresh || policy == "ttl", "{headers:?}");
             }
-            assert!(!site.is_served_unasked(&site.warm(&[("cache-control", "no-store")])));
+            assert_eq!(site.is_served_unasked(&site.warm(&[])), !site.is_upstream || policy == "ttl");
+            for never in [("cache-control", "no-store"), ("vary", "Accept, *")] {
+                assert!(!site.is_served_unasked(&site.warm(&[LIFETIME, never])));
+            }
         });
     }
 }
@@ -101,13 +104,13 @@ fn a_304_renews_a_stale_page_without_a_conversion() {
 #[test]
 fn a_requests_no_cache_asks_the_origin_and_its_answer_is_kept() {
     in_both(&[], |site| {
-        let (path, origin) = (site.warm(&[("etag", "\"1\"")]), &site.server.origin);
+        let (path, origin) = (site.warm(&[LIFETIME, ("etag", "\"1\"")]), &site.server.origin);
         let ask = |name| site.server.send(&site.request(&path).header(name, "no-cache")).content().to_owned();
         assert_eq!(
             (ask("cache-control"), origin.times_asked(&path), site.server.metric("conversions")),
             ("Old\n".into(), 2, 1)
         );
-        origin.serve_at(&path, page("New", &[("etag", "\"2\"")]));
+        origin.serve_at(&path, page("New", &[LIFETIME, ("etag", "\"2\"")]));
         assert_eq!((&*ask("pragma"), site.get(&path).content(), origin.times_asked(&path)), ("New\n", "New\n", 1));
     });
 }
@@ -115,7 +118,7 @@ fn a_requests_no_cache_asks_the_origin_and_its_answer_is_kept() {
 #[test]
 fn a_hit_carries_its_age() {
     in_both(&[], |site| {
-        let path = site.server.origin.serve(Reply::html("Kale"));
+        let path = site.server.origin.serve(page("Kale", &[LIFETIME]));
         assert_eq!([(); 2].map(|()| site.get(&path).header("age").is_some()), [false, true]);
         let path = site.warm(&[("age", "100"), ("cache-control", "max-age=900")]);
         thread::sleep(Duration::from_secs(1));
@@ -131,5 +134,52 @@ fn a_validator_goes_only_to_the_page_that_gave_it() {
     for (target, text, conversions) in [(&old, "Old\n", 1), (&old, "Old\n", 1), (&new, "New\n", 2)] {
         server.origin.serve_at("/latest", page("", &[("location", target), ("etag", "\"1\"")]).status(302));
         assert_eq!((server.get(&server.route("/latest")).content(), server.metric("conversions")), (text, conversions));
+    }
+}
+
+#[test]
+fn a_304_updates_the_stored_headers() {
+    in_both(&[], |site| {
+        let path = site.warm(&[("cache-control", "no-cache"), ("etag", "\"1\""), ("content-language", "en")]);
+        let latest = [LIFETIME, ("content-language", "fr"), ("x-robots-tag", "noindex")];
+        site.server.origin.serve_at(&path, page("", &latest).status(304));
+        for _ in 0..2 {
+            let response = site.get(&path);
+            let seen = ["content-language", "x-robots-tag"].map(|name| response.header(name));
+            assert_eq!((response.content(), seen), ("Old\n", [Some("fr"), Some("noindex")]));
+        }
+        assert_eq!(site.server.origin.times_asked(&path), 1);
+    });
+}
+
+#[test]
+fn a_requests_max_age_and_no_store_are_obeyed() {
+    in_both(&[], |site| {
+        let path = site.warm(&[LIFETIME, ("age", "100")]);
+        site.server.origin.serve_at(&path, page("New", &[LIFETIME]));
+        let ask =
+            |control| site.server.send(&site.request(&path).header("cache-control", control)).content().to_owned();
+        let controls = ["max-age=500", "no-store", "max-age=500", "max-age=99", "max-age=500"];
+        assert_eq!(controls.map(ask), ["Old\n", "New\n", "Old\n", "New\n", "New\n"]);
+    });
+}
+
+#[test]
+fn a_page_lives_no_longer_than_the_redirects_to_it() {
+    let server = Server::start(&[]);
+    let cases = [
+        (301, "public", "max-age=600", true),
+        (302, "max-age=60", "max-age=60", true),
+        (302, "public", "max-age=0", false),
+        (301, "no-cache", "max-age=0", false),
+        (308, "private, max-age=900", "no-store", false),
+    ];
+    for (status, control, told, is_hit) in cases {
+        let path = server.origin.serve(page("Old", &[LIFETIME]));
+        let second = server.origin.serve(page("", &[("location", &path), ("cache-control", control)]).status(status));
+        let route = server.route(&server.origin.serve(page("", &[("location", &second)]).status(301)));
+        assert!(server.get(&route).header("cache-control").unwrap().ends_with(told), "{status} {control}");
+        server.origin.serve_at(&second, Reply::html("New"));
+        assert_eq!(server.get(&route).content() == "Old\n", is_hit, "{status} {control}");
     }
 }

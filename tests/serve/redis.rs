@@ -9,8 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::harness::{Process, Reply, Request, Response};
-use crate::pages::{reference_tokens, split_front_matter};
-use crate::server::{Counting, Server, assert_error, signal, spawn_with_id};
+use crate::server::{Counting, Server, signal, spawn_with_id};
 
 /// It always listens on a socket in its folder, through which the cases look at it.
 pub struct Redis {
@@ -102,31 +101,6 @@ fn replicas_share_redis_and_an_unreadable_value_is_a_miss() {
         redis.run::<()>(cmd("SET").arg(&key).arg(damaged));
         assert_eq!((second.get(&origin.route("/")).markdown(), origin.count()), (miss.markdown(), index + 2));
     }
-}
-
-#[test]
-fn a_value_of_the_first_format_is_read_whole_under_its_own_key() {
-    // The key and the value as the first release stored them. The server may not reach this address, so only a hit works.
-    const KEY: &str = "mdproxy:657191f7db702037b5039a2bc697e98f3d5bfc0210f402fe2ffb7d68303c5cc8";
-    const VALUE: &str = include_str!("format-1.value");
-    let redis = Redis::start(&[]);
-    let server = Server::start(&[("REDIS_URL", &redis.url()), ("ALLOW_HOSTS", "")]);
-    let get = |query: &str| server.get(&format!("/http://127.0.0.1:18099/tides{query}"));
-    redis.run::<()>(cmd("SET").arg(KEY).arg(VALUE));
-
-    let (hit, stored) = (get(""), VALUE.splitn(3, '\n').last().unwrap());
-    let ((fields, body), (stored_fields, stored_body)) =
-        (split_front_matter(hit.markdown()), split_front_matter(stored));
-    assert_eq!((&fields[..stored_fields.len()], body), (&stored_fields[..], stored_body));
-    let seen = ["x-markdown-source", "x-markdown-quality", "content-language", "x-markdown-tokens"];
-    let tokens = reference_tokens(hit.markdown());
-    assert_eq!(seen.map(|name| hit.header(name).unwrap()), ["extracted", "high", "en", &tokens]);
-    // The validator is that release's too, so that a client fetches the page again once this one has converted it.
-    assert_eq!(hit.header("etag"), Some(r#"W/"md-874ae45c5be82384-s7""#));
-    assert!(get("?md_budget=150").markdown().contains("[Next part]"));
-    // It does not know the page's ids, so a view must not be made from it.
-    assert_error(&get("?md_section=plans"), 403, "not allowed");
-    assert_eq!(redis.run::<String>(cmd("GET").arg(KEY)), VALUE);
 }
 
 #[test]

@@ -8,9 +8,15 @@ fn start() -> Server {
     Server::start(&[("UPSTREAM", "{origin}"), ("ALLOW_HOSTS", ""), ("MAX_HTML_BYTES", "50000")])
 }
 
-fn nginx_before(server: &Server, edits: &[(&str, &str)]) -> Nginx {
+pub fn nginx_before(server: &Server, edits: &[(&str, &str)]) -> Nginx {
+    let text = stock_conf(server, edits);
+    Nginx::start(|address| text.replace("127.0.0.1:8080", &address.to_string())).unwrap()
+}
+
+/// The shipped file for this server and its origin, with two guarded locations.
+pub fn stock_conf(server: &Server, edits: &[(&str, &str)]) -> String {
     let shipped = include_str!("../../nginx/stock.conf").to_owned();
-    let shipped = edits
+    edits
         .iter()
         .fold(shipped, |text, (old, new)| text.replacen(old, new, 1))
         .replace("127.0.0.1:3000", &server.origin.address().to_string())
@@ -18,8 +24,7 @@ fn nginx_before(server: &Server, edits: &[(&str, &str)]) -> Nginx {
         .replace(
             "    location / {",
             "    location /closed/ { deny all; }\n    location = /staff { deny all; }\n    location / {",
-        );
-    Nginx::start(|address| shipped.replace("127.0.0.1:8080", &address.to_string())).unwrap()
+        )
 }
 
 #[test]
@@ -43,17 +48,17 @@ fn only_the_upstream_is_fetched() {
 fn credentials_are_forwarded_and_their_pages_never_shared() {
     let server = start();
     for name in ["cookie", "authorization", "x-api-key"] {
-        let path = server.origin.serve(Reply::html("Secret"));
+        let path = server.origin.serve(Reply::html("Secret").header("cache-control", "max-age=600"));
         assert_eq!(server.send(&Request::agent(&path).header(name, "1")).content(), "Secret\n");
         assert_eq!(server.origin.last_request(&path).headers.get(name), Some("1"));
-        server.origin.serve_at(&path, Reply::html("Public"));
+        server.origin.serve_at(&path, Reply::html("Public").header("cache-control", "max-age=600"));
         assert_eq!(server.get(&path).content(), "Public\n");
         server.origin.serve_at(&path, Reply::html("Secret"));
         assert_eq!(server.send(&Request::agent(&path).header(name, "1")).content(), "Secret\n");
         assert_eq!(server.get(&path).content(), "Public\n");
     }
     for (name, value) in [("set-cookie", "a=1"), ("vary", "Accept-Language")] {
-        let path = server.origin.serve(Reply::html("First").header(name, value));
+        let path = server.origin.serve(Reply::html("First").header("cache-control", "max-age=600").header(name, value));
         assert!(server.get(&path).header(name).unwrap().starts_with(value));
         server.origin.serve_at(&path, Reply::html("Second"));
         assert_eq!(server.get(&path).content(), "Second\n");

@@ -15,9 +15,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::OwnedSemaphorePermit;
+
+use super::commands::Commands;
+use super::front::{Interceptor, Paused};
 
 const FLAGS: [&str; 17] = [
     "--headless",
@@ -41,12 +44,13 @@ const FLAGS: [&str; 17] = [
 ];
 
 pub(super) struct Chromium {
-    commands: ChildStdin,
+    commands: Commands,
     messages: BufReader<ChildStdout>,
     /// The start of a message whose reading was interrupted.
     unfinished: Vec<u8>,
     max_message_bytes: usize,
-    last_id: u64,
+    /// Only a render through a site's front proxy has one.
+    pub(super) interceptor: Option<Interceptor>,
     pub(super) lifecycle: Lifecycle,
     _process: Process,
 }
@@ -71,6 +75,11 @@ pub(super) struct Message {
     method: String,
     session_id: String,
     params: Event,
+}
+
+#[derive(Deserialize)]
+struct PausedEvent {
+    params: Paused,
 }
 
 #[derive(Deserialize)]
@@ -120,13 +129,12 @@ impl Chromium {
         let pipes = child.stdin.take().zip(child.stdout.take());
         let _process = Process(Some((child, profile, place)));
         let (commands, messages) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let (commands, messages) = (ChildStdin::from_std(commands)?, BufReader::new(ChildStdout::from_std(messages)?));
         Ok(Self {
-            commands,
-            messages,
+            commands: Commands::new(ChildStdin::from_std(commands)?),
+            messages: BufReader::new(ChildStdout::from_std(messages)?),
             unfinished: Vec::new(),
             max_message_bytes,
-            last_id: 0,
+            interceptor: None,
             lifecycle: Lifecycle::default(),
             _process,
         })
@@ -150,7 +158,7 @@ impl Chromium {
         method: &str,
         parameters: Value,
     ) -> io::Result<Result<T, Refusal>> {
-        let id = self.send(session, method, parameters).await?;
+        let id = self.commands.send(session, method, parameters);
         loop {
             let message = self.receive().await?;
             match message.error {
@@ -161,13 +169,9 @@ impl Chromium {
         }
     }
 
-    async fn send(&mut self, session: &str, method: &str, parameters: Value) -> io::Result<u64> {
-        self.last_id += 1;
-        let mut message = json!({"id": self.last_id, "method": method, "params": parameters});
-        if !session.is_empty() {
-            message["sessionId"] = session.into();
-        }
-        self.commands.write_all(format!("{message}\0").as_bytes()).await.map(|()| self.last_id)
+    /// The other address to which the page tried to go, and was not let.
+    pub(super) fn destination(&self) -> Option<&url::Url> {
+        self.interceptor.as_ref()?.destination.as_ref()
     }
 
     /// The next message, after dealing with those that any caller would have to.
@@ -181,7 +185,14 @@ impl Chromium {
         match &*message.method {
             "Page.lifecycleEvent" => self.lifecycle.note(&message.params),
             "Page.javascriptDialogOpening" => {
-                self.send(&message.session_id, "Page.handleJavaScriptDialog", json!({"accept": false})).await?;
+                self.commands.post(&message.session_id, "Page.handleJavaScriptDialog", json!({"accept": false}));
+            }
+            "Fetch.requestPaused" => {
+                if let (Some(interceptor), Ok(PausedEvent { params })) =
+                    (&mut self.interceptor, serde_json::from_slice(json))
+                {
+                    interceptor.decide(params, &self.lifecycle.frame, &self.commands);
+                }
             }
             "Inspector.targetCrashed" => {
                 return Err(io::Error::new(io::ErrorKind::BrokenPipe, "the page crashed"));
@@ -193,7 +204,7 @@ impl Chromium {
 
     /// Why a message ended after `bytes` without its terminator.
     fn broke_off(&self, bytes: usize) -> io::Error {
-        io::Error::other(match self.last_id {
+        io::Error::other(match self.commands.count() {
             _ if bytes >= self.max_message_bytes => "the rendered page is over the size limit",
             1 => "the browser did not start; except as root, its sandbox needs user namespaces or chromium-sandbox",
             _ => "the browser exited",

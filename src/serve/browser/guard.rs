@@ -53,10 +53,10 @@ async fn relay(mut browser: TcpStream, policy: Arc<Policy>) -> io::Result<()> {
     let host = String::from_utf8_lossy(&counted(&mut browser).await?).into_owned();
     let port = browser.read_u16().await?;
     let reply = |status| [VERSION, status, 0, 1, 0, 0, 0, 0, 0, 0];
-    let (name, is_upstream) = (host.trim_matches(['[', ']']), policy.is_upstream(&host, port));
+    let name = host.trim_matches(['[', ']']);
     let found = tokio::net::lookup_host((name, port)).await?;
-    let (allowed, refused): (Vec<_>, Vec<_>) = found.partition(|it| is_upstream || policy.allows(&host, it.ip()));
-    if let Some(proxy) = policy.proxy.as_ref().filter(|_| !is_upstream) {
+    let (allowed, refused): (Vec<_>, Vec<_>) = found.partition(|it| policy.allows(&host, it.ip()));
+    if let Some(proxy) = &policy.proxy {
         // The proxy chooses among the addresses, so each must be allowed.
         if !refused.is_empty() {
             return browser.write_all(&reply(NOT_ALLOWED)).await;

@@ -1,11 +1,14 @@
 //! Rendering a thin page in headless Chromium: a fresh browser each time, always closed.
 
 mod chromium;
+mod commands;
 mod forward;
+mod front;
 mod guard;
 mod tab;
 
 use std::io;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,9 +20,11 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
-use super::address::Policy;
+use super::address::{Hosts, Policy};
 use super::queue::Queue;
 use chromium::Chromium;
+use front::Interceptor;
+pub(super) use front::{Front, MARK};
 use guard::Guard;
 use tab::Tab;
 
@@ -54,6 +59,7 @@ pub(super) struct Browser {
     program: PathBuf,
     user_agent: String,
     policy: Arc<Policy>,
+    upstream: Option<Url>,
     pub(super) places: Queue,
     /// When it was last tried, and whether it answered.
     health: Mutex<Option<(Instant, bool)>>,
@@ -73,8 +79,8 @@ struct Navigation {
 }
 
 impl Browser {
-    pub(super) fn new(program: PathBuf, user_agent: String, policy: Arc<Policy>) -> Self {
-        Self { program, user_agent, policy, places: Queue::new(MAX_BROWSERS), health: Mutex::default() }
+    pub(super) fn new(program: PathBuf, user_agent: String, policy: Arc<Policy>, upstream: Option<Url>) -> Self {
+        Self { program, user_agent, policy, upstream, places: Queue::new(MAX_BROWSERS), health: Mutex::default() }
     }
 
     /// Whether the browser really starts and answers. Callers share one trial, so frequent checks start no more browsers.
@@ -96,16 +102,46 @@ impl Browser {
         Chromium::launch(&self.program, max_bytes.saturating_mul(6).saturating_add(1 << 20), place)
     }
 
-    /// Starts to load `url`. Waiting for the condition ends at `wait_until`.
+    /// The way to a site's front proxy, and the policy for every other request of its page.
+    ///
+    /// That page is read for a stranger, so it gets no exemption from the policy, and no way round the proxy.
+    async fn through(&self, front: &Front) -> io::Result<(Interceptor, Policy)> {
+        let mut addresses = resolve(&front.origin).await?;
+        // Without an upstream, it is the caller who names the proxy.
+        let name = front.origin.host_str().unwrap_or_default();
+        let allowed = addresses.iter().filter(|it| self.upstream.is_some() || self.policy.allows(name, it.ip()));
+        let address = allowed.min_by_key(|it| it.is_ipv6());
+        let address =
+            address.ok_or_else(|| io::Error::other(format!("{name} is not public, and not in ALLOW_HOSTS")))?;
+        let interceptor = Interceptor::new(front.clone(), *address)?;
+        if let Some(upstream) = &self.upstream {
+            addresses.extend(resolve(upstream).await?);
+        }
+        let barred = addresses.iter().map(|it| Hosts::Range(it.ip().into()));
+        let barred = barred.chain(front.page.host_str().map(|name| Hosts::Name(name.to_owned()))).collect();
+        Ok((interceptor, Policy { exemptions: Vec::new(), barred, proxy: self.policy.proxy.clone() }))
+    }
+
+    /// Starts to load `url`, through `front` if that is given. Waiting for the condition ends at `wait_until`.
     pub(super) async fn open(
         &self,
         url: &Url,
+        front: Option<&Front>,
         wait_for: WaitFor,
         wait_until: Instant,
         max_bytes: usize,
     ) -> io::Result<Tab> {
         let mut chromium = self.launch(&self.places, max_bytes).await?;
-        let (guard, browser) = (Guard::start(Arc::clone(&self.policy)).await?, "");
+        let mut policy = Arc::clone(&self.policy);
+        let browser = "";
+        if let Some(front) = front {
+            let (interceptor, narrower) = self.through(front).await?;
+            chromium.interceptor = Some(interceptor);
+            policy = Arc::new(narrower);
+            // On the browser and not the tab, so that it covers frames and workers too.
+            chromium.call::<IgnoredAny>(browser, "Fetch.enable", json!({})).await?;
+        }
+        let guard = Guard::start(policy).await?;
         // Without the second setting, loopback addresses would bypass the proxy.
         let proxy =
             json!({"proxyServer": format!("socks5://127.0.0.1:{}", guard.port), "proxyBypassList": "<-loopback>"});
@@ -141,4 +177,9 @@ impl Browser {
         }
         Ok(Tab { chromium, session, wait_for, wait_until, max_bytes, watched: None, _guard: guard })
     }
+}
+
+async fn resolve(origin: &Url) -> io::Result<Vec<SocketAddr>> {
+    let name = origin.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    Ok(tokio::net::lookup_host((name, origin.port_or_known_default().unwrap_or_default())).await?.collect())
 }

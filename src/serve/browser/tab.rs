@@ -35,6 +35,9 @@ pub(in crate::serve) struct Sight {
     /// The status with which the browser got this document.
     pub(in crate::serve) status: u16,
     html: Option<String>,
+    /// The other address to which it tried to go, and was not let.
+    #[serde(skip)]
+    pub(in crate::serve) destination: Option<Url>,
 }
 
 #[derive(Deserialize)]
@@ -56,9 +59,12 @@ impl Tab {
         }
         loop {
             let event = self.wait_for.event();
-            self.listen(self.wait_until, |chromium| chromium.lifecycle.has(event)).await?;
+            // A page that tries to leave stops loading, and may never meet its condition.
+            let is_done = |chromium: &Chromium| chromium.lifecycle.has(event) || chromium.destination().is_some();
+            self.listen(self.wait_until, is_done).await?;
             let document = self.chromium.lifecycle.documents;
             match self.watched {
+                _ if self.chromium.destination().is_some() => {}
                 Some((watched, end)) if watched == document && Instant::now() >= end => return Ok(None),
                 Some((watched, _)) if watched == document => {}
                 _ => self.watched = Some((document, Instant::now() + PATIENCE)),
@@ -67,7 +73,9 @@ impl Tab {
             let parameters = json!({"expression": script(self.max_bytes), "returnByValue": true});
             let answer = self.chromium.try_call::<Evaluation>(&self.session, "Runtime.evaluate", parameters).await?;
             match answer.ok().and_then(|answer| answer.result.value) {
-                Some(sight) if self.chromium.lifecycle.documents == document => return Ok(Some(sight)),
+                Some(sight) if self.chromium.lifecycle.documents == document => {
+                    return Ok(Some(Sight { destination: self.chromium.destination().cloned(), ..sight }));
+                }
                 _ => self.listen(Instant::now() + POLL, |_| false).await?,
             }
         }
@@ -84,12 +92,17 @@ impl Tab {
 }
 
 impl Sight {
-    /// The page's address and its HTML.
+    /// The page's address, and its HTML with a link to its destination.
     pub(in crate::serve) fn into_page(self) -> io::Result<(Url, String)> {
         // A failed navigation leaves Chromium's own error page, which is not the site's content.
         let url = Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| io::Error::other("the page went to an address that failed or is not allowed"))?;
-        Ok((url, self.html.ok_or_else(|| io::Error::other("the rendered page is over the size limit"))?))
+        let mut html = self.html.ok_or_else(|| io::Error::other("the rendered page is over the size limit"))?;
+        if let Some(destination) = &self.destination {
+            let address = destination.as_str().replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;");
+            html += &format!("<p>This page leads to <a href=\"{address}\">{address}</a>.</p>");
+        }
+        Ok((url, html))
     }
 }
 

@@ -1,0 +1,89 @@
+//! The memory that answers hold until their clients have read them.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use axum::body::{Body, Bytes};
+use http_body_util::BodyExt;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::connection::CROWDED_TIMEOUT;
+use super::failure::Failure;
+use super::verbatim::MAX_BUFFER_BYTES;
+
+/// What all unread answers may hold. A larger answer takes all of it.
+const MAX_UNREAD_BYTES: usize = 64 << 20;
+/// An answer up to this size is a part of its connection's own share.
+const SMALL_BYTES: usize = 16 << 10;
+/// A relayed body waits in the buffer that it is read into, and in two that are being written.
+const RELAY_BYTES: usize = 3 * MAX_BUFFER_BYTES;
+
+pub(super) struct Outbox {
+    room: Arc<Semaphore>,
+    answers: Mutex<Vec<Weak<Answer>>>,
+}
+
+struct Answer {
+    bytes: Box<[u8]>,
+    _room: OwnedSemaphorePermit,
+}
+
+struct Reader(Arc<Answer>);
+
+impl AsRef<[u8]> for Reader {
+    fn as_ref(&self) -> &[u8] {
+        &self.0.bytes
+    }
+}
+
+impl Outbox {
+    pub(super) fn new() -> Self {
+        Self { room: Arc::new(Semaphore::new(MAX_UNREAD_BYTES)), answers: Mutex::default() }
+    }
+
+    pub(super) fn bytes_held(&self) -> usize {
+        MAX_UNREAD_BYTES - self.room.available_permits()
+    }
+
+    /// Whether clients that do not read must give way. An answer that waits for room takes all that is free.
+    pub(super) fn is_crowded(&self) -> bool {
+        self.bytes_held() > MAX_UNREAD_BYTES / 4 * 3
+    }
+
+    /// The body for an answer, or else its size if there is no room. Clients that get the same bytes share one copy.
+    ///
+    /// `reserved` is what [`Self::reserve`] gave for an earlier attempt.
+    pub(super) fn hold(&self, bytes: &[u8], reserved: Option<OwnedSemaphorePermit>) -> Result<Body, usize> {
+        if bytes.len() <= SMALL_BYTES {
+            return Ok(bytes.to_vec().into());
+        }
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        answers.retain(|answer| answer.strong_count() > 0);
+        if let Some(same) = answers.iter().filter_map(Weak::upgrade).find(|answer| *answer.bytes == *bytes) {
+            return Ok(Bytes::from_owner(Reader(same)).into());
+        }
+        let room = reserved.or_else(|| Arc::clone(&self.room).try_acquire_many_owned(share(bytes.len())).ok());
+        let answer = Arc::new(Answer { _room: room.ok_or(bytes.len())?, bytes: bytes.into() });
+        answers.push(Arc::downgrade(&answer));
+        Ok(Bytes::from_owner(Reader(answer)).into())
+    }
+
+    /// Waits until clients that do not read have had to give way.
+    pub(super) async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Failure> {
+        let room = Arc::clone(&self.room).acquire_many_owned(share(bytes));
+        tokio::time::timeout(CROWDED_TIMEOUT * 2, room).await.ok().and_then(Result::ok).ok_or(Failure::Overloaded)
+    }
+
+    /// The body for a response that is passed on as it arrives.
+    pub(super) async fn relay(&self, response: reqwest::Response) -> Result<Body, Failure> {
+        let length = response.content_length().and_then(|length| usize::try_from(length).ok());
+        let room = self.reserve(length.unwrap_or(RELAY_BYTES).min(RELAY_BYTES)).await?;
+        Ok(Body::new(reqwest::Body::from(response).map_frame(move |frame| {
+            let _held = &room;
+            frame
+        })))
+    }
+}
+
+fn share(bytes: usize) -> u32 {
+    bytes.min(MAX_UNREAD_BYTES) as u32
+}

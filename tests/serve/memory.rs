@@ -1,0 +1,97 @@
+//! What clients can make the server hold. `--nocapture` shows the memory.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use crate::harness::{Reply, Request};
+use crate::server::Server;
+
+const MIB: usize = 1 << 20;
+
+/// Markdown passes as it is, so a large page of it costs little time.
+fn large_page(first_word: &str) -> Reply {
+    let text = first_word.to_owned() + &format!("{}\n\n", "-".repeat(1022)).repeat(4400);
+    Reply::new("text/markdown", text).header("cache-control", "max-age=600")
+}
+
+/// How far the server's memory has risen above `before` at most.
+fn rise(server: &Server, before: usize, label: &str) -> usize {
+    let peak = server.process.peak_resident_bytes();
+    eprintln!("{label}: from {} MiB to a peak of {} MiB", before / MIB, peak / MIB);
+    peak - before
+}
+
+#[test]
+fn two_hundred_clients_that_never_read_one_page_share_one_copy() {
+    let server = Server::start(&[("UPSTREAM", "{origin}")]);
+    let request = Request::agent(&server.origin.serve(large_page("Kale")));
+    let size = server.send(&request).markdown().len();
+    let before = server.process.resident_bytes();
+    let _clients: Vec<_> = (0..200).map(|_| request.send_only(server.address)).collect();
+    server.wait_for_metric("responses_native", 201);
+    assert_eq!((server.metric("unread_bytes"), server.send(&request).markdown().len()), (size, size));
+    assert!(rise(&server, before, "200 clients that do not read") < 64 * MIB);
+}
+
+#[test]
+fn clients_that_never_read_give_way_to_one_that_does() {
+    let server = Server::start(&[("UPSTREAM", "{origin}")]);
+    let page = |number: usize| Request::agent(&server.origin.serve(large_page(&number.to_string())));
+    let mut clients = Vec::new();
+    for number in 0..16 {
+        clients.push(page(number).open(server.address).unwrap());
+        assert!(server.metric("unread_bytes") <= 64 * MIB);
+    }
+    assert!(server.send(&page(99)).markdown().starts_with("99"));
+    assert!(clients.remove(0).finish().is_none());
+}
+
+#[test]
+fn long_urls_count_against_the_cache() {
+    let pages = std::env::var("MARKGATE_LONG_URLS").map_or(300, |count| count.parse().unwrap());
+    let server = Server::start(&[]);
+    let route = server.route(&server.origin.serve(Reply::html("<p>Kale")));
+    assert_eq!(server.get(&route).status, 200);
+    let before = server.process.resident_bytes();
+    let turn = AtomicUsize::new(0);
+    let crawl = || {
+        for number in std::iter::repeat_with(|| turn.fetch_add(1, Ordering::Relaxed)).take_while(|&it| it < pages) {
+            assert_eq!(server.get(&format!("{route}?{number}={}", "a".repeat(20_000))).status, 200);
+        }
+    };
+    thread::scope(|scope| drop([(); 4].map(|()| scope.spawn(crawl))));
+    let counted = server.metric("cache_bytes");
+    assert!(counted > (pages * 20_000).min(100 * MIB) && counted <= 128 * MIB, "{counted}");
+    assert!(rise(&server, before, "long URLs") < counted + 48 * MIB);
+}
+
+#[test]
+fn requests_that_never_end_are_bounded() {
+    let server = Server::start(&[]);
+    let mut response = String::new();
+    let mut long = TcpStream::connect(server.address).unwrap();
+    let _ = write!(long, "GET /health HTTP/1.1\r\nx: {}\r\n\r\n", "a".repeat(200_000));
+    let _ = long.read_to_string(&mut response);
+    assert!(response.is_empty() || response.starts_with("HTTP/1.1 431"), "{response}");
+
+    let before = server.process.resident_bytes();
+    let start = format!("GET /health HTTP/1.1\r\nx: {}", "a".repeat(60_000));
+    let connect = |_| {
+        let mut client = TcpStream::connect(server.address).unwrap();
+        let _ = client.write_all(start.as_bytes());
+        client
+    };
+    let clients: Vec<_> = (0..1500).map(connect).collect();
+    // Those for which there is no room are closed.
+    let is_closed = |client: &&TcpStream| {
+        client.set_nonblocking(true).unwrap();
+        !client.peek(&mut [0]).is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
+    };
+    server.process.wait_for(|_| (clients.iter().filter(is_closed).count() > 1000).then_some(())).unwrap();
+    assert!(rise(&server, before, "1,500 requests that never end") < 64 * MIB);
+    drop(clients);
+    let health = || Request::get("/health").open(server.address)?.finish();
+    assert_eq!(server.process.wait_for(|_| health()).unwrap().status, 200);
+}
