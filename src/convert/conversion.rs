@@ -80,6 +80,7 @@ impl Conversion {
     pub(crate) fn finish_unlinked(self) -> Markdown {
         let mut tree = self.parser.finish();
         tree.meter = Meter::for_input(self.input_bytes);
+        self.converter.0.screen(&mut tree);
         let base = Base::new(&tree, self.page.url.as_ref());
         let mut writing = Writing::new(&self.converter.0, &tree, &base);
         let mut metadata = writing.metadata();

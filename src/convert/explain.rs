@@ -24,9 +24,15 @@ impl Converter {
     /// The dropped parts, in the page's order.
     pub(crate) fn explain(&self, html: &[u8], page: &Page) -> Vec<DroppedPart> {
         let Some(extractor) = &self.0.extractor else { return Vec::new() };
-        let mut parser = Parser::new(page.content_type.as_deref());
-        parser.push(html);
-        let tree = parser.finish();
+        let parse = || {
+            let mut parser = Parser::new(page.content_type.as_deref());
+            parser.push(html);
+            parser.finish()
+        };
+        // The choice is made as in any conversion, but what it dropped is quoted from a tree that still has it all.
+        let tree = parse();
+        let mut screened = parse();
+        self.0.screen(&mut screened);
         let base = Base::new(&tree, page.url.as_ref());
         let writing = Writing::new(&self.0, &tree, &base);
         let mut part = Selection::whole(&tree);
@@ -51,6 +57,7 @@ impl Converter {
                 excerpt,
             })
         };
-        extractor.start(&tree).explain(&writing.best().2).into_iter().filter_map(describe).collect()
+        let (.., selection) = Writing::new(&self.0, &screened, &base).best();
+        extractor.start(&screened).explain(&selection, &tree).into_iter().filter_map(describe).collect()
     }
 }

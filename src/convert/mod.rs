@@ -8,6 +8,7 @@ mod limits;
 mod output;
 mod page;
 mod part;
+mod screen;
 mod site_links;
 #[cfg(feature = "stages")]
 pub(crate) mod stages;

@@ -18,7 +18,9 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
 
     parser.expect(html.len());
     parser.push(html);
-    let tree = &parser.finish();
+    let mut tree = parser.finish();
+    compiled.screen(&mut tree);
+    let tree = &tree;
     let parse = lap("parse");
 
     let base = &Base::new(tree, page.url.as_ref());

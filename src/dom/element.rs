@@ -6,10 +6,10 @@ use std::num::NonZero;
 use std::{fmt, iter};
 
 use super::tree::{Attribute, Record};
-use super::{Key, Looks, NodeId, Tag, Tree};
+use super::{Key, NodeId, Tag, Tree};
 use crate::scan::{Block, find};
 
-/// An element of the page, as a [`Rule`](crate::Rule) sees it.
+/// An element of the page, as a [`Rule`](crate::Rule) sees it. One that is hidden or removed has no attributes or text.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     pub(crate) tree: &'a Tree,
@@ -187,13 +187,6 @@ impl<'a> Element<'a> {
         }
         let end = find(bytes, start?, |block| block.any_of(b";!")).unwrap_or(bytes.len());
         Some(style[start?..end].trim_ascii())
-    }
-
-    /// Whether its own markup tells a browser not to show it.
-    #[inline]
-    pub(crate) fn is_hidden(self) -> bool {
-        self.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
-            || self.is_styled(Looks::UNDISPLAYED | Looks::INVISIBLE)
     }
 
     /// The first of these attributes that it has. None of them may be a [`Key`], so most elements need no search.

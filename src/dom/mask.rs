@@ -16,8 +16,9 @@ pub(crate) enum Shown {
 pub(crate) struct Mask(Vec<Shown>);
 
 impl Mask {
+    /// Every node that is not withheld.
     pub(crate) fn all(tree: &Tree) -> Self {
-        Self(vec![Shown::Yes; tree.len()])
+        tree.screened.mask.clone().unwrap_or_else(|| Self(vec![Shown::Yes; tree.len()]))
     }
 
     pub(crate) fn get(&self, id: NodeId) -> Shown {
@@ -26,6 +27,11 @@ impl Mask {
 
     pub(crate) fn fill(&mut self, nodes: std::ops::Range<NodeId>, shown: Shown) {
         self.0[nodes].fill(shown);
+    }
+
+    /// Gives these nodes the verdicts of another mask.
+    pub(crate) fn restore(&mut self, nodes: std::ops::Range<NodeId>, other: &Self) {
+        self.0[nodes.clone()].copy_from_slice(&other.0[nodes]);
     }
 
     pub(crate) fn set(&mut self, id: NodeId, shown: Shown) {

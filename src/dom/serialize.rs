@@ -7,7 +7,7 @@ const UNITS_PER_BYTE: usize = 3;
 
 impl Element<'_> {
     /// The element as HTML on one line, since a blank line would end an HTML block in Markdown.
-    /// Scripts, styles, comments and the shapes of an `svg` are left out.
+    /// Scripts, styles, comments, hidden elements and the shapes of an `svg` are left out.
     pub fn html(self) -> String {
         let mut html = String::new();
         self.write_html(&mut html);
@@ -23,7 +23,7 @@ impl Element<'_> {
         for node in self.nodes() {
             match node {
                 Node::Text(text) => html.push_str(&htmlize::escape_text(text).replace(['\n', '\r'], "&#10;")),
-                Node::Element(child) if child.tag().is_unseen() => {}
+                Node::Element(child) if child.tag().is_unseen() || self.tree.is_withheld(child.id) => {}
                 Node::Element(child) => child.write_html(html),
             }
         }

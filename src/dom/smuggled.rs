@@ -1,8 +1,10 @@
 //! Characters that show nothing to a visitor, but carry or reorder text for a model.
 //!
 //! They are taken out of the finished tree, so that prose, code, labels and metadata are all rid of them, wherever the
-//! input was cut into chunks and whether or not they were written as character references.
+//! input was cut into chunks and whether or not they were written as character references. Text that is decoded
+//! later, from JSON or from an address, goes through [`without_smuggled`] after its last escape is undone.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Key, Tag, Tree};
@@ -16,6 +18,11 @@ const FLAGS: [&str; 3] = ["gbeng\x7f", "gbsct\x7f", "gbwls\x7f"];
 /// Whether it is a tag character, or embeds, overrides or isolates a direction. The marks of direction reorder nothing.
 pub(crate) fn is_smuggled(character: char) -> bool {
     matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Control codes, the soft hyphen, the zero-width space and the byte order mark. Code keeps these.
+pub(crate) fn is_invisible(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{ad}' | '\u{200b}' | '\u{feff}')
 }
 
 /// One of these picks the form of an ideograph. A run of them is a hidden message.
@@ -47,12 +54,40 @@ impl Tree {
 
 /// Moves what stays to the start of the range, and gives its length. Spaces fill the rest, so nothing else moves.
 fn clean(strings: &mut String, range: Range<usize>) -> u32 {
-    let Some(text) = strings.get(range.clone()).filter(|text| has_any(text.as_bytes())) else {
+    let Some(Cow::Owned(mut kept)) = strings.get(range.clone()).map(without_smuggled) else {
         return range.len() as u32;
     };
-    let (mut kept, mut flag_tags) = (String::with_capacity(text.len()), 0);
+    let length = kept.len();
+    kept.extend(std::iter::repeat_n(' ', range.len() - length));
+    strings.replace_range(range, &kept);
+    length as u32
+}
+
+/// A field or a label: what shows of the text, with single spaces between its words.
+pub(crate) fn plain_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        let mut gap = if line.is_empty() { "" } else { " " };
+        for piece in word.split(is_invisible).filter(|piece| !piece.is_empty()) {
+            line.extend([std::mem::take(&mut gap), piece]);
+        }
+    }
+    match without_smuggled(&line) {
+        Cow::Owned(kept) => kept.split_whitespace().collect::<Vec<_>>().join(" "),
+        Cow::Borrowed(_) => line,
+    }
+}
+
+pub(crate) fn without_smuggled(text: &str) -> Cow<'_, str> {
+    if !has_any(text.as_bytes()) {
+        return text.into();
+    }
+    let mut kept = String::with_capacity(text.len());
+    let mut flag_tags = 0;
     for (at, character) in text.char_indices() {
-        let is_repeated = is_selector(character) && kept.ends_with(|it: char| it.is_ascii() || is_selector(it));
+        // A character that is dropped later must not part the selectors of a run.
+        let has_no_ideograph = |it: char| it.is_ascii() || is_selector(it) || is_invisible(it);
+        let is_repeated = is_selector(character) && kept.ends_with(has_no_ideograph);
         if flag_tags > 0 || !(is_smuggled(character) || is_repeated) {
             kept.push(character);
         }
@@ -61,10 +96,7 @@ fn clean(strings: &mut String, range: Range<usize>) -> u32 {
             _ => flag_tags.saturating_sub(1),
         };
     }
-    let length = kept.len();
-    kept.extend(std::iter::repeat_n(' ', range.len() - length));
-    strings.replace_range(range, &kept);
-    length as u32
+    kept.into()
 }
 
 /// How many of the characters after a black flag belong to it.

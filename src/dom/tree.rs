@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::looks::KnownLooks;
-use super::{Element, Key, Tag};
+use super::{Element, Key, Screened, Tag};
 use crate::meter::Meter;
 use crate::scan::Block;
 
@@ -51,6 +51,7 @@ pub(crate) struct Tree {
     pub(super) attributes: Vec<Attribute>,
     pub(super) strings: String,
     pub(super) looks: KnownLooks,
+    pub(crate) screened: Screened,
     /// A bit for each tag that the page has.
     pub(super) tags: [u64; Tag::COUNT.div_ceil(64)],
     /// The page loads or configures MathJax or KaTeX, so its text may hold raw TeX.

@@ -2,17 +2,9 @@
 
 use regex::{Regex, RegexSet, RegexSetBuilder};
 
-use crate::dom::{Element, Key, Matcher, Selector, Tag, Tree};
+use crate::dom::{Directive, Element, Key, Matcher, NodeId, Selector, Tag, Tree};
 use crate::meter::Meter;
 use crate::options::{Extract, OptionError};
-
-/// What the operator said of one element. Inside it, a descendant's own directive takes over.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Directive {
-    Content,
-    Keep,
-    Remove,
-}
 
 #[derive(Default)]
 pub(super) struct Directives {
@@ -48,12 +40,12 @@ impl Directives {
     }
 
     /// Each element that the operator spoke of, in document order.
-    pub(super) fn apply<'a>(&self, tree: &'a Tree) -> Vec<(Element<'a>, Directive)> {
+    pub(super) fn apply(&self, tree: &Tree) -> Vec<(NodeId, Directive)> {
         if self.options == Extract::default() {
             return Vec::new();
         }
         let mut matcher = Matcher::default();
-        tree.root().descendants().filter_map(|it| Some((it, self.of(it, &mut matcher)?))).collect()
+        tree.root().descendants().filter_map(|it| Some((it.id, self.of(it, &mut matcher)?))).collect()
     }
 
     /// On one element, a selector outranks a `strip_` list, which outranks a `keep_` switch.
@@ -86,7 +78,7 @@ impl Directives {
             landmarks
                 .iter()
                 .any(|&(on, tag, role)| on && (element.tag() == tag || has_role(role)))
-                .then_some(Directive::Keep)
+                .then_some(Directive::KeepIfSeen)
         }
     }
 }

@@ -1,9 +1,7 @@
 //! Why each part of a page was dropped, and how to keep it.
 
-use super::directives::Directive;
-use super::hidden::is_hidden;
 use super::{Extraction, Selection, hints};
-use crate::dom::{Element, Key, Matcher, Selector, Shown, Tag};
+use crate::dom::{Directive, Element, Key, Matcher, Screened, Selector, Shown, Tag, Tree};
 
 /// How many elements are searched for each short selector, over the whole page. After that, selectors are full paths.
 const MAX_MATCHES: usize = 5_000_000;
@@ -17,9 +15,12 @@ pub(crate) struct Dropped<'a> {
     pub(crate) selector: String,
 }
 
-impl<'a> Extraction<'a> {
-    pub(crate) fn explain(&self, selection: &Selection) -> Vec<Dropped<'a>> {
-        let (tree, mut dropped, mut id, mut searches) = (self.tree, Vec::new(), 1, MAX_MATCHES / self.tree.len());
+impl Extraction<'_> {
+    /// `tree` is the same page unscreened, which still has the words and names of what is withheld.
+    pub(crate) fn explain<'a>(&self, selection: &Selection, tree: &'a Tree) -> Vec<Dropped<'a>> {
+        let mut dropped = Vec::new();
+        let mut id = 1;
+        let mut searches = MAX_MATCHES / tree.len();
         while id < tree.len() {
             let node = tree.element(id);
             let is_dropped = selection.mask.get(id) == Shown::No;
@@ -47,12 +48,13 @@ impl<'a> Extraction<'a> {
         dropped
     }
 
-    fn reason(&self, node: Element<'_>, selection: &Selection) -> String {
-        let directive =
-            self.directives.binary_search_by_key(&node.id, |(element, _)| element.id).map(|at| self.directives[at].1);
-        if directive == Ok(Directive::Remove) {
+    fn reason<'a>(&self, node: Element<'a>, selection: &Selection) -> String {
+        let Screened { directives, pop_ups, .. } = &self.tree.screened;
+        let directive = |it: Element<'_>| Some(directives[directives.binary_search_by_key(&it.id, |it| it.0).ok()?].1);
+        let is_withheld = self.tree.is_withheld(node.id);
+        if is_withheld && [node].into_iter().chain(node.ancestors()).find_map(directive) == Some(Directive::Remove) {
             return "removed by the configuration".into();
-        } else if node.tag() != Tag::Text && is_hidden(node) && !self.extractor.directives.options.keep_hidden {
+        } else if is_withheld || pop_ups.binary_search(&node.id).is_ok() {
             return "hidden".into();
         } else if selection.is_operators {
             return "outside extract.content".into();
@@ -60,8 +62,7 @@ impl<'a> Extraction<'a> {
         // The telling name is often on a wrapper's only child.
         let only_child = |it: &Element<'a>| it.children().next().filter(|child| child.next_sibling().is_none());
         let mut reader = hints::Reader::new();
-        let found = std::iter::successors(Some(self.tree.element(node.id)), only_child)
-            .fold(0, |all, it| all | reader.read(it).0);
+        let found = std::iter::successors(Some(node), only_child).fold(0, |all, it| all | reader.read(it).0);
         let length = |element: Element<'_>| element.texts().map(|text| text.trim().len()).sum::<usize>();
         let linked: usize = node.descendants().chain([node]).filter(|it| it.tag() == Tag::A).map(length).sum();
         let weaker = hints::SUSPECT | hints::HEADER | hints::HEADER_LANDMARK;

@@ -1,36 +1,27 @@
 //! From decisions on passages, and from the operator's directives, to a mask over nodes.
 
-use super::directives::Directive;
 use super::guarantees::Choice;
-use super::hidden::{Folds, is_hidden};
 use super::hints;
+use super::screen::open_wrappers;
 use super::survey::Survey;
-use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};
 
 /// The picture in a button is among its first nodes.
 const MAX_NODES_TO_PICTURE: usize = 8;
 /// Filling a mask takes one unit of work for this many nodes.
 const NODES_PER_UNIT: usize = 8;
 
-/// Drops what is hidden in `element`. Code is never touched, and a hidden wrapper of the page, which
-/// its scripts reveal once they have loaded, is not hidden text.
-pub(super) fn drop_hidden(element: Element<'_>, mask: &mut Mask) {
-    let (tree, mut id, mut folds) = (element.tree, element.id + 1, Folds::within(element));
-    tree.meter.charge(element.end() - id);
-    while id < element.end() && tree.meter.is_running() {
-        let inner = tree.element(id);
-        let is_dropped = inner.tag() != Tag::Text && is_hidden(inner) && !wraps_page(inner) && !folds.has(inner);
-        if is_dropped {
-            mask.fill(id..inner.end(), Shown::No);
+/// Drops the submenus and dialogs in `element`, which are no part of its text.
+pub(super) fn drop_pop_ups(element: Element<'_>, mask: &mut Mask) {
+    let tree = element.tree;
+    let all = &tree.screened.pop_ups;
+    let inner = all[all.partition_point(|&id| id <= element.id)..].iter().take_while(|&&id| element.contains(id));
+    for &id in inner {
+        tree.meter.step();
+        if mask.get(id) != Shown::No {
+            mask.fill(id..tree.end(id), Shown::No);
         }
-        id = if is_dropped || inner.tag().is_preformatted() { inner.end() } else { id + 1 };
     }
-}
-
-fn wraps_page(element: Element<'_>) -> bool {
-    let is_landmark = |it: Element<'_>| matches!(it.tag(), Tag::Main | Tag::H1);
-    matches!(element.tag(), Tag::Body | Tag::Main)
-        || (2 * (element.end() - element.id) > element.tree.len() && element.descendants().any(is_landmark))
 }
 
 /// Drops the passages that were not kept, and every element left with nothing.
@@ -89,33 +80,24 @@ fn is_content(element: Element<'_>) -> bool {
     }
 }
 
-/// Lays the operator's word over the mask.
-pub(super) fn obey(directives: &[(Element<'_>, Directive)], keep_hidden: bool, mask: &mut Mask) {
-    // The end of each directive around the one at hand, and whether it removes.
-    let (mut around, mut last_kept) = (Vec::new(), None);
-    for &(element, directive) in directives {
-        while around.pop_if(|(end, _)| *end <= element.id).is_some() {}
-        let removes = directive == Directive::Remove;
-        let shown = if removes { Shown::No } else { Shown::Yes };
-        // Inside a directive of its own kind, the work has been done already.
-        if !(around.last().is_some_and(|&(_, outer)| outer == removes) && mask.get(element.id) == shown) {
-            element.tree.meter.charge((element.end() - element.id) / NODES_PER_UNIT);
-            mask.fill(element.id..element.end(), shown);
-            if !removes && !keep_hidden {
-                drop_hidden(element, mask);
-            }
-        }
-        around.push((element.end(), removes));
-        if removes {
+/// Brings back what the operator keeps, less what is withheld inside it.
+pub(super) fn obey(tree: &Tree, mask: &mut Mask) {
+    let Some(screened) = &tree.screened.mask else { return };
+    let mut restored_end = 0;
+    let mut last_kept = None;
+    for &(id, directive) in &tree.screened.directives {
+        let element = tree.element(id);
+        let is_done = id < restored_end && mask.get(id) != Shown::No;
+        if is_done || directive == Directive::Remove || tree.is_withheld(id) {
             continue;
         }
-        let earlier = last_kept.replace(element.id);
-        let unopened = element.ancestors().take_while(|wrapper| earlier.is_none_or(|id| !wrapper.contains(id)));
-        for wrapper in unopened.chain([element]) {
-            if mask.get(wrapper.id) == Shown::No || wrapper.tag() == Tag::Noscript {
-                mask.set(wrapper.id, if wrapper.tag() == Tag::Noscript { Shown::ContentOnly } else { Shown::Yes });
-            }
+        tree.meter.charge((element.end() - id) / NODES_PER_UNIT);
+        mask.restore(id..element.end(), screened);
+        restored_end = restored_end.max(element.end());
+        if directive == Directive::Content {
+            drop_pop_ups(element, mask);
         }
+        open_wrappers(element, last_kept.replace(id), mask, |wrapper| screened.get(wrapper.id));
     }
 }
 

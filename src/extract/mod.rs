@@ -1,7 +1,7 @@
 //! Finding a page's main content and its metadata.
 //!
-//! A survey cuts the page into passages, a fitted model scores them, guarantees overrule the model,
-//! and the operator overrules everything. The result is a root and a mask; the tree is never changed.
+//! What no output may have is first screened out of the tree. Then a survey cuts the page into passages, a fitted model
+//! scores them, guarantees overrule the model, and the operator overrules everything. The result is a root and a mask.
 
 mod directives;
 #[cfg(feature = "cli")]
@@ -11,7 +11,6 @@ mod features;
 #[cfg(feature = "fit")]
 pub mod fit;
 mod guarantees;
-mod hidden;
 mod hints;
 mod indivisible;
 mod manual;
@@ -20,6 +19,7 @@ mod metadata;
 mod model;
 mod overview;
 mod scale;
+mod screen;
 mod survey;
 mod text;
 
@@ -29,11 +29,12 @@ use std::borrow::Cow;
 pub(crate) use explain::Dropped;
 pub use metadata::Metadata;
 pub(crate) use metadata::Removals;
+pub(crate) use screen::screen;
 
-use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::options::{Extract, OptionError};
 use crate::scan;
-use directives::{Directive, Directives};
+use directives::Directives;
 use overview::Overview;
 use survey::Survey;
 
@@ -89,22 +90,23 @@ impl Extractor {
         Ok(Self { directives: Directives::new(options)?, ..Self::default() })
     }
 
+    /// The tree must have been [screened](screen()) with this extractor.
     pub(crate) fn start<'a>(&'a self, tree: &'a Tree) -> Extraction<'a> {
-        Extraction { extractor: self, tree, directives: self.directives.apply(tree) }
+        Extraction { extractor: self, tree }
     }
 }
 
 pub(crate) struct Extraction<'a> {
     extractor: &'a Extractor,
     tree: &'a Tree,
-    directives: Vec<(Element<'a>, Directive)>,
 }
 
 impl Extraction<'_> {
     /// `None` if this step has nothing new to try.
     pub(crate) fn select(&self, effort: Effort) -> Option<Selection> {
         let (is_operators, mut is_sure) = (self.names_content(), true);
-        let mut mask = self.visible(effort, self.extractor.directives.options.keep_hidden)?;
+        let mut mask = self.visible(effort)?;
+        masking::drop_pop_ups(self.tree.root(), &mut mask);
         if is_operators && effort == Effort::Normal {
             mask.fill(1..self.tree.len(), Shown::No);
         } else if self.tree.meter.is_running() {
@@ -121,38 +123,34 @@ impl Extraction<'_> {
             is_sure = choice.is_sure;
             masking::drop_passages(survey, &choice, &mut mask);
         }
-        masking::obey(&self.directives, self.extractor.directives.options.keep_hidden, &mut mask);
+        masking::obey(self.tree, &mut mask);
         Some(Selection { root: masking::root(self.tree, &mut mask), mask, is_operators, is_sure })
     }
 
-    /// The whole page, less the operator's removals.
+    /// The whole page, less what is withheld.
     pub(crate) fn whole(&self) -> Selection {
-        let mut selection = Selection::whole(self.tree);
-        masking::obey(&self.directives, true, &mut selection.mask);
-        selection
+        Selection::whole(self.tree)
     }
 
     /// All that any view may show. That is the operator's content element, if there is one.
     pub(crate) fn full(&self) -> Selection {
-        let shown = || Some(Selection { mask: self.visible(Effort::Normal, true)?, ..Selection::whole(self.tree) });
+        let shown = || Some(Selection { mask: self.visible(Effort::Normal)?, ..Selection::whole(self.tree) });
         if self.names_content() { self.select(Effort::Normal) } else { shown() }.unwrap_or_else(|| self.whole())
     }
 
-    /// The same as a mask, in which only the operator leaves anything out.
+    /// The same as a mask, in which nothing is guessed.
     pub(crate) fn permitted(&self) -> Mask {
         if self.names_content() { self.full() } else { self.whole() }.mask
     }
 
     fn names_content(&self) -> bool {
-        self.directives.iter().any(|(_, directive)| *directive == Directive::Content)
+        self.tree.screened.directives.iter().any(|(_, directive)| *directive == Directive::Content)
     }
 
     /// What there is to choose from. `None` for the `noscript` step on a page with no such text.
-    fn visible(&self, effort: Effort, keep_hidden: bool) -> Option<Mask> {
-        let (tree, mut mask) = (self.tree, self.whole().mask);
-        if !keep_hidden {
-            masking::drop_hidden(tree.root(), &mut mask);
-        }
+    fn visible(&self, effort: Effort) -> Option<Mask> {
+        let tree = self.tree;
+        let mut mask = Mask::all(tree);
         let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();
         let fallbacks: Vec<_> = tree.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
         let unscripted: usize = fallbacks.iter().copied().map(length).sum();

@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, Yaml, YamlLoader};
 
+use crate::dom::without_smuggled;
+
 /// The most native front matter that is parsed, and its deepest nesting.
 const MAX_YAML_BYTES: usize = 64 * 1024;
 const MAX_YAML_DEPTH: usize = 32;
@@ -86,7 +88,7 @@ fn to_json(yaml: Yaml) -> Value {
         other => other.to_string(),
     };
     match yaml {
-        Yaml::String(text) => text.into(),
+        Yaml::String(text) => without_smuggled(&text).into(),
         Yaml::Integer(number) => number.into(),
         Yaml::Boolean(flag) => flag.into(),
         Yaml::Real(text) => text.parse().map_or(Value::String(text), Value::Number),

@@ -2,7 +2,7 @@
 
 use super::places::{NAME_UNITS, Places};
 use crate::document::Named;
-use crate::dom::{Element, Key, Region, Tag, Tree};
+use crate::dom::{Element, Key, Region, Tag, Tree, plain_line};
 
 /// A heading this many nodes into a menu is its label.
 const MAX_NODES_TO_HEADING: usize = 8;
@@ -15,7 +15,7 @@ impl Places {
             // A class says less than the label of the menu around it.
             let Some(kind) = Region::of(element, element.id >= labelled_until) else { continue };
             let Some(blocks) = self.blocks(element.id..element.end()) else { continue };
-            let label = label(element).filter(|_| kind != Region::Content);
+            let label = self.label(element).filter(|_| kind != Region::Content);
             if label.is_some() {
                 labelled_until = labelled_until.max(element.end());
             }
@@ -24,11 +24,24 @@ impl Places {
         }
         regions
     }
-}
 
-fn label(element: Element<'_>) -> Option<String> {
-    let is_menu = matches!(element.tag(), Tag::Nav | Tag::Aside) || element.role() == "navigation";
-    let heading = || element.descendants().take(MAX_NODES_TO_HEADING).find(|it| is_menu && it.tag().is_heading());
-    let label = element.get(Key::AriaLabel).map(str::to_owned).or_else(|| heading().map(Element::line));
-    label.filter(|label| !label.trim().is_empty())
+    fn label(&self, element: Element<'_>) -> Option<String> {
+        let is_menu = matches!(element.tag(), Tag::Nav | Tag::Aside) || element.role() == "navigation";
+        let headings = element.descendants().take(MAX_NODES_TO_HEADING).filter(|it| is_menu && it.tag().is_heading());
+        let declared = element.get(Key::AriaLabel).map(plain_line);
+        declared.into_iter().chain(headings.map(|it| self.written_words(it))).find(|label| !label.is_empty())
+    }
+
+    /// Only the words that the page's Markdown has too, since a rule may have left out or replaced any of them.
+    fn written_words(&self, heading: Element<'_>) -> String {
+        let tree = heading.tree;
+        let mut words = String::new();
+        for id in heading.inner_ids().filter(|&id| tree.tag(id) == Tag::Text) {
+            let text = tree.text(id);
+            if self.blocks(id..id + 1).is_some() || text.trim().is_empty() {
+                words.push_str(text);
+            }
+        }
+        plain_line(&words)
+    }
 }

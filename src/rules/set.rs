@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Rule;
-use crate::dom::Tag;
+use crate::dom::{Element, Matcher, Tag};
 
 /// A built-in rule is a `B`: it writes straight to the output, so it builds no string.
 #[derive(Clone, Copy)]
@@ -40,6 +40,14 @@ impl<B: Copy> RuleSet<B> {
 
     pub(crate) fn custom(&self) -> &[Rule] {
         &self.custom
+    }
+
+    /// Whether the first rule to be asked about the element is one that always removes it. No rule is run.
+    #[inline]
+    pub(crate) fn removes(&self, element: Element<'_>, matcher: &mut Matcher) -> bool {
+        let rules = self.custom.iter().take_while(|rule| rule.priority > 0);
+        let Some(removal) = rules.clone().position(|rule| rule.removes(element, matcher)) else { return false };
+        !rules.take(removal).any(|rule| rule.filter.matches(element, matcher))
     }
 
     /// How many custom rules outrank the built-in ones.

@@ -1,6 +1,6 @@
 //! Telling whether an address is on the page's own site, and whether it is the page itself.
 
-use url::Url;
+use url::{Position, Url};
 
 use crate::scan::find;
 
@@ -10,8 +10,11 @@ const INDEX_NAMES: [&str; 3] = ["/index.html", "/index.htm", "/index.php"];
 /// Where a page is.
 #[derive(Clone, Copy)]
 pub(crate) struct Here<'a> {
-    /// A site behind a proxy often writes its links with the host of its canonical address.
-    hosts: [Option<&'a str>; 2],
+    /// If the page's own address is not known, this is the host of its canonical one.
+    host: Option<&'a str>,
+    /// A site behind a proxy often writes its links with the host of its canonical address. This is that host, and the
+    /// page whose origin it stands for.
+    alias: Option<(&'a str, &'a Url)>,
     place: Option<Place<'a>>,
 }
 
@@ -38,15 +41,33 @@ impl<'a> Place<'a> {
 
 impl<'a> Here<'a> {
     pub(crate) fn new(url: Option<&'a Url>, canonical: Option<&'a str>) -> Self {
-        let (own, canonical) = (url.and_then(|url| split(url.as_str())), canonical.and_then(split));
-        Self { hosts: [own, canonical].map(|it| Some(it?.0)), place: own.map(|(_, target)| Place::new(target)) }
+        let own = url.and_then(|url| split(url.as_str()));
+        let canonical = canonical.and_then(split);
+        let host = own.or(canonical).map(|(host, _)| host);
+        let place = own.map(|(_, target)| Place::new(target));
+        // With another path, it is the address of the original on some other site.
+        let is_alias = |&(other, target): &(&str, &str)| {
+            Some(other) != host && place.is_some_and(|place| place.path == Place::new(target).path)
+        };
+        Self { host, alias: canonical.filter(is_alias).map(|(host, _)| host).zip(url), place }
     }
 
-    /// The place of a resolved address, unless it is on another site.
+    /// A resolved address, moved to the page's own origin if it has the site's other name.
+    pub(super) fn at_own_origin(self, url: String) -> String {
+        let Some((alias, page)) = self.alias else { return url };
+        match split(&url) {
+            Some((host, target)) if host == alias => {
+                [&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::BeforePath], target].concat()
+            }
+            _ => url,
+        }
+    }
+
+    /// The place of a resolved address, if it is one of HTTP's on this site.
     pub(super) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
         match split(url) {
-            Some((host, target)) => self.hosts.contains(&Some(host)).then(|| Place::new(target)),
-            None => (!url.starts_with("//")).then(|| Place::new(url)),
+            Some((host, target)) => (self.host == Some(host)).then(|| Place::new(target)),
+            None => is_path(url).then(|| Place::new(url)),
         }
     }
 
@@ -75,6 +96,18 @@ impl<'a> Here<'a> {
         let rest = other.path.strip_prefix(folder.unwrap_or(own.path));
         other.path != own.path && rest.is_some_and(|rest| rest.starts_with('/'))
     }
+}
+
+/// What stands before a colon in the first segment of a reference.
+pub(super) fn scheme(reference: &str) -> Option<&str> {
+    let end = find(reference.as_bytes(), 0, |it| it.any_of(b":/?#"))?;
+    reference[end..].starts_with(':').then(|| &reference[..end])
+}
+
+/// Whether a reference names neither a scheme nor a host. Browsers skip tabs and line breaks, and read `\` as `/`.
+fn is_path(reference: &str) -> bool {
+    let mut slashes = reference.bytes().filter(|byte| !byte.is_ascii_control()).map(|byte| b"/\\".contains(&byte));
+    scheme(reference).is_none() && [slashes.next(), slashes.next()] != [Some(true); 2]
 }
 
 /// The host of an absolute address, without `www.`, and all after it.

@@ -1,6 +1,7 @@
 //! The links of a page that may be shown, and what each says.
 
 use super::Here;
+use super::address::scheme;
 use crate::dom::{Element, Key, Mask, NodeId, Region, Shown, Tag, Tree};
 use crate::markdown::Base;
 use crate::scan::contains_word;
@@ -37,25 +38,22 @@ impl<'a> Links<'a> {
         let (anchors, relations) = (Vec::new(), Vec::new());
         let mut links = Self { tree, here, base, body, permitted, anchors, relations, trail: None };
         // The word may start with a capital.
-        let (mut id, mut menu_end, crumbs) = (1, 0, tree.places_of(&TRAIL_WORD[1..]));
+        let crumbs = tree.places_of(&TRAIL_WORD[1..]);
+        let mut id = 1;
         while id < tree.len() && links.anchors.len() < MAX_LINKS && tree.meter.read(1) {
             let (element, tag) = (tree.element(id), tree.tag(id));
             id += 1;
             if tag == Tag::Text {
                 continue;
-            } else if matches!(tag, Tag::Nav | Tag::Header) || element.role() == "navigation" {
-                menu_end = menu_end.max(element.end());
-            }
-            // A hidden list in a menu is one that a click opens.
-            let may_open = element.id < menu_end && tag.is_block() && tag != Tag::Li;
-            if !links.is_permitted(element) || (!may_open && tag != Tag::Body && element.is_hidden()) {
+            } else if !links.is_permitted(element) {
                 id = element.end();
             } else if tag == Tag::Link {
                 links.relations.push(element.id);
             } else if tag == Tag::Svg || (tag.is_unseen() && tag != Tag::Head) {
                 id = element.end();
             } else if tag == Tag::A {
-                links.anchors.extend((leads_to_page(element) && tree.meter.charge(LINK_UNITS)).then_some(element.id));
+                let is_listed = leads_to_page(element) && !element.seems_hidden() && tree.meter.charge(LINK_UNITS);
+                links.anchors.extend(is_listed.then_some(element.id));
             } else if links.trail.is_none() && element.has_any_place(&crumbs) && is_trail(element) {
                 links.trail = Some(element);
             }
@@ -64,7 +62,7 @@ impl<'a> Links<'a> {
     }
 
     fn is_permitted(&self, element: Element<'_>) -> bool {
-        self.permitted.get(element.id) != Shown::No && !element.has(Key::Ignore)
+        self.permitted.get(element.id) != Shown::No
     }
 
     pub(super) fn is_dropped(&self, element: Element<'_>) -> bool {
@@ -82,7 +80,7 @@ impl<'a> Links<'a> {
     }
 
     pub(super) fn url(&self, link: Element<'_>) -> Option<String> {
-        self.base.resolve_on(link.get(Key::Href)?, &self.tree.meter)
+        Some(self.here.at_own_origin(self.base.resolve_on(link.get(Key::Href)?, &self.tree.meter)?))
     }
 
     /// Whether it leads to the page that it is on.
@@ -103,7 +101,7 @@ impl<'a> Links<'a> {
         let (tree, mut id, mut pieces) = (self.tree, node.id, Vec::new());
         while id < node.end().min(node.id + MAX_TEXT_NODES) && tree.meter.step() {
             let (inner, tag) = (tree.element(id), tree.tag(id));
-            let is_silent = || tag.is_unseen() || matches!(tag, Tag::Svg | Tag::Select) || inner.is_hidden();
+            let is_silent = || tag.is_unseen() || matches!(tag, Tag::Svg | Tag::Select) || inner.seems_hidden();
             if !self.is_permitted(inner) || is_silent() || inner.get(Key::AriaHidden) == Some("true") {
                 id = inner.end();
                 continue;
@@ -143,9 +141,8 @@ fn leads_to_page(link: Element<'_>) -> bool {
         // It is either a button, or a menu's link to the page that is being read.
         return link.has_class("current") || link.attr("aria-current") == Some("page");
     }
-    let scheme = href.bytes().take(16).position(|byte| !byte.is_ascii_alphabetic()).map(|end| href.split_at(end));
-    let is_other_scheme = |(name, rest): (&str, &str)| rest.starts_with(':') && !name.starts_with(['h', 'H']);
-    !href.starts_with('#') && !scheme.is_some_and(is_other_scheme)
+    let is_web = |name: &str| name.eq_ignore_ascii_case("http") || name.eq_ignore_ascii_case("https");
+    !href.starts_with('#') && scheme(href).is_none_or(is_web)
 }
 
 fn is_trail(element: Element<'_>) -> bool {

@@ -35,7 +35,7 @@ fn marks(extract: &str, html: &str) -> String {
 fn furniture_goes_and_content_of_every_kind_stays() {
     let kinds = [
         "<pre><span class=comment>KEPT</span><span class='menu' hidden></span></pre>",
-        "<pre>a <span class='share' style='display:none'>KEPT</span></pre>",
+        "<pre>a <span class='share'>KEPT</span> <span style='display:none'>DRAFT</span></pre>",
         "<table><tr><th>Bed<th>Depth<tr><td><a href=/n>KEPT</a><td>4</table>",
         "<section id=cookies><h2>KEPT</h2><p>Biscuits for the volunteers are in the shed, behind the twine.</section>",
         "<aside class=note><p>KEPT</aside>",

@@ -8,6 +8,8 @@ mod differential;
 mod documents;
 mod extraction;
 mod golden;
+mod hidden;
+mod hidden_pages;
 mod metadata;
 mod parts;
 mod properties;

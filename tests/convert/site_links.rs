@@ -63,6 +63,38 @@ fn neighbours_are_found_in_any_usual_markup() {
 }
 
 #[test]
+fn a_site_link_is_http_or_https_and_on_this_site() {
+    let elsewhere = [
+        "mailto:a@a.test",
+        "ftp://a.test/b",
+        "hxxp://a.test/b",
+        "web+app:b",
+        "ms-word:ofe|u|b",
+        "java&#9;script:go()",
+        "file:///b",
+        "HTTPS://b.test/b",
+        "https://a.test@b.test/b",
+        "https://a.test.b.test/b",
+        "https://a.test:8443/b",
+        "//b.test/b",
+        "/\\b.test/b",
+        "/&#9;/b.test/b",
+    ];
+    for href in elsewhere {
+        let links = format!("<link rel=up href='{href}'><nav><a rel=next href='{href}'>Soil</a></nav>");
+        for page in [at("/"), Page::new()] {
+            assert_eq!(section(&convert(r#"{"site_links": "menus"}"#, &page, &links, "")), "", "{href}");
+        }
+    }
+    let next =
+        |head: &str| section(&convert("{}", &at("/g/a"), head, "<nav><a rel=next href=https://b.test/b>Soil</a>"));
+    assert_eq!(next("<base href=https://b.test/><link rel=up href=/g/>"), "");
+    assert_eq!(next("<link rel=canonical href=https://b.test/original>"), "");
+    // Behind a proxy, the site knows itself by another name.
+    assert_eq!(next("<link rel=canonical href=https://b.test/g/a>"), "- Next: [Soil](/b)\n");
+}
+
+#[test]
 fn a_home_page_and_a_missing_page_have_the_menus() {
     for page in [at("/"), at("/index.html")] {
         assert_eq!(section(&convert("{}", &page, MENU, "")), MENU_LINES);

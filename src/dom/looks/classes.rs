@@ -7,11 +7,13 @@ const WIDE: [&str; 6] = ["sm", "md", "lg", "xl", "2xl", "xxl"];
 
 pub(super) fn read(list: &str) -> Looks {
     let (mut looks, mut is_off, mut comes_on) = (Looks::NONE, false, Looks::NONE);
+    let mut may_come_on = false;
     for class in list.split_ascii_whitespace() {
         match conditional(class) {
             Some((there, elsewhere, display)) => match display {
                 "hidden" | "none" | "sl-hidden" => looks |= elsewhere,
                 "block" | "inline" | "inline-block" | "flex" | "inline-flex" | "grid" | "table" | "contents" => {
+                    may_come_on = true;
                     comes_on |= there;
                     looks |= Looks::ROW.when(display.ends_with("flex") || display == "grid");
                 }
@@ -21,7 +23,7 @@ pub(super) fn read(list: &str) -> Looks {
             None => looks |= by_name(class) | by_words(class),
         }
     }
-    looks | comes_on.when(is_off)
+    looks | comes_on.when(is_off) | Looks::OFF.when(is_off && !may_come_on)
 }
 
 /// For a class such as `md:hidden` or `d-md-none`: the looks of what is shown only where it applies, those of what is

@@ -1,10 +1,16 @@
 //! One pass over a `style` attribute.
 
+use std::borrow::Cow;
+
 use super::Looks;
 use crate::scan::find;
 
 /// An offset of this many pixels leaves any screen. Smaller ones are the work of layouts and carousels.
 const OFF_SCREEN_PIXELS: f32 = 999.0;
+/// The same for a margin or a shift, by which layouts also pull a column across the whole page.
+const FAR_PIXELS: f32 = 5.0 * OFF_SCREEN_PIXELS;
+/// The properties that show or hide an element by themselves.
+const SWITCHES: [&[u8]; 2] = [b"display", b"visibility"];
 const PIXELS_PER_EM: f32 = 16.0;
 /// No property that is read here has a longer name, nor any keyword a longer value.
 const MAX_WORD_BYTES: usize = 24;
@@ -14,8 +20,14 @@ const MAX_WORD_BYTES: usize = 24;
 struct Frame {
     display: Looks,
     visibility: Looks,
+    font: Looks,
+    /// For each of `SWITCHES`, whether it was marked as important, which only another such declaration can undo.
+    is_settled: [bool; 2],
     is_positioned: bool,
+    /// Its position is relative. Carousels shift their slides so, by a few screens.
+    is_shifted: bool,
     is_far: bool,
+    is_very_far: bool,
     is_flat: bool,
     clips: bool,
     /// A flat box that is padded holds a picture or a video at a fixed ratio.
@@ -24,6 +36,7 @@ struct Frame {
 
 pub(super) fn read(style: &str) -> Looks {
     let (mut looks, mut frame) = (Looks::NONE, Frame::default());
+    let style = without_comments(style);
     let mut rest = style.as_bytes();
     while !rest.is_empty() {
         // A style may hold a whole picture, so it is not read byte by byte.
@@ -34,10 +47,34 @@ pub(super) fn read(style: &str) -> Looks {
         let value = declaration[colon + 1..end].trim_ascii();
         let (mut name_room, mut keyword_room) = ([0; MAX_WORD_BYTES], [0; MAX_WORD_BYTES]);
         let name = lowercase(declaration[..colon].trim_ascii(), &mut name_room);
+        if let Some(switch) = SWITCHES.iter().position(|known| *known == name) {
+            let is_important = end < declaration.len();
+            if frame.is_settled[switch] && !is_important {
+                continue;
+            }
+            frame.is_settled[switch] = is_important;
+        }
         looks |= frame.declare(name, lowercase(value, &mut keyword_room), value);
     }
-    let is_out_of_sight = (frame.is_positioned && frame.is_far) || (frame.is_flat && frame.clips && !frame.is_padded);
-    looks | frame.display | frame.visibility | Looks::OUT_OF_SIGHT.when(is_out_of_sight)
+    looks |= Looks::OUT_OF_SIGHT.when((frame.is_positioned && frame.is_far) || (frame.is_shifted && frame.is_very_far));
+    looks |= frame.display | frame.visibility | frame.font;
+    looks | Looks::FLAT.when(frame.is_flat && frame.clips && !frame.is_padded)
+}
+
+fn without_comments(style: &str) -> Cow<'_, str> {
+    if find(style.as_bytes(), 0, |block| block.any_of(b"*")).is_none() {
+        return style.into();
+    }
+    let mut kept = String::new();
+    let mut rest = style;
+    // One that is never closed is more likely a part of an address.
+    while let Some((before, comment)) = rest.split_once("/*")
+        && let Some((_, after)) = comment.split_once("*/")
+    {
+        kept.push_str(before);
+        rest = after;
+    }
+    (kept + rest).into()
 }
 
 impl Frame {
@@ -48,8 +85,14 @@ impl Frame {
         match name {
             b"display" => self.display = display(keyword),
             b"visibility" => self.visibility = Looks::INVISIBLE.when(matches!(keyword, b"hidden" | b"collapse")),
-            b"position" => self.is_positioned = matches!(keyword, b"absolute" | b"fixed"),
-            b"left" | b"top" | b"right" => self.is_far |= is_at_most(-OFF_SCREEN_PIXELS),
+            b"position" => {
+                self.is_positioned = matches!(keyword, b"absolute" | b"fixed");
+                self.is_shifted = keyword == b"relative";
+            }
+            b"left" | b"top" | b"right" | b"bottom" => {
+                self.is_far |= is_at_most(-OFF_SCREEN_PIXELS);
+                self.is_very_far |= is_at_most(-FAR_PIXELS);
+            }
             b"width" | b"height" | b"max-width" | b"max-height" => self.is_flat |= is_at_most(1.0),
             b"overflow" | b"overflow-x" | b"overflow-y" => self.clips |= matches!(keyword, b"hidden" | b"clip"),
             b"padding" | b"padding-top" | b"padding-bottom" | b"min-height" => {
@@ -58,8 +101,10 @@ impl Frame {
             b"text-indent" => return Looks::OUT_OF_SIGHT.when(is_at_most(-OFF_SCREEN_PIXELS)),
             b"margin-left" | b"margin-right" | b"padding-left" | b"padding-right" => {
                 let has_room = pixels(keyword).is_some_and(|length| length >= 2.0);
-                return Looks::BOX.when(has_room) | Looks::OUT_OF_SIGHT.when(is_at_most(-5.0 * OFF_SCREEN_PIXELS));
+                return Looks::BOX.when(has_room) | Looks::OUT_OF_SIGHT.when(is_at_most(-FAR_PIXELS));
             }
+            b"margin-top" => return Looks::OUT_OF_SIGHT.when(is_at_most(-FAR_PIXELS)),
+            b"content-visibility" => return Looks::UNDISPLAYED.when(keyword == b"hidden"),
             b"clip" => {
                 let mut sides = value.split(|byte| b"(), ".contains(byte)).skip(1).filter(|side| !side.is_empty());
                 let is_shut = sides.all(|side| pixels(side).is_some_and(|length| length <= 1.0));
@@ -69,8 +114,8 @@ impl Frame {
                 let is_shut = matches!(keyword, b"inset(50%)" | b"inset(100%)" | b"circle(0)" | b"circle(0px)");
                 return Looks::OUT_OF_SIGHT.when(is_shut);
             }
-            b"font-size" => return Looks::NO_FONT.when(is_at_most(1.0)),
-            b"font" => return Looks::NO_FONT.when(keyword.starts_with(b"0/0")),
+            b"font-size" => self.font = Looks::NO_FONT.when(is_at_most(1.0)),
+            b"font" => self.font = Looks::NO_FONT.when(keyword.starts_with(b"0/0")),
             b"transition" | b"animation" | b"animation-name" => return Looks::ANIMATED.when(keyword != b"none"),
             b"gap" | b"column-gap" | b"justify-content" | b"flex-direction" => return Looks::GAPS,
             b"font-weight" => {

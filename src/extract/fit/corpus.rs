@@ -40,7 +40,9 @@ pub(super) fn read(folder: &Path) -> io::Result<Vec<(Labelled, Tree)>> {
     let page = |labelled: serde_json::Result<Labelled>| {
         let (labelled, mut parser) = (labelled?, Parser::new(Some("text/html; charset=utf-8")));
         parser.push(&unzip(&folder.join(format!("html/{}.html.gz", labelled.id)))?);
-        Ok((labelled, parser.finish()))
+        let mut tree = parser.finish();
+        crate::extract::screen(&mut tree, None, |_| false);
+        Ok((labelled, tree))
     };
     serde_json::Deserializer::from_slice(&unzip(&folder.join("labels.jsonl.gz"))?).into_iter().map(page).collect()
 }

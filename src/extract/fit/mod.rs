@@ -63,7 +63,9 @@ pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
 
 impl<'a> Example<'a> {
     fn new((labelled, tree): &'a (Labelled, Tree), emphasis: f32) -> Option<Self> {
-        let survey = Survey::new(tree, &Extractor::default().start(tree).visible(Effort::Normal, false)?);
+        let mut mask = Extractor::default().start(tree).visible(Effort::Normal)?;
+        super::masking::drop_pop_ups(tree.root(), &mut mask);
+        let survey = Survey::new(tree, &mask);
         let mut labels = labelled.label(&survey);
         labels.iter_mut().for_each(|label| label.weight *= emphasis);
         Some(Self { fold: labelled.fold, overview: Overview::new(&survey), labels, survey })

@@ -15,7 +15,7 @@ use std::cell::LazyCell;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::dom::Tree;
+use crate::dom::{Tree, is_invisible, is_smuggled, plain_line};
 use crate::markdown::Base;
 use byline::Byline;
 use json_ld::JsonLd;
@@ -54,7 +54,9 @@ impl Metadata {
         let linked =
             |field: Field| JsonLd::may_give(&tags.scripts, field.name()).then(|| json_ld.field(field.name()))?;
         let declared = |field: Field| tags.all(field).next().map(str::to_owned).or_else(|| linked(field));
-        let address = |field: Field| base.resolve(&declared(field)?).filter(|url| url.len() <= MAX_FIELD_BYTES);
+        let address = |field: Field| {
+            base.resolve(&declared(field)?).map(encode_invisible).filter(|url| url.len() <= MAX_FIELD_BYTES)
+        };
 
         let url = address(Field::Url);
         let language = declared(Field::Language).map(|it| one_line(&it).replace('_', "-"));
@@ -101,12 +103,22 @@ impl Serialize for Metadata {
     }
 }
 
+/// A field's value. Every escape in it must have been undone, or one could still spell an invisible character.
 fn one_line(value: &str) -> String {
-    let mut line = String::with_capacity(value.len().min(MAX_FIELD_BYTES));
-    for word in value[..value.floor_char_boundary(MAX_FIELD_BYTES)].split_whitespace() {
-        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    plain_line(&value[..value.floor_char_boundary(MAX_FIELD_BYTES)])
+}
+
+/// An address must stay what it is, so it keeps such characters, but as escapes.
+fn encode_invisible(url: String) -> String {
+    let mut encoded = String::with_capacity(url.len());
+    for character in url.chars() {
+        if is_smuggled(character) || is_invisible(character) {
+            encoded.extend(character.encode_utf8(&mut [0; 4]).bytes().map(percent_encoding::percent_encode_byte));
+        } else {
+            encoded.push(character);
+        }
     }
-    line
+    encoded
 }
 
 /// Whether `text` has one of these lower-case ASCII words in it, in any case.

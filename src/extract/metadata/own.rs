@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell};
 
 use super::mentions;
 use crate::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
-use crate::extract::hidden::is_hidden;
 use crate::meter::Meter;
 
 /// Words in the names of what stands beside a page's subject.
@@ -76,23 +75,20 @@ impl<'a> Own<'a> {
     /// cut short may have missed it.
     pub(super) fn permits(&self, node: Element<'_>) -> bool {
         let mask = self.mask.get_or_init(|| self.apart(self.removals.permitted));
-        self.may_go_on() && mask.as_ref().is_none_or(|mask| mask.get(node.id) != Shown::No) && !self.is_struck(node)
+        let is_left_out = mask.as_ref().map_or(node.tree.is_withheld(node.id), |mask| mask.get(node.id) == Shown::No);
+        self.may_go_on() && !is_left_out && !self.is_struck(node)
     }
 
     fn is_struck(&self, node: Element<'_>) -> bool {
-        node.has(Key::Ignore) || (node.tag() != Tag::Text && (self.removals.by_rule)(node)) || !self.may_go_on()
+        (node.tag() != Tag::Text && (self.removals.by_rule)(node)) || !self.may_go_on()
     }
 
     /// Whether a visitor sees the element, and the operator lets an agent see it.
     pub(super) fn shows(&self, element: Element<'_>) -> bool {
-        // Scripts reveal a hidden wrapper of the whole page.
-        let is_page = |it: Element<'_>| 2 * (it.end() - it.id) > it.tree.len() && it.tree.has(Tag::H1);
         // A forum that is drawn by scripts has the whole thread in `noscript`.
         let is_unseen =
             |it: Element<'_>| it.tag().is_unseen() && (it.tag() != Tag::Noscript || it.first(Tag::H1).is_none());
-        let conceals = |it: Element<'_>| {
-            (it != element && (is_unseen(it) || self.is_struck(it))) || (is_hidden(it) && !is_page(it))
-        };
+        let conceals = |it: Element<'_>| (it != element && (is_unseen(it) || self.is_struck(it))) || it.seems_hidden();
         self.permits(element) && !element.ancestors().chain([element]).any(conceals) && self.may_go_on()
     }
 
@@ -117,7 +113,8 @@ impl<'a> Own<'a> {
             let inner = tree.element(id);
             let tag = inner.tag();
             let is_skipped = !self.permits(inner)
-                || (tag != Tag::Text && (tag.is_unseen() || matches!(tag, Tag::Svg | Tag::Button) || is_hidden(inner)));
+                || (tag != Tag::Text
+                    && (tag.is_unseen() || matches!(tag, Tag::Svg | Tag::Button) || inner.seems_hidden()));
             if !is_skipped && (matches!(tag, Tag::Text | Tag::Br) || tag.is_block()) {
                 let text = if tag == Tag::Text { tree.text(id) } else { " " };
                 bytes += text.trim_ascii().len();

@@ -1,6 +1,7 @@
 //! Backslashes, only where the context needs one: each costs the reader a token.
 
 use super::white_space;
+use crate::dom::without_smuggled;
 use crate::scan::find;
 
 /// The first byte from `from` on that can be inline syntax.
@@ -166,9 +167,11 @@ fn is_balanced(bytes: &[u8]) -> bool {
     bytes.iter().try_fold(0, step) == Some(0)
 }
 
-/// Appends `text` on one line, safe beside any other Markdown.
+/// Appends `text` on one line, safe beside any other Markdown. It may have been decoded from an address or from JSON,
+/// and so have characters that the tree is rid of.
 pub(crate) fn escape_anywhere(text: &str, out: &mut String) {
-    let text = &white_space::one_line(text);
+    let text = without_smuggled(text);
+    let text = &white_space::one_line(&text);
     let hazards = Hazards { paired: [true; 4], email: text.contains('@'), references: true, ..Hazards::default() };
     let markup_after = find_special(text.as_bytes(), text.len().saturating_sub(1)).is_some();
     Segment { text, markup_before: true, markup_after, starts_line: true, in_link: true }.write(&hazards, out);

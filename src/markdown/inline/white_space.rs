@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::dom::is_invisible;
 use crate::scan::Block;
 
 /// How many of a block's first bytes are surely words with single spaces before them.
@@ -11,11 +12,6 @@ fn plain_length(block: Block) -> usize {
     let suspects = block.within(0, b' ') | block.within(0xe1, 0xe3) | block.any_of(b"\x7f\xc2\xef");
     let words = (!suspects).bits();
     (words | block.any_of(b" ").bits() & words >> 1).trailing_ones() as usize
-}
-
-/// Control codes, the soft hyphen, the zero-width space and the byte order mark.
-fn is_invisible(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{ad}' | '\u{200b}' | '\u{feff}')
 }
 
 fn is_skipped(character: char) -> bool {
