@@ -1,4 +1,4 @@
-# Envoy 1.36 or later with markgate in hold mode: 127.0.0.1:10000 in front of a site on 127.0.0.1:3000.
+# Envoy 1.36 or later with markgate: 127.0.0.1:10000 in front of a site on 127.0.0.1:3000.
 #
 #   make module && envoy -c envoy/envoy.yaml
 #
@@ -67,9 +67,6 @@ static_resources:
                   virtual_hosts:
                     - name: site
                       domains: ["*"]
-                      # Hold mode, setting 1 of 2. Despite its name, it bounds the body that the filter writes while
-                      # headers are held; past it the client gets a 500. Keep it at three times max_html_bytes or more.
-                      request_body_buffer_limit: 16777216
                       routes:
                         - match: { prefix: / }
                           # The default timeout would cut downloads and event streams after 15 s.
@@ -81,8 +78,8 @@ static_resources:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm
                       config:
                         name: markgate
-                        # Hold mode, setting 2 of 2. It lets the response headers wait for the body, so
-                        # that they can carry the token count. Without it, hold mode hangs the request.
+                        # Lets the response headers wait for the body, so that they can carry the token count.
+                        # Without it, the filter streams, and the count is in the Markdown's front matter.
                         allow_on_headers_stop_iteration: true
                         # Should the module ever trap, the next request gets a new one. Requests during the back-off
                         # get a 503, browsers' included, so it is far below the default of a second.
@@ -91,7 +88,7 @@ static_resources:
                         configuration:
                           "@type": type.googleapis.com/google.protobuf.StringValue
                           value: |
-                            {"mode": "hold"}
+                            {}
                         vm_config:
                           runtime: envoy.wasm.runtime.v8
                           code:

@@ -1,24 +1,26 @@
-# The same as istio.yaml, with the resource that supersedes WasmPlugin. Set the image and the host, then:
+# The same as istio.yaml, with the resource that supersedes WasmPlugin. Set the namespace, the label, the image and
+# the host, then:
 #
 #   kubectl apply -f envoy/istio-traffic-extension.yaml
 apiVersion: extensions.istio.io/v1alpha1
 kind: TrafficExtension
 metadata:
   name: markgate
-  namespace: istio-system
+  namespace: docs
 spec:
   selector:
     matchLabels:
-      istio: ingressgateway
-  # Before Istio's authentication and authorization filters, bar CUSTOM ones.
-  phase: AUTHN
+      app: docs
+  # Requests that the pods make themselves do not pass the module.
+  match:
+    - mode: SERVER
   wasm:
     # The Dockerfile's `plugin` target.
-    url: oci://registry.example.com/markgate:0.2.0
+    url: oci://registry.example.com/markgate:0.3.0
     # A module that traps is replaced. FAIL_OPEN would leave conversion off, and could let HTML out as text/markdown.
     failStrategy: FAIL_RELOAD
     pluginConfig:
-      # Hold mode needs a flag that this resource does not have, and hangs without it: see istio-hold.yaml.
+      # Hold mode needs a flag that this resource does not have: see istio-hold.yaml.
       mode: stream
       enabled: false
       sites:

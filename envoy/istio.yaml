@@ -1,23 +1,25 @@
-# markgate on an Istio ingress gateway in stream mode, turned on for one host. Set the image and the host, then:
+# markgate in the Istio sidecar of one site's pods, in stream mode. This resource cannot be limited to some of a
+# gateway's hosts, so for a gateway use istio-hold.yaml. Set the namespace, the label, the image and the host, then:
 #
 #   kubectl apply -f envoy/istio.yaml
 apiVersion: extensions.istio.io/v1alpha1
 kind: WasmPlugin
 metadata:
   name: markgate
-  namespace: istio-system
+  namespace: docs
 spec:
   selector:
     matchLabels:
-      istio: ingressgateway
+      app: docs
+  # Requests that the pods make themselves do not pass the module.
+  match:
+    - mode: SERVER
   # The Dockerfile's `plugin` target.
-  url: oci://registry.example.com/markgate:0.2.0
-  # Before Istio's authentication and authorization filters, bar CUSTOM ones.
-  phase: AUTHN
+  url: oci://registry.example.com/markgate:0.3.0
   # A module that traps is replaced. FAIL_OPEN would leave conversion off, and could let HTML out as text/markdown.
   failStrategy: FAIL_RELOAD
   pluginConfig:
-    # Hold mode needs a flag that this resource does not have, and hangs without it: see istio-hold.yaml.
+    # Hold mode needs a flag that this resource does not have: see istio-hold.yaml.
     mode: stream
     enabled: false
     sites:

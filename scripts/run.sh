@@ -25,7 +25,7 @@ shipped() {
 with_plugin() {
   local line
   while IFS= read -r line; do
-    if [[ -n $plugin && $line == *'{"mode": "hold"}' ]]; then
+    if [[ -n $plugin && $line =~ ^\ +\{\}$ ]]; then
       # The first line sets the block's indentation, and YAML takes no byte order mark there.
       tr '\r' '\n' <"$plugin" | LC_ALL=C sed -e $'1s/^\xef\xbb\xbf//' -e "s/^[[:blank:]]*/${line%%\{*}/"
       echo

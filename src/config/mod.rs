@@ -55,9 +55,9 @@ impl ConfigError {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
     /// Headers leave at once, so none can depend on the body. Works on any host.
-    #[default]
     Stream,
-    /// Headers wait for the body.
+    /// Headers wait for the body. Where the host does not allow that, the filter streams.
+    #[default]
     Hold,
     /// The filter fetches the page and answers the request itself, on a host that cannot hold headers.
     Fetch,
@@ -177,7 +177,6 @@ impl Config {
         self.sites.scoped.is_empty().then_some(&self.sites.default)
     }
 
-    #[cfg(any(feature = "cli", target_arch = "wasm32"))]
     pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
         self.sites.all()
     }

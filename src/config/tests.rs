@@ -10,7 +10,7 @@ fn empty_text_means_the_defaults() {
     for json in ["", " \r\n", "{}", "\u{feff}"] {
         let config = config(json);
         let site = config.site("example.com", "/");
-        assert_eq!((config.mode, site.max_html_bytes, site.min_content_tokens), (Mode::Stream, 5_242_880, 30));
+        assert_eq!((config.mode, site.max_html_bytes, site.min_content_tokens), (Mode::Hold, 5_242_880, 30));
         assert_eq!(site.statuses, [200]);
     }
 }
@@ -144,7 +144,7 @@ fn the_fingerprint_follows_the_settings_and_not_their_layout() {
     let fingerprint = |json| config(json).site("", "/").fingerprint;
     assert_eq!(fingerprint(r#"{"md_suffix":true}"#), fingerprint("{\r\n \"md_suffix\": true }"));
     assert_ne!(fingerprint("{}"), fingerprint(r#"{"convert": {"links": false}}"#));
-    assert_ne!(fingerprint("{}"), fingerprint(r#"{"mode": "hold"}"#));
+    assert_ne!(fingerprint("{}"), fingerprint(r#"{"mode": "stream"}"#));
 }
 
 #[test]

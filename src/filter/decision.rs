@@ -52,6 +52,8 @@ pub(super) struct Call {
     pub(super) target: String,
     pub(super) headers: HeaderList,
     pub(super) timeout_ms: u32,
+    /// The proxy adds the client's address, as `X-Forwarded-For`.
+    pub(super) names_client: bool,
 }
 
 /// The response to a [`Call`].

@@ -7,6 +7,7 @@ mod fetch;
 mod guard;
 mod render;
 
+use std::cell::Cell;
 use std::mem;
 use std::time::Duration;
 
@@ -24,14 +25,44 @@ use crate::{Quality, Source};
 /// What all the exchanges under one configuration share.
 pub(super) struct Worker {
     pub(super) config: Config,
+    /// The configured one, until the proxy turns out not to allow it.
+    mode: Cell<Mode>,
+    /// Some site has a renderer.
+    renders: bool,
     pool: Pool,
     fetches: Slots,
 }
 
 impl Worker {
     pub(super) fn new(config: Config, pool: Pool) -> Self {
-        Self { config, pool, fetches: Slots::new(fetch::MAX_FETCHES) }
+        let renders = config.sites().any(|site| site.render.is_some());
+        Self { mode: Cell::new(config.mode), renders, config, pool, fetches: Slots::new(fetch::MAX_FETCHES) }
     }
+
+    pub(super) fn set_mode(&self, mode: Mode) {
+        self.mode.set(mode);
+    }
+}
+
+/// What must be noted while the request is at hand.
+#[derive(Default)]
+pub(super) struct Arrival {
+    time: Duration,
+    /// The page's address as the client spelled it, if it may be rendered.
+    render_url: Option<Vec<u8>>,
+}
+
+impl Arrival {
+    fn elapsed(&self, clock: Clock) -> Duration {
+        clock().saturating_sub(self.time)
+    }
+}
+
+/// How the headers of a response come.
+struct Head {
+    mode: Mode,
+    /// No body follows them.
+    is_all: bool,
 }
 
 #[derive(Default)]
@@ -44,9 +75,9 @@ pub(super) enum Exchange {
     /// Waiting for the response to a request for Markdown, on a site where the filter is off.
     Disabled(Subject),
     /// Waiting for the response to a request for Markdown.
-    Asking { request: Box<MarkdownRequest>, started: Duration },
+    Asking { request: Box<MarkdownRequest>, arrival: Arrival },
     /// Taking in the body.
-    Reading { transfer: Box<Transfer>, started: Duration },
+    Reading { transfer: Box<Transfer>, arrival: Arrival },
     /// Waiting for the origin's first chunk, to put this error in its place.
     Refusing(Vec<u8>),
     /// The client has all that it will get, and the rest of the origin's body is dropped.
@@ -65,6 +96,8 @@ pub(super) enum Exchange {
 
 impl Exchange {
     pub(super) fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
+        // Read first, since a request for an index loses such headers.
+        let is_from_renderer = worker.renders && headers.get(render::BROWSER_MARK).is_some();
         *self = match http::negotiate(&worker.config, headers) {
             Negotiation::Ignored => Self::Passing,
             Negotiation::Disabled(site) => Self::Disabled(Subject::from(&*site)),
@@ -74,14 +107,17 @@ impl Exchange {
             }
             Negotiation::Html(request) => Self::Browsing(request),
             Negotiation::Markdown(mut request) => {
-                match worker.config.mode {
+                let arrival = match worker.mode.get() {
                     Mode::Fetch => return self.fetch(worker, request, headers, clock),
-                    Mode::Hold => request.require_body(headers),
-                    Mode::Stream => {}
-                }
-                // Only held headers can say how long the request took, and asking for the time has a cost.
-                let started = if worker.config.mode.holds_headers() { clock() } else { Duration::ZERO };
-                Self::Asking { request, started }
+                    Mode::Hold => {
+                        request.require_body(headers);
+                        let may_render = request.may_render && !is_from_renderer;
+                        Arrival { time: clock(), render_url: may_render.then(|| render::url_of(headers)).flatten() }
+                    }
+                    // Only held headers can say how long the request took, and asking for the time has a cost.
+                    Mode::Stream => Arrival::default(),
+                };
+                Self::Asking { request, arrival }
             }
         };
         Action::Forward.into()
@@ -103,13 +139,22 @@ impl Exchange {
                 Skip::Disabled.mark(headers);
                 return self.conclude(Self::Passing, Action::Forward, subject, Ending::Skipped(Skip::Disabled));
             }
-            Self::Asking { request, started } => return self.begin(worker, request, started, headers, end, clock),
+            Self::Asking { request, arrival } => {
+                let head = Head { mode: worker.mode.get(), is_all: end };
+                return self.begin(worker, request, arrival, headers, head, clock);
+            }
             Self::Declined { request, reason } => return self.explain(*request, reason, headers),
             Self::Guarding(terms) => *self = Self::guard_response(terms, &worker.pool, headers),
             // Otherwise these headers are the proxy's own reply, which replaces the origin's.
             _ => {}
         }
         Action::Forward.into()
+    }
+
+    /// Streams a response whose headers were to be held, and none of whose body has come.
+    pub(super) fn release(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
+        let Self::Reading { transfer, arrival } = mem::take(self) else { return Action::Forward.into() };
+        self.begin(worker, transfer.request, arrival, headers, Head { mode: Mode::Stream, is_all: false }, clock)
     }
 
     /// `read` copies the chunk out of the proxy, and is called only if its bytes are needed.
@@ -124,6 +169,7 @@ impl Exchange {
         let transfer = match self {
             Self::Reading { transfer, .. } => transfer,
             Self::Draining => return Action::Replace(Vec::new()).into(),
+            Self::Rendering(_) => return Action::Hold.into(),
             Self::Refusing(body) => {
                 let body = mem::take(body);
                 *self = Self::Draining;
@@ -138,8 +184,8 @@ impl Exchange {
         };
         let Some(chunk) = read() else { return self.fail(Fault::UnreadableChunk) };
         let cut = transfer.push(chunk, clock).err();
-        // Trailers, and nginx, leave the last chunk unmarked, and after it stream mode can write nothing.
-        let is_last = end || (transfer.mode == Mode::Stream && transfer.is_complete() == Some(true));
+        // Trailers, and nginx, leave the last chunk unmarked, and after it there is no chunk to write to.
+        let is_last = end || transfer.is_complete() == Some(true);
         match transfer.mode {
             _ if is_last || cut.is_some() => self.finish(cut, headers, clock),
             Mode::Hold | Mode::Fetch => Action::Hold.into(),
@@ -156,12 +202,13 @@ impl Exchange {
         let decision = match self {
             Self::Reading { transfer, .. } if transfer.mode == Mode::Stream => self.fail(Fault::UnannouncedTrailers),
             // With no chunk before the trailers, the proxy has no body to write to.
-            Self::Reading { transfer, started } if transfer.is_empty() => {
-                let ending = label_empty(&transfer.request, &transfer.body, clock().saturating_sub(*started), headers);
+            Self::Reading { transfer, arrival } if transfer.is_empty() => {
+                let ending = label_empty(&transfer.request, &transfer.body, arrival.elapsed(clock), headers);
                 let subject = Subject::from(&*transfer.request);
                 self.conclude(Self::Draining, Action::Forward, subject, ending)
             }
             Self::Reading { .. } => self.finish(None, headers, clock),
+            Self::Rendering(_) => Action::Hold.into(),
             _ => Action::Forward.into(),
         };
         if matches!(self, Self::Draining | Self::Rendering(_)) {
@@ -193,12 +240,11 @@ impl Exchange {
         &mut self,
         worker: &Worker,
         request: Box<MarkdownRequest>,
-        started: Duration,
+        arrival: Arrival,
         headers: &mut impl Headers,
-        end: bool,
+        Head { mode, is_all }: Head,
         clock: Clock,
     ) -> Decision {
-        let mode = worker.config.mode;
         headers.expect_many_reads();
         let body = match request.judge(headers) {
             // The origin has the page, and did not itself answer the question whether it has.
@@ -216,7 +262,7 @@ impl Exchange {
             }
         };
         if mode == Mode::Stream && request.passes_verbatim(&body) {
-            request.label_markdown(&body, headers);
+            request.label_unread(&body, headers);
             return self.forward(*request, Action::Forward, Ending::Relabelled(body.format));
         }
         let lease = match Transfer::admit(&request, &body, &worker.pool) {
@@ -233,11 +279,12 @@ impl Exchange {
             }
         };
         // No body callback follows such headers, so holding them would hang the request.
-        if end || request.method == Method::Head || body.length == Some(0) {
+        let has_no_body = is_all || request.method == Method::Head || body.length == Some(0);
+        if has_no_body || (mode == Mode::Stream && request.method == Method::HeadAsGet) {
             let ending = if mode.holds_headers() {
-                label_empty(&request, &body, clock().saturating_sub(started), headers)
+                label_empty(&request, &body, arrival.elapsed(clock), headers)
             } else {
-                request.label_markdown(&body, headers);
+                request.label_unread(&body, headers);
                 Ending::Relabelled(body.format)
             };
             return self.forward(*request, Action::Forward, ending);
@@ -245,16 +292,16 @@ impl Exchange {
         let action = match mode {
             Mode::Hold | Mode::Fetch => Action::Hold,
             Mode::Stream => {
-                request.label_markdown(&body, headers);
+                request.label_unread(&body, headers);
                 Action::Forward
             }
         };
-        *self = Self::Reading { transfer: Box::new(Transfer::new(request, body, mode, lease)), started };
+        *self = Self::Reading { transfer: Box::new(Transfer::new(request, body, mode, lease)), arrival };
         action.into()
     }
 
     fn finish(&mut self, cut: Option<Skip>, headers: &mut impl Headers, clock: Clock) -> Decision {
-        let Self::Reading { mut transfer, started } = mem::take(self) else { return Action::Forward.into() };
+        let Self::Reading { mut transfer, arrival } = mem::take(self) else { return Action::Forward.into() };
         if cut.is_none() && transfer.is_complete() == Some(false) {
             return self.reset(&*transfer.request, Fault::ShortBody);
         }
@@ -272,10 +319,10 @@ impl Exchange {
             );
         }
         match finished {
-            Ok(thin) if transfer.request.may_render && thin.markdown.source() == Source::Fallback => {
-                self.render(transfer, thin, started, headers, clock)
+            Ok(thin) if transfer.mode == Mode::Hold && thin.markdown.source() == Source::Fallback => {
+                self.render(transfer, thin, arrival, headers, clock)
             }
-            Ok(converted) => self.deliver(*transfer, converted, started, headers, clock),
+            Ok(converted) => self.deliver(*transfer, converted, arrival, headers, clock),
             Err(reason) if transfer.mode.holds_headers() => {
                 let body = if transfer.request.method == Method::Get { transfer.original() } else { Vec::new() };
                 self.skip(*transfer.request, reason, headers, Action::Replace(body))
@@ -288,7 +335,7 @@ impl Exchange {
         &mut self,
         mut transfer: Transfer,
         converted: Converted,
-        started: Duration,
+        arrival: Arrival,
         headers: &mut impl Headers,
         clock: Clock,
     ) -> Decision {
@@ -298,7 +345,7 @@ impl Exchange {
             Ok(pipeline::Answer { body: bytes, figures }) => {
                 if mode.holds_headers() {
                     request.label_markdown(&body, headers);
-                    request.label_figures(&figures, clock().saturating_sub(started), headers);
+                    request.label_figures(&figures, arrival.elapsed(clock), headers);
                 }
                 (bytes, Ending::Converted(figures))
             }

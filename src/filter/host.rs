@@ -1,12 +1,15 @@
 //! The only code that speaks proxy-wasm. The SDK routes the proxy's events to a [`Root`] for each configuration and a
 //! [`Stream`] for each request.
 //!
-//! The SDK's dispatcher stays borrowed throughout an event. That is safe because both proxies put off a reply, a
-//! resumption or a reset until the event has returned.
+//! Events reach the SDK through the [`gate`], one at a time.
 
 mod abandoned;
+mod alarm;
+mod gate;
 mod headers;
+mod hold;
 mod nginx;
+mod plugin;
 mod refusable;
 mod stream;
 mod telemetry;
@@ -22,7 +25,8 @@ use proxy_wasm::types::{BufferType, ContextType, LogLevel};
 use super::exchange::Worker;
 use super::memory::{MAX_IN_FLIGHT_BYTES, Pool};
 use crate::config::Config;
-use stream::{Plugin, Stream};
+use plugin::Plugin;
+use stream::Stream;
 
 thread_local! {
     /// Several configurations can share one instance of the module, and so its memory.
@@ -65,6 +69,18 @@ impl RootContext for Root {
         info!("markgate: ready in {} ms", now().saturating_sub(started).as_millis());
         self.plugin = Some(Rc::new(Plugin::new(Worker::new(config, POOL.with(Pool::clone)))));
         true
+    }
+
+    fn on_tick(&mut self) {
+        if let Some(plugin) = &self.plugin {
+            plugin.alarm.on_tick();
+        }
+    }
+
+    fn on_queue_ready(&mut self, queue: u32) {
+        if let Some(plugin) = &self.plugin {
+            plugin.alarm.on_queue_ready(queue);
+        }
     }
 
     fn get_type(&self) -> Option<ContextType> {

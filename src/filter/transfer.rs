@@ -105,7 +105,7 @@ impl Transfer {
         Ok(converted)
     }
 
-    /// Converts the page as a browser built it. `None` if that is no gain, or there is no room for it.
+    /// Converts the page as a browser built it. `None` if there is no room for it.
     pub(super) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
         self.timed(clock, |transfer| {
             let MarkdownRequest { site, url, .. } = &*transfer.request;
@@ -113,7 +113,7 @@ impl Transfer {
                 Input::rendered(url.as_ref(), &transfer.request.wants()).start(&site.converter, html.len());
             reading.push(html);
             transfer.reserve_to_finish(&reading).ok()?;
-            reading.finish().markdown.into_rendered()
+            Some(reading.finish().markdown)
         })
     }
 

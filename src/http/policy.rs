@@ -126,6 +126,15 @@ impl MarkdownRequest {
         }
     }
 
+    /// For headers that leave before the body is read. A part or an index may yet turn out to be an error, which
+    /// no cache must keep or revalidate.
+    pub(crate) fn label_unread(&self, body: &Body, response: &mut impl Headers) {
+        self.label_markdown(body, response);
+        if self.ask.budget.is_some() || self.index.is_some() {
+            forbid_storing(response);
+        }
+    }
+
     /// Adds the rest, after `label_markdown`. `elapsed` runs from the start of the request.
     pub(crate) fn label_figures(&self, figures: &Figures, elapsed: Duration, response: &mut impl Headers) {
         set_number(response, "content-length", figures.bytes_out);
@@ -149,13 +158,10 @@ impl MarkdownRequest {
     /// Turns the origin's headers into those of an error. `length` is that of the body, if one can be sent.
     pub(crate) fn label_refusal(&self, refusal: &Refusal, length: usize, response: &mut impl Headers) {
         self.label_variant(response);
-        for name in FOR_SHARED_CACHES.into_iter().chain(["etag"]) {
-            response.remove(name);
-        }
+        forbid_storing(response);
         set_number(response, ":status", refusal.status);
         set_number(response, "content-length", length);
         response.set("content-type", b"text/plain");
-        response.set("cache-control", b"no-store");
     }
 
     fn label_part(&self, whole: Whole, response: &mut impl Headers) {
@@ -248,6 +254,13 @@ fn drop_links(relation: &str, response: &mut impl Headers) {
         response.remove("link");
         others.into_iter().for_each(|other| response.add("link", other));
     }
+}
+
+fn forbid_storing(response: &mut impl Headers) {
+    for name in FOR_SHARED_CACHES.into_iter().chain(["etag"]) {
+        response.remove(name);
+    }
+    response.set("cache-control", b"no-store");
 }
 
 fn keep_private(response: &mut impl Headers) {

@@ -93,6 +93,11 @@ fn each_part_has_a_validator_of_its_own(proxy: &Proxy) {
     ];
     for (owner, request) in requests.iter().enumerate() {
         let first = proxy.send(request);
+        if owner > 0 && !proxy.holds_headers() {
+            // These headers left before it was known that there is such a part.
+            assert_eq!([first.header("cache-control"), first.header("etag")], [Some("no-store"), None]);
+            continue;
+        }
         for (index, other) in requests.iter().enumerate() {
             let response = proxy.send(&other.clone().header("if-none-match", first.header("etag").unwrap()));
             assert_eq!(response.status, if index == owner { 304 } else { 200 }, "{owner} sent to {index}");

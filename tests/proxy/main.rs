@@ -32,10 +32,12 @@ macro_rules! on_every_proxy {
 
 mod bodies;
 mod budget;
+mod buffers;
 mod caching;
 mod corpus;
 mod crawl;
 mod faults;
+mod gateway;
 mod generated_sites;
 mod guarded;
 mod harness;

@@ -2,59 +2,68 @@
 
 use serde_json::{Value, json};
 
+use crate::gateway::{CONNECTION_MANAGER, Gateway, LISTENER, filters, read, with_module};
 use crate::harness::{Reply, Request};
-use crate::pages::{article, field, reference_tokens, split_front_matter};
-use crate::rollout::{CONNECTION_MANAGER, Gateway, LISTENER, filters, read, with_module};
+use crate::pages::{DEMO, article, field, reference_tokens, split_front_matter};
 
-/// What a manifest makes of Envoy's wasm filter, and what it adds to each virtual host.
-struct Translation {
-    filter: Value,
-    host: Value,
-}
+const ISTIO_HOLD: &str = include_str!("../../envoy/istio-hold.yaml");
 
 fn specs(manifest: &str) -> Vec<Value> {
+    assert!(manifest.contains(concat!("/markgate:", env!("CARGO_PKG_VERSION"))), "{manifest}");
     manifest.split("\n---\n").map(|resource| read(resource)["spec"].take()).collect()
 }
 
-fn translation(plugin: &Value, (policy, value): (&str, &Value)) -> Translation {
+fn wasm_filter(plugin: &Value, (policy, value): (&str, &Value)) -> Value {
     let text = json!({ "@type": "type.googleapis.com/google.protobuf.StringValue", "value": plugin.to_string() });
     let config = json!({ "configuration": text, "vm_config": { "runtime": "envoy.wasm.runtime.v8" }, policy: value });
     let wasm = json!({ "@type": "type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm", "config": config });
-    Translation { filter: json!({ "name": "markgate", "typed_config": wasm }), host: json!({}) }
+    json!({ "name": "markgate", "typed_config": wasm })
 }
 
-fn istio_plugin(wasm: &Value) -> Translation {
-    translation(&wasm["pluginConfig"], ("failure_policy", &wasm["failStrategy"]))
+fn istio_plugin(spec: &Value, wasm: &Value) -> Value {
+    assert_eq!(spec["selector"]["matchLabels"], json!({ "app": "docs" }), "only the site's own pods may run it");
+    wasm_filter(&wasm["pluginConfig"], ("failure_policy", &wasm["failStrategy"]))
 }
 
-fn istio_filter(spec: &Value) -> Translation {
-    let patches = spec["configPatches"].as_array().unwrap();
-    let value = |kind: &str| patches.iter().find(|patch| patch["applyTo"] == kind).unwrap()["patch"]["value"].clone();
-    assert_eq!(value("HTTP_FILTER")["name"], value("EXTENSION_CONFIG")["name"]);
-    Translation { filter: value("EXTENSION_CONFIG"), host: value("VIRTUAL_HOST") }
+fn istio_patch(kind: &str) -> Value {
+    let spec = &specs(ISTIO_HOLD)[0];
+    spec["configPatches"].as_array().unwrap().iter().find(|patch| patch["applyTo"] == kind).unwrap().clone()
 }
 
-fn envoy_gateway(specs: &[Value]) -> Translation {
+/// Checks that either name of the listener gives the same filter.
+fn envoy_gateway(specs: &[Value]) -> Value {
+    assert_eq!(specs[0]["targetRefs"][0]["kind"], "HTTPRoute");
     let wasm = &specs[0]["wasm"][0];
-    let mut result = translation(&wasm["config"], ("fail_open", &wasm["failOpen"]));
-    for patch in specs[1]["jsonPatches"].as_array().unwrap() {
-        let is_listener = patch["type"].as_str().unwrap().ends_with(".Listener");
-        let target = if is_listener { &mut result.filter } else { &mut result.host };
-        let (parent, key) = patch["operation"]["path"].as_str().unwrap().rsplit_once('/').unwrap();
-        target.pointer_mut(parent).unwrap()[key] = patch["operation"]["value"].clone();
-    }
-    result
+    let [by_name, by_port] = ["default/eg/http", "tcp-80"].map(|listener| {
+        let mut filter = wasm_filter(&wasm["config"], ("fail_open", &wasm["failOpen"]));
+        let patches = specs[1..].iter().flat_map(|spec| spec["jsonPatches"].as_array().unwrap());
+        for patch in patches.filter(|patch| patch["name"] == listener) {
+            let (parent, key) = patch["operation"]["path"].as_str().unwrap().rsplit_once('/').unwrap();
+            filter.pointer_mut(parent).unwrap()[key] = patch["operation"]["value"].clone();
+        }
+        filter
+    });
+    assert_eq!(by_name, by_port);
+    by_name
+}
+
+fn virtual_host(domain: &str, mut host: Value) -> Value {
+    host["name"] = json!(domain);
+    host["domains"] = json!([domain]);
+    host["routes"] = json!([{ "match": { "prefix": "/" }, "route": { "cluster": "origin", "timeout": "0s" } }]);
+    host
 }
 
 /// One Envoy runs them all, since it compiles the module once. As in Envoy Gateway, a virtual host enables its filter.
 /// The buffer and the window are Envoy Gateway's, which are smaller than Istio's.
 #[test]
 fn each_converts_one_host_over_both_protocols() {
+    let plugin = &specs(include_str!("../../envoy/istio.yaml"))[0];
     let extension = &specs(include_str!("../../envoy/istio-traffic-extension.yaml"))[0];
     let manifests = [
-        ("stream", istio_plugin(&specs(include_str!("../../envoy/istio.yaml"))[0])),
-        ("stream", istio_plugin(&extension["wasm"])),
-        ("hold", istio_filter(&specs(include_str!("../../envoy/istio-hold.yaml"))[0])),
+        ("stream", istio_plugin(plugin, plugin)),
+        ("stream", istio_plugin(extension, &extension["wasm"])),
+        ("hold", istio_patch("EXTENSION_CONFIG")["patch"]["value"].clone()),
         ("stream", envoy_gateway(&specs(include_str!("../../envoy/envoy-gateway.yaml")))),
         ("hold", envoy_gateway(&specs(include_str!("../../envoy/envoy-gateway-hold.yaml")))),
     ];
@@ -62,17 +71,16 @@ fn each_converts_one_host_over_both_protocols() {
     assert_eq!(bootstrap.pointer(LISTENER).unwrap()["per_connection_buffer_limit_bytes"], 32 << 10);
     filters(&mut bootstrap).remove(0);
     let mut hosts = Vec::new();
-    for (port, (_, Translation { filter, host })) in (1..).zip(&manifests) {
+    for (port, (_, filter)) in (1..).zip(&manifests) {
         let config = &filter["typed_config"]["config"];
         assert!(config["failure_policy"] == "FAIL_RELOAD" && config["fail_open"] != true, "{config}");
-        let (name, mut filter, mut host) = (format!("manifest{port}"), with_module(filter.clone()), host.clone());
-        (filter["name"], filter["disabled"], host["name"]) = (json!(name), json!(true), json!(name));
-        host["domains"] = json!([format!("*:{port}")]);
-        host["routes"] = json!([{ "match": { "prefix": "/" }, "route": { "cluster": "origin", "timeout": "0s" } }]);
-        host["typed_per_filter_config"] =
-            json!({ name: { "@type": "type.googleapis.com/envoy.config.route.v3.FilterConfig", "config": {} } });
+        let name = format!("manifest{port}");
+        let mut filter = with_module(filter.clone());
+        filter["name"] = json!(name);
+        filter["disabled"] = json!(true);
         filters(&mut bootstrap).insert(0, filter);
-        hosts.push(host);
+        let enabled = json!({ "@type": "type.googleapis.com/envoy.config.route.v3.FilterConfig", "config": {} });
+        hosts.push(virtual_host(&format!("*:{port}"), json!({ "typed_per_filter_config": { name: enabled } })));
     }
     let manager = bootstrap.pointer_mut(CONNECTION_MANAGER).unwrap();
     assert_eq!(manager["http2_protocol_options"]["initial_stream_window_size"], 64 << 10);
@@ -94,4 +102,30 @@ fn each_converts_one_host_over_both_protocols() {
         gateway.send(Request::browser(&sized).host(&docs)).assert_untouched(&html, None);
         gateway.send(Request::agent(&sized).host(&shop)).assert_untouched(&html, Some("disabled"));
     }
+}
+
+/// A watched file stands in for Istio's agent, which sends a filter that denies everything if it cannot pull an image.
+#[test]
+fn an_image_that_istio_cannot_pull_leaves_other_hosts_alone() {
+    let rbac = json!({ "@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC", "rules": {} });
+    let kind = "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig";
+    let name = &istio_patch("EXTENSION_CONFIG")["patch"]["value"]["name"];
+    let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
+    let resources = json!({ "resources": [{ "@type": kind, "name": name, "typed_config": rbac }] });
+    std::fs::write(&file, resources.to_string()).unwrap();
+
+    let mut bootstrap = read(include_str!("../../envoy/envoy.yaml"));
+    bootstrap["node"] = json!({ "id": "gateway", "cluster": "gateway" });
+    let mut filter = istio_patch("HTTP_FILTER")["patch"]["value"].take();
+    filter["config_discovery"]["config_source"] = json!({ "path_config_source": { "path": file.path() } });
+    filters(&mut bootstrap)[0] = filter;
+    let patch = istio_patch("VIRTUAL_HOST");
+    let converted = patch["match"]["routeConfiguration"]["vhost"]["domainName"].as_str().unwrap();
+    let hosts = [virtual_host(converted, patch["patch"]["value"].clone()), virtual_host("shop.example.com", json!({}))];
+    bootstrap.pointer_mut(CONNECTION_MANAGER).unwrap()["route_config"]["virtual_hosts"] = json!(hosts);
+    let gateway = Gateway::start(bootstrap);
+
+    let request = Request::browser(&gateway.origin.serve(Reply::html(DEMO)));
+    assert_eq!(gateway.send(request.clone().host(converted)).status, 403);
+    gateway.send(request.host("shop.example.com")).assert_untouched(DEMO, None);
 }

@@ -16,8 +16,10 @@ impl Stage {
     /// Serves a thin page, of which the renderer makes `rendered`. Gives its path, and the renderer's for it.
     fn serve(&self, shell: Reply, rendered: Reply) -> (String, String) {
         let path = self.proxy.origin.serve(shell.header("etag", "\"shell\""));
-        let route = format!("/http://app.test:3000{path}");
-        self.renderer.serve_at(&route, rendered);
+        let route = format!("/http://site.test{path}");
+        for host in ["site", "hasty", "lost", "small"] {
+            self.renderer.serve_at(&format!("/http://{host}.test{path}"), rendered.clone());
+        }
         (path, route)
     }
 }
@@ -46,20 +48,30 @@ fn labels(response: &Response) -> [Option<&str>; 2] {
 }
 
 #[test]
-fn a_thin_page_is_rendered_from_the_configured_origin() {
+fn a_thin_page_is_rendered_through_the_front_proxy() {
     for shell in [shell(), shell().chunked().in_pieces(50), shell().with_trailer()] {
         let (path, route) = STAGE.serve(shell, Reply::html(article(5000)));
-        let request = Request::agent(&format!("{path}?tab=2")).host("public.test");
+        let request = Request::agent(&format!("{path}?tab='2'"));
         for request in [request.clone().http2(), request] {
             let response = STAGE.proxy.send(&request);
             assert_eq!(labels(&response), [Some("rendered"), Some("medium")]);
-            assert!(response.text().contains("(http://public.test/tables/1)"), "{}", response.text());
+            assert!(response.text().contains("(http://site.test/tables/1)"), "{}", response.text());
             assert_eq!(response.header("etag"), None);
             let head = STAGE.proxy.send(&request.method("HEAD"));
             assert_eq!(head.header("x-markdown-tokens"), response.header("x-markdown-tokens"));
         }
-        assert_eq!(STAGE.renderer.last_request(&route).target, format!("{route}?tab=2"));
+        let call = STAGE.renderer.last_request(&route);
+        assert_eq!(call.target, format!("{route}?tab='2'"));
+        let headers = ["x-markdown-render-from", "x-forwarded-for"].map(|name| call.headers.get(name));
+        assert_eq!(headers, [Some("http://app.test:3000"), Some("127.0.0.1")]);
     }
+}
+
+#[test]
+fn a_page_that_navigates_gives_a_link() {
+    let link = Reply::html("<p><a href=/login>/login</a>").header("x-markdown-render", "link");
+    let response = STAGE.proxy.send(&Request::agent(&STAGE.serve(shell(), link).0));
+    assert!(response.markdown().contains("(http://site.test/login)"), "{}", response.text());
 }
 
 #[test]
@@ -79,9 +91,9 @@ fn any_failure_gives_the_fallback() {
 }
 
 #[test]
-fn credentials_and_full_pages_are_never_sent_for_rendering() {
+fn credentials_the_browsers_own_requests_and_full_pages_are_never_sent_for_rendering() {
     let (path, route) = STAGE.serve(shell(), Reply::html(DEMO));
-    for name in ["cookie", "authorization", "x-api-key"] {
+    for name in ["cookie", "authorization", "x-api-key", "x-markgate-browser"] {
         let response = STAGE.proxy.send(&Request::agent(&path).header(name, "secret"));
         assert_eq!(labels(&response), [Some("fallback"), Some("low")], "{name}");
     }

@@ -1,23 +1,31 @@
 //! Envoy with a whole configuration of its own: markgate among other filters and routes, and changed while it runs.
 
-use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::{fs, io};
 
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
-use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::harness::{Origin, Process, Reply, Request, Response, envoy_binary, module_path};
+use crate::gateway::{CONNECTION_MANAGER, Gateway, filters, read, with_module};
+use crate::harness::{Reply, Request};
 use crate::pages::{DEMO, article, reference_tokens};
 
-pub const CONNECTION_MANAGER: &str = "/static_resources/listeners/0/filter_chains/0/filters/0/typed_config";
-pub const LISTENER: &str = "/static_resources/listeners/0";
-const ENDPOINT: &str = "/static_resources/clusters/0/load_assignment/endpoints/0/lb_endpoints/0/endpoint";
-
-static FILTER_ORDER: LazyLock<Gateway> = LazyLock::new(|| {
-    let mut bootstrap = read(include_str!("../../envoy/filter-order.yaml"));
-    filters(&mut bootstrap)[1] = with_module(filters(&mut bootstrap)[1].clone());
+static AMONG_FILTERS: LazyLock<Gateway> = LazyLock::new(|| {
+    let mut bootstrap = read(include_str!("../../envoy/envoy.yaml"));
+    let kind = |name: &str| format!("type.googleapis.com/envoy.extensions.{name}");
+    let compressor = json!({
+        "@type": kind("filters.http.compressor.v3.Compressor"),
+        "response_direction_config": { "common_config": { "content_type": ["text/markdown"] } },
+        "compressor_library": { "name": "gzip", "typed_config": { "@type": kind("compression.gzip.compressor.v3.Gzip") } },
+    });
+    let cache = json!({
+        "@type": kind("filters.http.cache.v3.CacheConfig"),
+        "typed_config": { "@type": kind("http.cache.simple_http_cache.v3.SimpleHttpCacheConfig") },
+    });
+    let filters = filters(&mut bootstrap);
+    filters[0] = with_module(filters[0].take());
+    filters.insert(1, json!({ "name": "cache", "typed_config": cache }));
+    filters.insert(0, json!({ "name": "compressor", "typed_config": compressor }));
     let manager = bootstrap.pointer_mut(CONNECTION_MANAGER).unwrap();
     let routes = manager["route_config"]["virtual_hosts"][0]["routes"].as_array_mut().unwrap();
     for kind in ["exact", "contains"] {
@@ -32,66 +40,9 @@ static FILTER_ORDER: LazyLock<Gateway> = LazyLock::new(|| {
     Gateway::start(bootstrap)
 });
 
-pub fn read(yaml: &str) -> Value {
-    fn to_json(yaml: &Yaml) -> Value {
-        match yaml {
-            Yaml::Hash(map) => map.iter().map(|(key, value)| (key.as_str().unwrap(), to_json(value))).collect(),
-            Yaml::Array(items) => items.iter().map(to_json).collect(),
-            Yaml::String(text) => json!(text),
-            Yaml::Integer(number) => json!(number),
-            Yaml::Real(_) => json!(yaml.as_f64()),
-            Yaml::Boolean(flag) => json!(flag),
-            other => panic!("unexpected {other:?}"),
-        }
-    }
-    to_json(&YamlLoader::load_from_str(yaml).unwrap()[0])
-}
-
-pub fn filters(bootstrap: &mut Value) -> &mut Vec<Value> {
-    bootstrap.pointer_mut(CONNECTION_MANAGER).unwrap()["http_filters"].as_array_mut().unwrap()
-}
-
-pub fn with_module(mut filter: Value) -> Value {
-    filter["typed_config"]["config"]["vm_config"]["code"] = json!({ "local": { "filename": module_path() } });
-    filter
-}
-
-pub struct Gateway {
-    pub origin: Origin,
-    address: SocketAddr,
-    process: Process,
-}
-
-impl Gateway {
-    pub fn start(mut bootstrap: Value) -> Self {
-        let origin = Origin::start();
-        let loopback = |port| json!({ "socket_address": { "address": "127.0.0.1", "port_value": port } });
-        bootstrap.pointer_mut(LISTENER).unwrap()["address"] = loopback(0);
-        bootstrap.pointer_mut(ENDPOINT).unwrap()["address"] = loopback(origin.address().port());
-        bootstrap["admin"] = json!({ "address": loopback(0) });
-
-        let admin_file = tempfile::NamedTempFile::new().unwrap();
-        let process = Process::spawn(envoy_binary(), |command| {
-            command.args(["--concurrency", "1", "--disable-hot-restart", "--config-yaml"]);
-            command.arg(bootstrap.to_string()).arg("--admin-address-path").arg(admin_file.path())
-        });
-        let address = process.wait_for(|log| {
-            log.contains("starting workers").then_some(())?;
-            let admin = fs::read_to_string(&admin_file).ok()?.trim().parse().ok()?;
-            let listeners = Request::get("/listeners").open(admin)?.finish()?;
-            listeners.text().trim().strip_prefix("markgate::")?.parse().ok()
-        });
-        Self { origin, address: address.unwrap_or_else(|log| panic!("Envoy did not start:\n{log}")), process }
-    }
-
-    pub fn send(&self, request: Request) -> Response {
-        request.open(self.address).and_then(|exchange| exchange.finish()).expect("the response was cut off")
-    }
-}
-
 #[test]
 fn compressed_markdown_keeps_its_token_count() {
-    let gateway = &*FILTER_ORDER;
+    let gateway = &*AMONG_FILTERS;
     let path = gateway.origin.serve(Reply::html(article(50_000)).header("etag", "\"v1\""));
     let request = Request::agent(&path).header("accept-encoding", "gzip");
     let response = gateway.send(request.clone());
@@ -106,15 +57,15 @@ fn compressed_markdown_keeps_its_token_count() {
 
 #[test]
 fn a_large_page_passes_the_other_filters() {
-    let path = FILTER_ORDER.origin.serve(Reply::html(article(2_000_000)));
+    let path = AMONG_FILTERS.origin.serve(Reply::html(article(2_000_000)));
     for request in [Request::agent(&path), Request::agent(&path).http2()] {
-        assert!(FILTER_ORDER.send(request).markdown().ends_with("The last word.\n"));
+        assert!(AMONG_FILTERS.send(request).markdown().ends_with("The last word.\n"));
     }
 }
 
 #[test]
 fn one_cached_page_serves_browsers_and_agents_in_either_order() {
-    let gateway = &*FILTER_ORDER;
+    let gateway = &*AMONG_FILTERS;
     // Envoy takes a response's age from its Date, so this one is always fresh.
     let page =
         Reply::html(DEMO).header("cache-control", "max-age=3600").header("date", "Fri, 01 Jan 2100 00:00:00 GMT");
@@ -131,7 +82,7 @@ fn one_cached_page_serves_browsers_and_agents_in_either_order() {
 
 #[test]
 fn a_route_that_matches_on_accept_sees_the_filters_value() {
-    let gateway = &*FILTER_ORDER;
+    let gateway = &*AMONG_FILTERS;
     for (path, route) in [("/exact", None), ("/contains", Some("matched"))] {
         gateway.origin.serve_at(path, Reply::html(DEMO));
         // The cache leaves a request with credentials to the router, which adds the route's header.
@@ -156,7 +107,7 @@ fn a_watched_file_rolls_hosts_out_and_back_without_a_restart() {
     filters(&mut bootstrap)[0] = json!({ "name": "markgate", "config_discovery": discovery });
     bootstrap["node"] = json!({ "id": "gateway", "cluster": "gateway" });
     let mut publish = |sites: Value| {
-        let plugin = json!({ "mode": "hold", "enabled": false, "sites": sites });
+        let plugin = json!({ "enabled": false, "sites": sites });
         resource["typed_config"]["config"]["configuration"]["value"] = json!(plugin.to_string());
         fs::write(&draft, json!({ "resources": [resource] }).to_string()).unwrap();
         fs::rename(&draft, &watched).unwrap();
@@ -173,12 +124,12 @@ fn a_watched_file_rolls_hosts_out_and_back_without_a_restart() {
     let wait_for = |hosts| gateway.process.wait_for(|_| (["a.test", "b.test"].map(converts) == hosts).then_some(()));
     wait_for([true, false]).unwrap();
     let (reply, resume) = Reply::html(DEMO).stall_after(100);
-    let download = Request::browser(&gateway.origin.serve(reply)).open(gateway.address).unwrap();
+    let download = Request::browser(&gateway.origin.serve(reply)).open(gateway.listener("markgate")).unwrap();
 
     publish(json!([on("a.test"), on("b.test")]));
     wait_for([true, true]).unwrap();
     publish(json!([{ "host": "a.test", "enabeld": false }]));
-    gateway.process.wait_for(|log| log.contains("rejected").then_some(())).unwrap();
+    gateway.wait_for_log("rejected");
     assert!(converts("a.test") && converts("b.test"));
     publish(json!([on("a.test")]));
     wait_for([true, false]).unwrap();

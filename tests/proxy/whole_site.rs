@@ -82,6 +82,9 @@ fn llms_txt_lists_the_menus_by_links_that_need_no_headers(proxy: &Proxy) {
 
 fn an_index_has_a_validator_of_its_own(proxy: &Proxy) {
     proxy.origin.serve_at("/tagged/", Reply::html(HOME).header("etag", "\"1\""));
+    if !proxy.holds_headers() {
+        return assert_eq!(proxy.follow(&Request::agent("/tagged/llms.txt")).header("etag"), None);
+    }
     let tag = |target| proxy.follow(&Request::agent(target)).header("etag").unwrap().to_owned();
     let (of_page, of_index) = (tag("/tagged/"), tag("/tagged/llms.txt"));
     let status = |target, tag| proxy.follow(&Request::agent(target).header("if-none-match", tag)).status;
@@ -234,6 +237,11 @@ fn pages_name_the_index_and_their_date(proxy: &Proxy) {
     assert!(missing.status == 404 && missing.text().contains("[About](http://site.test/about)"), "{}", missing.text());
 }
 
+/// An index whose headers cannot wait for it might be an error, and so is never stored.
+fn caching<'a>(proxy: &Proxy, when_held: &'a str) -> Option<&'a str> {
+    Some(if proxy.holds_headers() { when_held } else { "no-store" })
+}
+
 fn an_index_is_made_without_credentials(proxy: &Proxy) {
     let reply = Reply::html(HOME).header("cache-control", "public, max-age=60").header("set-cookie", "session=new");
     proxy.origin.serve_at("/shop/", reply);
@@ -244,12 +252,12 @@ fn an_index_is_made_without_credentials(proxy: &Proxy) {
             assert_eq!(proxy.forwarded("/shop/", name), None);
             assert_eq!(
                 [index.header("cache-control"), index.header("set-cookie")],
-                [Some("private, max-age=60"), None]
+                [caching(proxy, "private, max-age=60"), None]
             );
         }
     }
     let anonymous = proxy.follow(&bare("shared.test/shop/llms.txt"));
-    assert_eq!(anonymous.header("cache-control"), Some("public, max-age=60"));
+    assert_eq!(anonymous.header("cache-control"), caching(proxy, "public, max-age=60"));
 }
 
 /// A check before markgate sees the password. What it then admits must stay with that client.
@@ -257,6 +265,6 @@ fn an_index_behind_a_password_stays_private(proxy: &Proxy) {
     proxy.origin.serve_at("/members/", Reply::html(HOME).header("cache-control", "public, max-age=60"));
     let as_reader = |target| proxy.follow(&Request::get(target).host("shared.test").header("authorization", READER));
     assert!(as_reader("/members/index.md").markdown().contains("twice a day"));
-    assert_eq!(as_reader("/members/llms.txt").header("cache-control"), Some("private, max-age=60"));
+    assert_eq!(as_reader("/members/llms.txt").header("cache-control"), caching(proxy, "private, max-age=60"));
     assert!(matches!(proxy.follow(&bare("shared.test/members/llms.txt")).status, 401 | 403));
 }

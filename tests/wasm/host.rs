@@ -8,6 +8,7 @@ use wasmtime::{Caller, Config, Engine, Linker, Memory, Module, OptLevel, Val};
 pub const OK: i32 = 0;
 pub const NOT_FOUND: i32 = 1;
 pub const BAD_ARGUMENT: i32 = 2;
+const EMPTY: i32 = 7;
 const INTERNAL_FAILURE: i32 = 10;
 const UNIMPLEMENTED: i32 = 12;
 
@@ -36,7 +37,11 @@ pub struct Stream {
     pub trailers: Pairs,
     /// The body bytes that the module can reach: the chunk at hand, after any that it left paused.
     pub buffer: Option<Vec<u8>>,
+    /// What the module paused with a watermark. It can no longer reach that.
+    pub paused: Vec<u8>,
     pub headers_sent: bool,
+    /// The module has asked for the response to go on.
+    pub is_resumed: bool,
     /// What the client has been sent.
     pub body: Vec<u8>,
     pub was_reset: bool,
@@ -62,6 +67,7 @@ impl Stream {
 
     pub fn send_what_waits(&mut self) {
         self.headers_sent = true;
+        self.body.append(&mut self.paused);
         self.body.extend(self.buffer.take().unwrap_or_default());
     }
 
@@ -79,6 +85,13 @@ pub struct Host {
     pub log: String,
     /// A call that is answered with an error.
     pub refused: Option<String>,
+    /// Events, with their arguments after the stream's id, that the host raises from inside the next write of a body.
+    pub reentries: Vec<(&'static str, Vec<i32>)>,
+    pub tick_period: usize,
+    /// How many messages the one shared queue holds.
+    pub queued: usize,
+    /// How far the clock has been moved on, in seconds.
+    pub elapsed: u64,
     pub is_nginx: bool,
     /// On nginx: `$markgate_role`.
     pub role: &'static str,
@@ -151,7 +164,10 @@ impl Call<'_> {
                 let line = self.text(text, length) + "\n";
                 self.host().log += &line;
             }
-            ("proxy_get_current_time_nanoseconds", &[time]) => self.write(time, &1_000_000_u64.to_le_bytes()),
+            ("proxy_get_current_time_nanoseconds", &[time]) => {
+                let nanoseconds = 1_000_000 + self.host().elapsed * 1_000_000_000;
+                self.write(time, &nanoseconds.to_le_bytes());
+            }
             ("proxy_get_buffer_bytes", &[kind, start, most, data, size]) => {
                 let host = self.host();
                 let buffer = match kind {
@@ -166,6 +182,7 @@ impl Call<'_> {
                 let bytes = self.read(data, size);
                 let Some(buffer) = &mut self.host().stream().buffer else { return NOT_FOUND };
                 buffer.splice(start..start + old_size, bytes);
+                self.reenter();
             }
             ("proxy_get_header_map_pairs", &[kind, data, size]) => {
                 let bytes = serialise(self.host().map(kind));
@@ -200,7 +217,20 @@ impl Call<'_> {
                 headers.push((":status".into(), status.to_string().into()));
                 self.host().stream().reply = Some((headers, self.read(body, length)));
             }
-            ("proxy_continue_stream", _) => self.host().stream().send_what_waits(),
+            ("proxy_continue_stream", _) => {
+                let stream = self.host().stream();
+                assert!(!stream.headers_sent, "a response was resumed that was not paused");
+                stream.is_resumed = true;
+                stream.send_what_waits();
+            }
+            ("proxy_set_tick_period_milliseconds", &[period]) => self.host().tick_period = period,
+            ("proxy_register_shared_queue", &[_, _, id]) => self.write(id, &1_u32.to_le_bytes()),
+            ("proxy_enqueue_shared_queue", _) => self.host().queued += 1,
+            ("proxy_dequeue_shared_queue", &[_, data, size]) => {
+                let Some(left) = self.host().queued.checked_sub(1) else { return EMPTY };
+                self.host().queued = left;
+                return self.give(Some(vec![0]), data, size);
+            }
             ("proxy_close_stream", _) => self.host().stream().was_reset = true,
             ("proxy_define_metric", &[_, name, length, id]) => {
                 let (name, next) = (self.text(name, length), self.host().metrics.len() as u32);
@@ -215,6 +245,17 @@ impl Call<'_> {
 
     pub fn host(&mut self) -> &mut Host {
         self.0.data_mut()
+    }
+
+    fn reenter(&mut self) {
+        for (event, arguments) in std::mem::take(&mut self.host().reentries) {
+            let function = self.0.get_export(event).unwrap().into_func().unwrap();
+            let values: Vec<_> = [self.host().current as i32].into_iter().chain(arguments).map(Val::I32).collect();
+            let mut results = vec![Val::I32(0); function.ty(&self.0).results().len()];
+            function.call(&mut self.0, &values, &mut results).unwrap_or_else(|trap| panic!("{event}: {trap:?}"));
+            let passes = i32::from(event == "proxy_on_done");
+            assert!(results.iter().all(|result| result.unwrap_i32() == passes), "{event}: {results:?}");
+        }
     }
 
     fn memory(&mut self) -> Memory {

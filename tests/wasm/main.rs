@@ -6,6 +6,7 @@
 
 mod bounds;
 mod growth;
+mod holding;
 mod host;
 mod memory;
 mod nginx;
@@ -16,7 +17,7 @@ mod refusals;
 
 use proxy::Proxy;
 
-const MODES: [&str; 2] = [r#"{"mode": "hold"}"#, r#"{"mode": "stream"}"#];
+const MODES: [&str; 2] = ["{}", r#"{"mode": "stream"}"#];
 const AGENT: &[(&str, &[u8])] = &[("accept", b"text/markdown")];
 const BROWSER: &[(&str, &[u8])] = &[("accept", b"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8")];
 const HTML: &[(&str, &[u8])] = &[("content-type", b"text/html")];
@@ -142,6 +143,8 @@ fn unannounced_trailers_end_a_held_page_and_reset_a_streamed_one() {
 #[test]
 fn a_page_costs_one_log_line_whatever_the_libraries_would_say() {
     let mut proxy = Proxy::start(r#"{"convert": {"rules": [{"selector": "main > p + p", "action": "remove"}]}}"#);
+    // The first page also logs the worker's mode.
+    proxy.exchange(AGENT, HTML, &page(1), 512);
     proxy.host().log.clear();
     assert_eq!(proxy.exchange(AGENT, HTML, &page(20), 512).text().matches("[tabled]").count(), 1);
     let log = &proxy.host().log;

@@ -203,7 +203,7 @@ fn stream_mode_gives_what_it_does_on_envoy() {
     let varied: Headers = &[("vary", b"Cookie"), ("vary", b"Origin")];
     for more in [varied, &[("content-length", length.as_bytes())]] {
         let response = [HTML, more].concat();
-        let expected = Proxy::start("").exchange(AGENT, &response, &html, 64);
+        let expected = Proxy::start(crate::MODES[1]).exchange(AGENT, &response, &html, 64);
         let (id, _) = proxy.nginx_request("/", AGENT);
         let streamed = proxy.nginx_response(id, &response, &html);
         assert_eq!((streamed.text(), streamed.header("vary")), (expected.text(), expected.header("vary")));
@@ -231,13 +231,20 @@ fn stream_mode_ends_every_response() {
 }
 
 #[test]
-fn a_mode_that_cannot_work_passes_traffic_and_says_why_once() {
-    let mut nginx = Proxy::nginx(r#"{"mode": "hold"}"#);
-    let mut envoy = Proxy::start(FETCH);
-    for (proxy, why) in [(&mut nginx, "nginx cannot hold"), (&mut envoy, "fetch mode is for nginx")] {
-        for _ in 0..2 {
-            assert_eq!(proxy.exchange(AGENT, HTML, &page(5), 64).body, page(5));
-        }
-        assert_eq!(proxy.host().log.matches(why).count(), 1);
+fn the_default_mode_streams_and_says_why_once() {
+    let mut proxy = Proxy::nginx("{}");
+    for _ in 0..2 {
+        let (id, _) = proxy.nginx_request("/", AGENT);
+        assert!(proxy.nginx_response(id, HTML, &page(5)).text().contains("\ntokens: "));
     }
+    assert_eq!(proxy.host().log.matches("nginx cannot hold").count(), 1);
+}
+
+#[test]
+fn fetch_mode_on_envoy_passes_traffic_and_says_why_once() {
+    let mut proxy = Proxy::start(FETCH);
+    for _ in 0..2 {
+        assert_eq!(proxy.exchange(AGENT, HTML, &page(5), 64).body, page(5));
+    }
+    assert_eq!(proxy.host().log.matches("fetch mode is for nginx").count(), 1);
 }

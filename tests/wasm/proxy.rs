@@ -6,6 +6,7 @@ use crate::host::{self, Host, MODULE, Pairs, Stream};
 
 pub const ROOT: u32 = 1;
 pub const CONTINUE: i32 = 0;
+const PAUSE_WITH_WATERMARK: i32 = 2;
 /// A unit for each instruction. It is only counted, and never runs out.
 const FUEL: u64 = 1 << 60;
 
@@ -106,16 +107,43 @@ impl Proxy {
 
     /// Ends the stream, wherever it had got to.
     pub fn close(&mut self, id: u32) -> Stream {
+        self.tick();
         for event in ["proxy_on_done", "proxy_on_log", "proxy_on_delete"] {
             self.call(event, id, &[]);
         }
-        self.host().streams.remove(&id).unwrap()
+        let mut stream = self.host().streams.remove(&id).unwrap();
+        if !self.host().is_nginx
+            && let Some((response, body)) = stream.reply.take()
+        {
+            stream = Stream { response, body, headers_sent: true, ..stream };
+        }
+        stream
     }
 
     /// Raises a response event and, unless the module pauses, sends the client all that was waiting.
     fn deliver(&mut self, event: &str, id: u32, arguments: &[usize]) {
-        if !self.stream(id).was_reset && self.call(event, id, arguments) == CONTINUE {
-            self.stream(id).send_what_waits();
+        if self.stream(id).was_reset {
+            return;
+        }
+        let status = self.call(event, id, arguments);
+        let stream = self.stream(id);
+        match status {
+            CONTINUE => stream.send_what_waits(),
+            PAUSE_WITH_WATERMARK => stream.paused.extend(stream.buffer.take().unwrap_or_default()),
+            _ => assert_ne!(event, "proxy_on_response_body", "a plain pause makes a large body a 500"),
+        }
+        self.empty_queue();
+    }
+
+    pub fn tick(&mut self) {
+        if self.host().tick_period > 0 {
+            self.call("proxy_on_tick", ROOT, &[]);
+        }
+    }
+
+    pub fn empty_queue(&mut self) {
+        if self.host().queued > 0 {
+            self.call("proxy_on_queue_ready", ROOT, &[1]);
         }
     }
 

@@ -13,7 +13,7 @@ const NEVER_REFUSED: [&str; 3] = ["proxy_log", "proxy_get_current_time_nanosecon
 
 /// Parts of the names of imports that only the SDK's traits bring in. The host here panics if one is called.
 const NEVER_MADE: [&str; 7] =
-    ["_grpc_", "_shared_", "_foreign_", "_tick_", "_done", "_get_status", "_set_header_map_pairs"];
+    ["_grpc_", "_shared_data", "_resolve_shared_", "_foreign_", "_done", "_get_status", "_set_header_map_pairs"];
 
 const RENDER: &str = r#"{"mode": "hold", "render": {"cluster": "serve", "origin": "http://a.test"}}"#;
 const SHELL: &[u8] = b"<title>App</title><div id=root></div><script src=/app.js></script>";
@@ -25,11 +25,20 @@ struct Case {
     request: Headers<'static>,
     response: Headers<'static>,
     body: Vec<u8>,
+    is_one_chunk: bool,
 }
 
 impl Case {
     fn envoy(configuration: &'static str) -> Self {
-        Self { is_nginx: false, configuration, target: "/", request: AGENT, response: HTML, body: page(5) }
+        Self {
+            is_nginx: false,
+            configuration,
+            target: "/",
+            request: AGENT,
+            response: HTML,
+            body: page(5),
+            is_one_chunk: false,
+        }
     }
 
     fn nginx(configuration: &'static str) -> Self {
@@ -51,11 +60,16 @@ impl Case {
         let (headers, body) = proxy.stream(id).reply.take().unwrap_or_else(origin);
         let headers: Vec<_> = headers.iter().map(|(name, value)| (name.as_str(), &value[..])).collect();
         proxy.response_headers(id, &headers, false);
-        let (first, last) = body.split_at(body.len() / 2);
-        proxy.response_body(id, first, false);
+        let (first, last) = body.split_at(if self.is_one_chunk { 0 } else { body.len() / 2 });
+        if !self.is_one_chunk {
+            proxy.response_body(id, first, false);
+        }
         proxy.response_body(id, last, true);
         answer_any_call(proxy, id);
-        proxy.close(id)
+        let stream = proxy.close(id);
+        // With nothing left to wait for, this stops the tick.
+        proxy.tick();
+        stream
     }
 
     /// Refuses in turn each call that this case makes, and gives what the client got each time.
@@ -72,6 +86,11 @@ impl Case {
             let response = self.run(&mut proxy);
             assert!(proxy.host().calls.contains(&call), "{call} was not made");
             proxy.host().refused = None;
+            if call == "proxy_set_tick_period_milliseconds" {
+                // A worker that finds no timer streams for good.
+                assert!(response.text().contains("\ntokens: ") || response.body == healthy.body);
+                proxy = self.start(None).0;
+            }
             assert_eq!(self.run(&mut proxy).body, healthy.body, "after {call}");
             (call, response)
         };
@@ -125,10 +144,11 @@ fn no_refusal_by_envoy_is_a_trap() {
         Case { request: BROWSER, ..Case::envoy(r#"{"advertise": true, "md_suffix": true}"#) },
         Case { target: BAD_BUDGET, ..Case::envoy(MODES[0]) },
         Case { response: DAMAGED, ..Case::envoy(MODES[1]) },
+        Case { is_one_chunk: true, ..Case::envoy(MODES[0]) },
         rendered(),
     ];
-    // The first two are refused at start-up, and the last is for nginx.
-    assert_all_refused(&cases, &["proxy_define_metric", "proxy_get_property", "proxy_set_property"]);
+    // The first is refused at start-up, and the other is for nginx.
+    assert_all_refused(&cases, &["proxy_define_metric", "proxy_set_property"]);
 }
 
 #[test]
@@ -140,7 +160,16 @@ fn no_refusal_by_nginx_is_a_trap() {
         Case { response: DAMAGED, ..Case::nginx(MODES[1]) },
     ];
     // The first is refused at start-up, and nginx is never asked for the others.
-    assert_all_refused(&cases, &["proxy_define_metric", "proxy_close_stream", "proxy_continue_stream"]);
+    let others = [
+        "proxy_define_metric",
+        "proxy_close_stream",
+        "proxy_continue_stream",
+        "proxy_set_tick_period_milliseconds",
+        "proxy_register_shared_queue",
+        "proxy_enqueue_shared_queue",
+        "proxy_dequeue_shared_queue",
+    ];
+    assert_all_refused(&cases, &others);
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! Fetch mode: the filter asks for the page itself, and puts the answer through the same steps as a held response.
 
-use std::time::Duration;
-
 use super::guard::{self, LIMIT_HEADER, has_no_body};
-use super::{Exchange, Worker};
+use super::{Arrival, Exchange, Head, Worker};
+use crate::config::Mode;
 use crate::filter::decision::{Action, Call, CallResponse, Decision, Ending, Reply};
 use crate::filter::memory::Slot;
 use crate::filter::transfer::Clock;
@@ -20,7 +19,7 @@ const NOT_FETCHED_WITH: [&str; 3] = ["content-length", "expect", "host"];
 
 pub(in crate::filter) struct Fetch {
     request: Box<MarkdownRequest>,
-    started: Duration,
+    arrival: Arrival,
     _slot: Slot,
 }
 
@@ -40,8 +39,13 @@ impl Exchange {
         headers.set(":method", b"GET");
         headers.set(":scheme", b"http");
         headers.set(LIMIT_HEADER, request.site.max_html_bytes.to_string().as_bytes());
-        *self = Self::Fetching(Box::new(Fetch { request, started: clock(), _slot: slot }));
-        let call = Call { target: worker.config.fetch_from.clone(), headers, timeout_ms: TIMEOUT_MS };
+        *self = Self::Fetching(Box::new(Fetch {
+            request,
+            arrival: Arrival { time: clock(), render_url: None },
+            _slot: slot,
+        }));
+        let call =
+            Call { target: worker.config.fetch_from.clone(), headers, timeout_ms: TIMEOUT_MS, names_client: false };
         Action::Call(Box::new(call)).into()
     }
 
@@ -49,7 +53,7 @@ impl Exchange {
     pub(super) fn on_fetched(
         &mut self,
         worker: &Worker,
-        Fetch { request, started, .. }: Fetch,
+        Fetch { request, arrival, .. }: Fetch,
         answer: Option<CallResponse<'_>>,
         clock: Clock,
     ) -> Decision {
@@ -65,7 +69,8 @@ impl Exchange {
                 return self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), &*request, ending);
             }
         };
-        let begun = self.begin(worker, request, started, &mut headers, body.is_empty(), clock);
+        let head = Head { mode: Mode::Fetch, is_all: body.is_empty() };
+        let begun = self.begin(worker, request, arrival, &mut headers, head, clock);
         let Decision { action, report, unread } = match begun.action {
             Action::Hold => self.on_response_body(body.len(), || Some(body), &mut headers, true, clock),
             Action::Reply(_) => return begun,

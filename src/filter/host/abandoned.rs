@@ -6,16 +6,11 @@
 
 use std::cell::RefCell;
 
+use super::gate::sdk;
+
 thread_local! {
     /// The stream and the token of each call.
     static CALLS: RefCell<Vec<(u32, u32)>> = const { RefCell::new(Vec::new()) };
-}
-
-// These are the SDK's own entry points in this module, which it does not offer under a Rust path.
-unsafe extern "C" {
-    safe fn proxy_on_context_create(stream: u32, root: u32);
-    safe fn proxy_on_http_call_response(root: u32, token: u32, headers: usize, size: usize, trailers: usize);
-    safe fn proxy_on_delete(stream: u32);
 }
 
 pub(super) fn note_call(stream: u32, token: u32) {
@@ -27,8 +22,8 @@ pub(super) fn note_call(stream: u32, token: u32) {
 pub(super) fn forget_calls(root: u32) {
     for (stream, token) in CALLS.take() {
         // Without a stand-in for the stream, the dispatcher would search its roots, which it has borrowed.
-        proxy_on_context_create(stream, root);
-        proxy_on_http_call_response(root, token, 0, 0, 0);
-        proxy_on_delete(stream);
+        sdk::on_context_create(stream, root);
+        sdk::on_http_call_response(root, token, 0, 0, 0);
+        sdk::on_delete(stream);
     }
 }

@@ -100,7 +100,16 @@ pub(super) fn remove_header(map: MapType, name: &str) {
     unsafe { proxy_remove_header_map_value(map, name.as_ptr(), name.len()) };
 }
 
-/// `path` has a NUL between its segments. nginx refuses a variable that it does not know or cannot change.
+/// `path` has a NUL between its segments. A host refuses a property that it does not know, or does not have yet.
+pub(super) fn property(path: &str) -> Option<Vec<u8>> {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_get_property(path: *const u8, len: usize, data: &mut *mut u8, size: &mut usize) -> u32;
+    }
+    receive(|data, size| unsafe { proxy_get_property(path.as_ptr(), path.len(), data, size) })
+}
+
+/// `path` is as for [`property`]. nginx refuses a variable that it does not know or cannot change.
 pub(super) fn set_property(path: &str, value: &[u8]) {
     #[link(wasm_import_module = "env")]
     unsafe extern "C" {
@@ -168,4 +177,43 @@ pub(super) fn define_metric(kind: MetricType, name: &str) -> Option<u32> {
     let mut id = 0;
     let status = unsafe { proxy_define_metric(kind, name.as_ptr(), name.len(), &mut id) };
     (status == OK).then_some(id)
+}
+
+/// Zero stops the tick. A host need not have one.
+pub(super) fn set_tick_period(milliseconds: u32) -> bool {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        safe fn proxy_set_tick_period_milliseconds(period: u32) -> u32;
+    }
+    proxy_set_tick_period_milliseconds(milliseconds) == OK
+}
+
+/// A host need not have queues.
+pub(super) fn register_queue(name: &str) -> Option<u32> {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_register_shared_queue(name: *const u8, len: usize, id: &mut u32) -> u32;
+    }
+    let mut id = 0;
+    let status = unsafe { proxy_register_shared_queue(name.as_ptr(), name.len(), &mut id) };
+    (status == OK).then_some(id)
+}
+
+/// Adds a message that says nothing. A host refuses it if the queue is full.
+pub(super) fn enqueue(queue: u32) {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_enqueue_shared_queue(queue: u32, data: *const u8, size: usize) -> u32;
+    }
+    let message = [0];
+    unsafe { proxy_enqueue_shared_queue(queue, message.as_ptr(), message.len()) };
+}
+
+/// Drops the oldest message, and gives whether there was one.
+pub(super) fn dequeue(queue: u32) -> bool {
+    #[link(wasm_import_module = "env")]
+    unsafe extern "C" {
+        fn proxy_dequeue_shared_queue(queue: u32, data: &mut *mut u8, size: &mut usize) -> u32;
+    }
+    receive(|data, size| unsafe { proxy_dequeue_shared_queue(queue, data, size) }).is_some()
 }

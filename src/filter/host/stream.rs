@@ -1,61 +1,27 @@
 //! One request in the proxy: its events go to the exchange, and the exchange's decisions are carried out.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
-use std::time::Duration;
+mod actions;
 
-use log::{error, info, warn};
+use std::rc::Rc;
+
 use proxy_wasm::traits::{Context, HttpContext};
 use proxy_wasm::types::MapType::{
     HttpCallResponseHeaders, HttpRequestHeaders, HttpResponseHeaders, HttpResponseTrailers,
 };
 use proxy_wasm::types::{Action as Flow, BufferType};
 
-use super::headers::{Cached, serialise};
-use super::telemetry::Telemetry;
+use super::headers::Cached;
+use super::hold::{self, Hold};
+use super::plugin::{Host, Plugin};
 use super::{abandoned, nginx, now, refusable};
 use crate::config::Mode;
-use crate::filter::decision::{Action, Call, CallResponse, Decision, Reply};
-use crate::filter::exchange::{Exchange, Worker};
+use crate::filter::decision::{Action, CallResponse};
+use crate::filter::exchange::Exchange;
 use crate::filter::memory::Lease;
 use crate::http::{HeaderList, Headers};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Host {
-    /// Or any other that follows the ABI.
-    Envoy,
-    Nginx,
-    /// One that cannot run the configured mode.
-    Unfit,
-}
-
-/// One configuration, as loaded.
-pub(super) struct Plugin {
-    worker: Worker,
-    telemetry: Telemetry,
-    /// Found out at the first request.
-    host: OnceCell<Host>,
-}
-
-impl Plugin {
-    pub(super) fn new(worker: Worker) -> Self {
-        Self { telemetry: Telemetry::new(&worker.config), worker, host: OnceCell::new() }
-    }
-
-    fn identify_host(&self) -> Host {
-        let problem = match (nginx::is_the_host(), self.worker.config.mode) {
-            (true, Mode::Hold) => "nginx cannot hold response headers; use fetch or stream mode",
-            (false, Mode::Fetch) => "fetch mode is for nginx; use hold or stream mode",
-            (true, _) => return Host::Nginx,
-            (false, _) => return Host::Envoy,
-        };
-        error!("markgate: all traffic passes unconverted: {problem}");
-        Host::Unfit
-    }
-}
-
-/// The part of the body that an event is about.
-#[derive(Clone, Copy, Default)]
+/// The part of the body that an event is about. Only in such an event can the body be written.
+#[derive(Clone, Copy)]
 struct Chunk {
     size: usize,
     is_last: bool,
@@ -65,6 +31,7 @@ pub(super) struct Stream {
     id: u32,
     plugin: Rc<Plugin>,
     exchange: Exchange,
+    hold: Hold,
     /// The token of the call that is under way.
     call: Option<u32>,
     /// On nginx, the headers of the filter's own reply, until their event.
@@ -75,8 +42,8 @@ pub(super) struct Stream {
 
 impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _: usize, _: bool) -> Flow {
-        let (plugin, worker) = (&self.plugin, &self.plugin.worker);
-        let host = *plugin.host.get_or_init(|| plugin.identify_host());
+        let worker = &self.plugin.worker;
+        let host = self.plugin.identify_host();
         if host == Host::Nginx {
             nginx::drop_empty_body();
         }
@@ -89,31 +56,42 @@ impl HttpContext for Stream {
             }
             Host::Nginx => self.exchange.on_request_headers(worker, &mut nginx::Request::new(worker.config.mode), &now),
         };
-        self.carry_out(decision, Chunk::default())
+        self.carry_out(decision, None)
     }
 
     fn on_http_response_headers(&mut self, _: usize, end: bool) -> Flow {
         if let Some(headers) = self.reply_headers.take() {
             nginx::label_reply(&headers);
         }
-        let decision = if self.is_on_nginx() {
+        let decision = if self.plugin.is_on_nginx() {
             self.exchange.on_response_headers(&self.plugin.worker, &mut nginx::Response, end, &now)
         } else {
             self.exchange.on_response_headers(&self.plugin.worker, &mut Cached::new(HttpResponseHeaders), end, &now)
         };
-        self.carry_out(decision, Chunk::default())
+        if decision.action == Action::Hold && !self.enter(Hold::Silent(now())) {
+            self.plugin.note_cannot_hold("the proxy has no timer, without which a response could hang");
+            return self.release();
+        }
+        self.carry_out(decision, None)
     }
 
     fn on_http_response_body(&mut self, size: usize, is_last: bool) -> Flow {
+        self.hold.note_body(&self.plugin);
         let read = || refusable::read_buffer(BufferType::HttpResponseBody, size);
         let decision = self.exchange.on_response_body(size, read, &mut Cached::new(HttpResponseHeaders), is_last, &now);
-        self.carry_out(decision, Chunk { size, is_last })
+        let flow = self.carry_out(decision, Some(Chunk { size, is_last }));
+        // Otherwise the next chunk is likely to come first, and takes the answer along.
+        if self.hold == Hold::Written && is_last {
+            self.plugin.alarm.hurry();
+        }
+        flow
     }
 
     fn on_http_response_trailers(&mut self, _: usize) -> Flow {
+        self.hold.note_body(&self.plugin);
         let decision =
             self.exchange.on_response_trailers(&mut Cached::new(HttpResponseHeaders), &mut HttpResponseTrailers, &now);
-        self.carry_out(decision, Chunk::default())
+        self.carry_out(decision, None)
     }
 }
 
@@ -124,22 +102,45 @@ impl Context for Stream {
             return;
         }
         let headers = match header_count > 0 {
-            true if self.is_on_nginx() => nginx::call_headers(),
+            true if self.plugin.is_on_nginx() => nginx::call_headers(),
             true => Some(HttpCallResponseHeaders.to_list()),
             false => None,
         };
         let read = || refusable::read_buffer(BufferType::HttpCallResponseBody, size);
-        let flow = self.answer(headers.map(|headers| CallResponse { headers, size, read: &read }));
+        let flow = self.answer(headers.map(|headers| CallResponse { headers, size, read: &read }), None);
         // nginx resumes by itself. Envoy's calls are all made while it holds a response.
-        if flow == Flow::Continue && !self.is_on_nginx() {
+        if flow == Flow::Continue && !self.plugin.is_on_nginx() {
             refusable::resume_response();
+        }
+    }
+
+    /// The alarm's event.
+    fn on_foreign_function(&mut self, _: u32, _: usize) {
+        match self.hold {
+            Hold::Silent(since) if hold::is_in_vain(&self.plugin, now().abs_diff(since)) => {
+                if self.release() == Flow::Continue {
+                    self.enter(Hold::Released);
+                    refusable::resume_response();
+                    // This wake comes after any body that was kept from the filter, and before any new one.
+                    self.plugin.alarm.hurry();
+                }
+            }
+            Hold::Written => {
+                self.enter(Hold::Open);
+                refusable::resume_response();
+            }
+            Hold::Released => {
+                self.enter(Hold::Open);
+            }
+            Hold::Open | Hold::Silent(_) | Hold::Primed => {}
         }
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Some(token) = self.call.filter(|_| self.is_on_nginx()) {
+        self.enter(Hold::Open);
+        if let Some(token) = self.call.filter(|_| self.plugin.is_on_nginx()) {
             abandoned::note_call(self.id, token);
         }
     }
@@ -151,95 +152,33 @@ impl Stream {
             id,
             plugin: Rc::clone(plugin),
             exchange: Exchange::default(),
+            hold: Hold::Open,
             call: None,
             reply_headers: None,
             unread: None,
         }
     }
 
-    fn is_on_nginx(&self) -> bool {
-        self.plugin.host.get() == Some(&Host::Nginx)
+    /// Keeps the alarm in step with the state. False, and no change, if the state needs a wake that cannot be had.
+    fn enter(&mut self, next: Hold) -> bool {
+        match (self.hold.needs_waking(), next.needs_waking()) {
+            (false, true) if !self.plugin.alarm.set(self.id) => return false,
+            (true, false) => self.plugin.alarm.cancel(self.id),
+            _ => {}
+        }
+        self.hold = next;
+        true
     }
 
-    fn answer(&mut self, answer: Option<CallResponse<'_>>) -> Flow {
+    /// Lets headers that were to be held leave before their body.
+    fn release(&mut self) -> Flow {
+        let decision = self.exchange.release(&self.plugin.worker, &mut Cached::new(HttpResponseHeaders), &now);
+        self.carry_out(decision, None)
+    }
+
+    fn answer(&mut self, answer: Option<CallResponse<'_>>, chunk: Option<Chunk>) -> Flow {
         let decision =
             self.exchange.on_answer(&self.plugin.worker, answer, &mut Cached::new(HttpResponseHeaders), &now);
-        decision.map_or(Flow::Pause, |decision| self.carry_out(decision, Chunk::default()))
-    }
-
-    fn carry_out(&mut self, Decision { action, report, unread }: Decision, chunk: Chunk) -> Flow {
-        self.unread = unread.or(self.unread.take());
-        if let Some(report) = &report {
-            self.plugin.telemetry.record(report);
-        }
-        // nginx does not mark the chunk that completes a declared length.
-        let chunk = Chunk { is_last: chunk.is_last || report.is_some(), ..chunk };
-        match action {
-            Action::Forward => Flow::Continue,
-            Action::Replace(bytes) if self.replace(chunk, &bytes) => Flow::Continue,
-            // Left in the proxy's buffer, a page would turn into a 500 on passing that buffer's limit.
-            Action::Hold if self.replace(chunk, &[]) => Flow::Pause,
-            Action::Call(call) if self.replace(chunk, &[]) => self.call(&call),
-            Action::Reply(reply) => self.reply(*reply),
-            Action::Reset => self.reset(chunk),
-            Action::Replace(_) | Action::Hold | Action::Call(_) => {
-                warn!("markgate: reset a response: the proxy refused the new body");
-                self.reset(chunk)
-            }
-        }
-    }
-
-    fn replace(&self, chunk: Chunk, bytes: &[u8]) -> bool {
-        match (chunk.size, bytes) {
-            (0, []) => true,
-            _ if self.is_on_nginx() => nginx::replace_chunk(chunk.size, bytes, chunk.is_last),
-            _ => refusable::replace_response_body(chunk.size, bytes),
-        }
-    }
-
-    fn call(&mut self, call: &Call) -> Flow {
-        // The SDK carries only text, and a header that was changed or left out could change the page.
-        let headers = call.headers.iter().map(|(name, value)| Ok((name, str::from_utf8(value).map_err(|_| name)?)));
-        let headers = match headers.collect::<Result<_, &str>>() {
-            Ok(headers) => headers,
-            Err(name) => {
-                info!("markgate: made no call to {}: the request's {name} header is not UTF-8", call.target);
-                return self.answer(None);
-            }
-        };
-        let timeout = Duration::from_millis(call.timeout_ms.into());
-        self.call = self.dispatch_http_call(&call.target, headers, None, Vec::new(), timeout).ok();
-        if self.call.is_some() {
-            return Flow::Pause;
-        }
-        warn!("markgate: the proxy refused a call to {}", call.target);
-        self.answer(None)
-    }
-
-    fn reply(&mut self, mut reply: Reply) -> Flow {
-        /// For Envoy's access log.
-        const DETAILS: &str = "markgate_refused";
-        let status = reply.headers.number(":status").unwrap_or(502);
-        let is_sent = if self.is_on_nginx() {
-            self.reply_headers = nginx::send_reply(status, reply);
-            self.reply_headers.is_some()
-        } else {
-            reply.headers.remove(":status");
-            refusable::send_reply(status, DETAILS, &serialise(&reply.headers), &reply.body)
-        };
-        // Pausing with no reply would hang the request.
-        if is_sent { Flow::Pause } else { Flow::Continue }
-    }
-
-    fn reset(&self, chunk: Chunk) -> Flow {
-        if !self.is_on_nginx() {
-            refusable::reset_response();
-            return Flow::Pause;
-        }
-        // There, asking for a reset is a trap. The whole body is then an error, in the form that refusals have.
-        if chunk.size > 0 || chunk.is_last {
-            self.replace(chunk, b"Error 502: the page could not be converted; ask for text/html\n");
-        }
-        Flow::Continue
+        decision.map_or(Flow::Pause, |decision| self.carry_out(decision, chunk))
     }
 }

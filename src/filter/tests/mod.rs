@@ -12,8 +12,8 @@ use super::memory::{Lease, MAX_IN_FLIGHT_BYTES, Pool};
 use crate::config::Config;
 use crate::http::{HeaderList, Headers};
 
-const HOLD: &str = r#"{"mode": "hold"}"#;
-const STREAM: &str = "{}";
+const HOLD: &str = "{}";
+const STREAM: &str = r#"{"mode": "stream"}"#;
 const AGENT: (&str, &str) = ("accept", "text/markdown");
 const BROWSER: (&str, &str) = ("accept", "text/html,application/xhtml+xml,*/*;q=0.8");
 const PAGE: &[u8] = b"<h1>Tides</h1><p>See the <a href=tables>tables</a>.";

@@ -32,12 +32,11 @@ impl Setup {
             ("port_value: 10000 ", "port_value: 0 ".to_owned()),
             ("port_value: 3000 ", format!("port_value: {} ", origin.port())),
             ("dist/markgate.wasm", json!(self.module).to_string()),
-            (r#"{"mode": "hold"}"#, self.plugin.to_string()),
+            (" {}\n", format!(" {}\n", self.plugin)),
         ];
         if self.mode == Mode::Stream {
-            // Stream mode promises to need neither of hold mode's settings.
+            // Stream mode promises to do without hold mode's setting.
             edits.push(("allow_on_headers_stop_iteration: true", String::new()));
-            edits.push(("request_body_buffer_limit: 16777216", String::new()));
         }
         edits.extend(self.edits.iter().cloned());
         let edited = edits.iter().fold(SHIPPED.to_owned(), |yaml, (old, new)| {

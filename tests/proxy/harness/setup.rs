@@ -25,7 +25,7 @@ pub struct Setup {
 impl Setup {
     pub fn new(mode: Mode) -> Self {
         let plugin = match mode {
-            Mode::Hold => json!({ "mode": "hold" }),
+            Mode::Hold => json!({}),
             Mode::Stream => json!({ "mode": "stream" }),
             Mode::Fetch => json!({ "mode": "fetch", "fetch_from": "unix:/run/markgate/origin.sock" }),
         };
