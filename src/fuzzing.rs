@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::Converter;
 use crate::config::Config;
-use crate::http::{HeaderList, Headers, Negotiation, negotiate};
-use crate::meter::Meter;
+use crate::http::{HeaderList, Headers, Negotiation, Verdict, negotiate};
+use crate::meter::probe;
+use crate::pipeline::Input;
 
 /// The shares of its meter and of its cap that this thread's last conversion used, given its Markdown.
-pub fn shares_used(markdown: &crate::Markdown, input_bytes: usize) -> [f64; 2] {
-    [crate::meter::probe::share_used(), markdown.body().len() as f64 / Meter::for_input(input_bytes).cap() as f64]
+pub fn shares_used(markdown: &crate::Markdown) -> [f64; 2] {
+    [probe::share_used(), markdown.as_str().len() as f64 / probe::cap() as f64]
 }
 
 /// A request's headers, with one value under each name.
@@ -30,6 +31,25 @@ impl Gateway {
             Negotiation::Markdown(request) => Some(request.site.converter.clone()),
             _ => None,
         }
+    }
+
+    /// The body that a client gets when the origin answers with this one. `None` if that is not converted.
+    pub fn answer(&self, request: &mut Request, content_type: &str, body: &[u8]) -> Option<Vec<u8>> {
+        let Negotiation::Markdown(request) = negotiate(&self.0, request) else { return None };
+        let response = HeaderList::new(&[(":status", "200"), ("content-type", content_type)]);
+        let Verdict::Use(found) = request.judge(&response) else { return None };
+        let site = &request.site;
+        let url = request.url.as_ref();
+        let input = Input { format: found.format, content_type, head: &found.head, url, wants: &request.wants() };
+        let page = input.read(&site.converter, body);
+        let page = match &request.index {
+            Some(index) => page.into_index(index, site, url),
+            None => Ok(page),
+        };
+        let url = request.own_url();
+        let answer =
+            page.and_then(|page| page.with_address_fields(site, url.as_ref()).answer(&request.ask, site, url.as_ref()));
+        Some(answer.map_or_else(|refusal| refusal.body.into_bytes(), |answer| answer.body))
     }
 }
 

@@ -15,10 +15,13 @@
 //! It converts whole pages, or starts a [`Conversion`] that takes bytes as they arrive. Malformed
 //! HTML is never an error.
 
+mod address;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 pub mod cli;
 #[cfg(any(feature = "cli", feature = "filter"))]
+#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 mod config;
 mod convert;
 mod document;
@@ -30,6 +33,7 @@ mod filter;
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(any(feature = "cli", feature = "filter"))]
+#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 mod http;
 #[cfg(any(feature = "cli", feature = "filter"))]
 mod index;
@@ -41,6 +45,7 @@ mod pipeline;
 mod rules;
 mod scan;
 #[cfg(feature = "cli")]
+#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 mod serve;
 mod site;
 mod tokens;

@@ -1,33 +1,69 @@
-//! The bounds on one conversion: a meter for its work, and a cap on its output.
+//! The bounds on one request: a meter for its work, and a cap on its output.
 //!
 //! A conversion runs on the thread that also serves browsers, and anyone can post a comment. Limits inside each
-//! construct would have to be remembered by every new one, so these two are enforced where all constructs pass: the
-//! tree charges for whatever it hands out, and the writer for whatever it is given. Work is counted in units, never in
-//! time, so that a page is cut at the same place on every machine.
+//! construct or view would have to be remembered by every new one, so these two are enforced where all of them pass:
+//! the tree charges for whatever it hands out, [`Output`] for whatever it is given, and an answer holds only a
+//! [`Capped`] text. Work is counted in units, never in time, so that a page is cut at the same place on every machine.
+//!
+//! A meter comes from a page's size, or from the [`Allowance`] that another left. Neither way can raise the cap, and
+//! `clippy.toml` keeps both to the few places where a stage begins.
 
+mod allowance;
+mod output;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod probe;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-/// A unit is the reading or writing of one byte, which may take a few dozen instructions. A conversion may spend this
-/// many for each byte of its input.
-const UNITS_PER_INPUT_BYTE: i64 = 64;
-/// A smaller page has the allowance of one of this size.
-const MIN_INPUT_BYTES: usize = 200_000;
-/// What cutting the Markdown into parts may spend for each byte of the input, beside what the conversion left.
-const RESERVE_UNITS_PER_INPUT_BYTE: i64 = 8;
+pub(crate) use allowance::{Allowance, DEFAULT_MAX_PAGE_BYTES, PageSize};
+pub(crate) use output::Output;
+
 /// The units for going from one node, or one class name, to the next.
 const STEP_UNITS: usize = 4;
+/// The units for each token that is counted. Text that is dear to count has many for its size.
+const TOKEN_UNITS: usize = 6;
 
-/// Markdown is nearly always far smaller than its HTML. Long base URLs and deep nesting can make it
-/// larger, so it is cut at this much more than its input.
-const OUTPUT_ALLOWANCE_BYTES: usize = 1 << 20;
+/// A body leaves this much of the cap to its front matter, notices and closing links, or this share of a small cap.
+const FRAME_BYTES: usize = 64 << 10;
+const FRAME_SHARE: usize = 4;
 
 pub(crate) const WORK_NOTICE: &str = "*Truncated: the page takes more work to convert than the limit.*";
+pub(crate) const OUTPUT_NOTICE: &str = "*Truncated: the Markdown is larger than the size limit.*";
+
+/// A text that is within its page's cap. Only an [`Allowance`] makes one, and nothing can add to it.
+#[derive(Clone, Debug)]
+pub(crate) struct Capped<T>(T);
+
+impl<T> Capped<T> {
+    pub(crate) fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+#[cfg(any(feature = "cli", feature = "filter"))]
+impl Capped<String> {
+    pub(crate) fn into_bytes(self) -> Capped<Vec<u8>> {
+        Capped(self.0.into_bytes())
+    }
+}
+
+impl From<Capped<Vec<u8>>> for Vec<u8> {
+    fn from(text: Capped<Vec<u8>>) -> Self {
+        text.0
+    }
+}
+
+impl<T: Deref> Deref for Capped<T> {
+    type Target = T::Target;
+
+    fn deref(&self) -> &T::Target {
+        &self.0
+    }
+}
 
 /// Why a conversion stopped before the end of its page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,40 +72,49 @@ pub(crate) enum Stop {
     Output,
 }
 
+impl Stop {
+    pub(crate) fn notice(self) -> &'static str {
+        if self == Self::Work { WORK_NOTICE } else { OUTPUT_NOTICE }
+    }
+}
+
 /// One thread uses it. Its fields are atomic only so that the public `Element` stays `Send` and `Sync`; a relaxed
 /// load or store costs what a plain one does.
 pub(crate) struct Meter {
-    /// Below zero, the conversion has stopped.
+    /// Below zero, the work has stopped.
     left: AtomicI64,
-    reserve: i64,
-    cap: usize,
+    granted: Allowance,
     met_cap: AtomicBool,
 }
 
-impl Default for Meter {
-    /// A meter with no limits.
-    fn default() -> Self {
-        Self::resume(i64::MAX)
-    }
-}
-
 impl Meter {
-    pub(crate) fn for_input(bytes: usize) -> Self {
-        let for_each_byte = |units| (bytes.max(MIN_INPUT_BYTES) as i64).saturating_mul(units);
-        let (units, reserve) = (for_each_byte(UNITS_PER_INPUT_BYTE), for_each_byte(RESERVE_UNITS_PER_INPUT_BYTE));
+    /// The meter of a page that has just been read.
+    pub(crate) fn for_page(size: PageSize) -> Self {
+        let allowance = Allowance::new(size);
         #[cfg(any(test, feature = "fuzzing"))]
-        let units = probe::grant(units);
-        Self { left: units.into(), reserve, cap: bytes.saturating_add(OUTPUT_ALLOWANCE_BYTES), met_cap: false.into() }
+        let allowance = Allowance { units: probe::grant(allowance.units, allowance.cap), ..allowance };
+        Self::with(allowance)
     }
 
-    /// The units that are left for cutting the Markdown. Some are, even if the conversion has spent all of its own.
+    /// One that allows nothing.
+    pub(crate) fn spent() -> Self {
+        Self::with(Allowance::default())
+    }
+
+    fn with(granted: Allowance) -> Self {
+        Self { left: granted.units.into(), granted, met_cap: false.into() }
+    }
+
+    /// The units that the next stage may spend: what is left, and half of the reserve. So each stage has something, and
+    /// all of them together never have more than the page was given.
     pub(crate) fn rest(&self) -> i64 {
-        self.left.load(Relaxed).max(0).saturating_add(self.reserve)
+        self.left.load(Relaxed).max(0).saturating_add(self.granted.reserve / 2)
     }
 
-    /// Goes on from another meter's [`rest`](Self::rest).
-    pub(crate) fn resume(rest: i64) -> Self {
-        Self { left: rest.into(), reserve: 0, cap: usize::MAX, met_cap: false.into() }
+    /// What the next stage is allowed.
+    pub(crate) fn allowance(&self) -> Allowance {
+        let Allowance { reserve, cap, has_run_out, .. } = self.granted;
+        Allowance { units: self.rest(), reserve: reserve / 2, cap, has_run_out: has_run_out || !self.is_running() }
     }
 
     /// Returns whether the work may go on.
@@ -98,9 +143,20 @@ impl Meter {
         self.charge(STEP_UNITS)
     }
 
-    /// The most bytes that any text written for this page may have.
+    /// Charges for a text that was found to have this many tokens, and gives that number back.
+    pub(crate) fn counted(&self, text: &str, tokens: usize) -> usize {
+        self.charge(text.len() / 2 + TOKEN_UNITS * tokens);
+        tokens
+    }
+
+    /// The most bytes that any answer for this page may have.
     pub(crate) fn cap(&self) -> usize {
-        self.cap
+        self.granted.cap
+    }
+
+    /// The most bytes that an answer's body may have.
+    pub(crate) fn room(&self) -> usize {
+        self.cap() - FRAME_BYTES.min(self.cap() / FRAME_SHARE)
     }
 
     /// Records that a text would have passed the cap, which also ends the work.
@@ -110,6 +166,12 @@ impl Meter {
             self.met_cap.store(true, Relaxed);
             self.left.store(-1, Relaxed);
         }
+    }
+
+    /// Ends the work, because its next step could not be spared.
+    #[cold]
+    pub(crate) fn give_up(&self) {
+        self.left.store(-1, Relaxed);
     }
 
     #[inline(always)]

@@ -16,8 +16,15 @@ use url::Url;
 use crate::config::Site;
 use crate::convert::Wants;
 use crate::http::{Budget, Figures, Format, GZIP_MAGIC, Head, Refusal, Whole, charset};
-use crate::index::Index;
-use crate::{Conversion, Converter, Markdown, Page, Request, Source, View};
+use crate::index::{Index, MAX_SITEMAP_BYTES};
+use crate::view::check_address;
+use crate::{Conversion, Converter, Markdown, Page, Request, Source, View, ViewError};
+
+#[allow(dead_code, reason = "the hosts are about to call it")]
+/// The most bytes that a body may have, once any content coding is undone.
+pub(crate) fn max_body_bytes(format: Format, site: &Site) -> usize {
+    if format == Format::Sitemap { MAX_SITEMAP_BYTES } else { site.max_html_bytes }
+}
 
 /// What is known of a body before it is read.
 #[derive(Clone, Copy)]
@@ -50,7 +57,7 @@ impl<'a> Input<'a> {
                 converter.start(&self.page()).expecting(expected_bytes).wanting(self.wants.clone()),
             )),
             Format::Markdown => State::Native(converter.clone(), charset(self.content_type), Vec::new()),
-            Format::Sitemap => State::Sitemap(converter.clone(), Vec::new()),
+            Format::Sitemap => State::Sitemap(converter.clone(), Vec::with_capacity(expected_bytes)),
         };
         Reading { state, bytes_in: 0 }
     }
@@ -84,12 +91,12 @@ impl Reading {
         }
     }
 
-    /// The most bytes that will be parsed. A sitemap may be a file of gzip, which can still swell to `limit`.
+    /// The most bytes that will be parsed. A sitemap may be a file of gzip, which can still swell to its own limit.
     pub(crate) fn most_bytes(&self, limit: usize) -> usize {
         const GZIP_RATIO: usize = 1032;
         match &self.state {
             State::Sitemap(_, bytes) if bytes.starts_with(GZIP_MAGIC) => {
-                bytes.len().saturating_mul(GZIP_RATIO).min(limit)
+                bytes.len().saturating_mul(GZIP_RATIO).min(limit.max(MAX_SITEMAP_BYTES))
             }
             _ => self.bytes_in,
         }
@@ -112,9 +119,11 @@ impl Reading {
     pub(crate) fn finish(self) -> Converted {
         let (markdown, native, content) = match self.state {
             State::Html(conversion) => (conversion.finish_unlinked(), None, Content::Page),
-            State::Native(converter, charset, bytes) => {
-                (converter.native(charset.decode(&bytes).0.as_bytes()), Some(bytes), Content::Page)
-            }
+            State::Native(converter, charset, bytes) => (
+                Markdown::native(converter, charset.decode(&bytes).0.into_owned(), bytes.len()),
+                Some(bytes),
+                Content::Page,
+            ),
             State::Sitemap(converter, bytes) => (converter.native(b""), None, Content::Sitemap(bytes)),
         };
         Converted { markdown, native, content, bytes_in: self.bytes_in }
@@ -171,7 +180,7 @@ impl Ask {
     }
 }
 
-/// What the client gets.
+/// What the client gets. Its body can only be one that is within the page's cap.
 pub(crate) struct Answer {
     pub(crate) body: Vec<u8>,
     /// Nothing here reads a clock, so `busy` is left for the caller to set.
@@ -192,18 +201,20 @@ impl Converted {
     /// The index that is made from this page or sitemap, which is at `url`. The origin's own Markdown stays as it is.
     pub(crate) fn into_index(self, index: &Index, site: &Site, url: Option<&Url>) -> Result<Self, Refusal> {
         let url = url.ok_or_else(|| Refusal::new(400, "an index needs a valid Host header, or public_origin"))?;
-        let text = match &self.content {
-            Content::Sitemap(bytes) => index.of_sitemap(bytes, site.max_html_bytes, url)?,
-            Content::Page if self.native.is_none() => index.of_page(&self.markdown, url),
+        check_address(Some(url))?;
+        let markdown = match &self.content {
+            Content::Sitemap(bytes) => index.of_sitemap(bytes, site, url)?,
+            Content::Page if self.native.is_none() => index.of_page(&self.markdown, site, url),
             _ => return Ok(self),
         };
-        Ok(Self { markdown: site.converter.native(text.as_bytes()), content: Content::Index, ..self })
+        Ok(Self { markdown, content: Content::Index, ..self })
     }
 
     /// Tells an agent that knows nothing of them where the outline and the index are. `url` is where the client asked.
     pub(crate) fn with_address_fields(mut self, site: &Site, url: Option<&Url>) -> Self {
         let Some(url) = url.filter(|_| self.markdown.source() != Source::Native) else { return self };
-        if site.views {
+        // Under an address that is too long for views, none is offered.
+        if site.views && check_address(Some(url)).is_ok() {
             self.markdown.add_field("outline", &Request::new().view(View::Outline).url(Some(url)));
         }
         if let Some(index) = &site.llms_txt {
@@ -214,7 +225,7 @@ impl Converted {
 
     /// Closes the page's site links with the address of the rest, where the site has one to give.
     pub(crate) fn link_to_more(&mut self, site: &Site, url: Option<&Url>) {
-        if site.views {
+        if site.views && check_address(url).is_ok() {
             self.markdown.link_to_more(url);
         }
     }
@@ -230,6 +241,7 @@ impl Converted {
         let total = markdown.tokens();
         let stays_whole = ask.is_plain() && (native.is_some() || site.default_budget.is_none_or(|most| total <= most));
         let cut = |ask: &Ask| match ask {
+            _ if !ask.is_plain() && check_address(url).is_err() => Err(ViewError::UrlTooLong.into()),
             Ask { view: Some(view), .. } => Ok(Some(markdown.view(view, url)?)),
             Ask { budget: Some(budget), .. } => budget.cut(&markdown, url).map(|part| Some((part, total))),
             _ => Ok(None),
@@ -240,14 +252,20 @@ impl Converted {
             other => other,
         }?;
         let (tokens, whole, body) = match cut {
-            None => (total, None, native.unwrap_or_else(|| markdown.into_string().into_bytes())),
+            None => match native.and_then(|bytes| markdown.allowance().admit(bytes).ok()) {
+                Some(bytes) => (total, None, bytes),
+                None => {
+                    let page = markdown.into_part();
+                    (page.tokens(), None, page.into_capped().into_bytes())
+                }
+            },
             Some((part, tokens)) => {
                 let whole = Whole { tokens, has_next: part.has_next() };
                 let is_budgeted = ask.budget.is_some() || whole.has_next;
-                (part.tokens(), is_budgeted.then_some(whole), part.into_string().into_bytes())
+                (part.tokens(), is_budgeted.then_some(whole), part.into_capped().into_bytes())
             }
         };
         let figures = Figures { source, quality, tokens, bytes_in, bytes_out: body.len(), busy: Duration::ZERO, whole };
-        Ok(Answer { body, figures })
+        Ok(Answer { body: body.into(), figures })
     }
 }

@@ -117,7 +117,8 @@ fn converter(site: &Site, no_extract: bool, no_frontmatter: bool) -> Result<Conv
     let mut options = site.options.clone();
     options.extract.take_if(|_| no_extract);
     options.frontmatter.take_if(|_| no_frontmatter);
-    Ok(Converter::builder(options).min_content_tokens(site.min_content_tokens).build()?)
+    let builder = Converter::builder(options).min_content_tokens(site.min_content_tokens);
+    Ok(builder.max_page_bytes(site.max_html_bytes).build()?)
 }
 
 fn print_json(report: &impl serde::Serialize) -> Result<(), Error> {

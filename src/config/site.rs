@@ -143,6 +143,7 @@ impl Site {
         }
         let converter = Converter::builder(keys.convert.clone())
             .min_content_tokens(keys.min_content_tokens)
+            .max_page_bytes(keys.max_html_bytes)
             .build()
             .map_err(|error| ConfigError::Key(error.to_string()).inside("convert"))?;
         Ok(Self {

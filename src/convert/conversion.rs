@@ -11,7 +11,7 @@ use crate::View;
 use crate::dom::Parser;
 use crate::extract::Selection;
 use crate::markdown::Base;
-use crate::meter::Meter;
+use crate::view::check_address;
 use crate::view::sections::Sections;
 
 /// A page that is being read. How its bytes are cut into pieces changes nothing.
@@ -35,7 +35,7 @@ pub struct Conversion {
 
 impl Conversion {
     pub(super) fn new(converter: Converter, page: &Page) -> Self {
-        let parser = Parser::new(page.content_type.as_deref());
+        let parser = Parser::new(page.content_type.as_deref()).limited_to(converter.0.max_page_bytes);
         Self { converter, page: page.clone(), parser, input_bytes: 0, is_cut: false, wants: Wants::Page }
     }
 
@@ -72,14 +72,15 @@ impl Conversion {
     pub fn finish(self) -> Markdown {
         let url = self.page.url.clone();
         let mut markdown = self.finish_unlinked();
-        markdown.link_to_more(url.as_ref());
+        if check_address(url.as_ref()).is_ok() {
+            markdown.link_to_more(url.as_ref());
+        }
         markdown
     }
 
     /// The same for a caller that has an address of its own for the views, or offers none.
     pub(crate) fn finish_unlinked(self) -> Markdown {
         let mut tree = self.parser.finish();
-        tree.meter = Meter::for_input(self.input_bytes);
         self.converter.0.screen(&mut tree);
         let base = Base::new(&tree, self.page.url.as_ref());
         let mut writing = Writing::new(&self.converter.0, &tree, &base);
@@ -124,10 +125,14 @@ impl Conversion {
         }
         let lacks = |id: &String| Sections::new(&body.document, &tree.meter).by_id(id).is_none();
         let wants_full = match &self.wants {
-            Wants::View(request) => !is_full && request.section.as_ref().is_some_and(lacks),
+            Wants::View(request) => !is_full && request.section.as_ref().is_some_and(lacks) && tree.meter.is_running(),
             _ => regions,
         };
-        let full = wants_full.then(|| complete(writing.full(), true));
+        let mut full = wants_full.then(|| complete(writing.full(), true));
+        body.document.allowance = tree.meter.allowance();
+        if let Some((full, ..)) = &mut full {
+            full.document.allowance = tree.meter.allowance();
+        }
         drop(tree);
         let full = full.map(|(body, source, _)| Markdown::new(self.converter.clone(), body, source, metadata.clone()));
         let mut markdown = Markdown::new(self.converter, body, source, metadata);

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use super::{Conversion, Markdown, Page};
 use crate::extract::Extractor;
 use crate::markdown::{self, Rules};
+use crate::meter::DEFAULT_MAX_PAGE_BYTES;
 use crate::options::{OptionError, Options};
 use crate::rules::{self, Rule};
 use crate::tokens::Counter;
@@ -48,6 +49,7 @@ pub(super) struct Compiled {
     pub(super) extractor: Option<Extractor>,
     pub(super) counter: Counter,
     pub(super) min_content_tokens: usize,
+    pub(super) max_page_bytes: usize,
 }
 
 impl Converter {
@@ -63,7 +65,13 @@ impl Converter {
     /// Starts a converter that also has rules written in Rust, or its own token counter.
     pub fn builder(options: Options) -> ConverterBuilder {
         let counter = Counter::BuiltIn(options.tokenizer);
-        ConverterBuilder { options, rules: Vec::new(), counter, min_content_tokens: DEFAULT_MIN_CONTENT_TOKENS }
+        ConverterBuilder {
+            options,
+            rules: Vec::new(),
+            counter,
+            min_content_tokens: DEFAULT_MIN_CONTENT_TOKENS,
+            max_page_bytes: DEFAULT_MAX_PAGE_BYTES,
+        }
     }
 
     /// Converts a whole page. The bytes are decoded by the charset that the page declares; for text
@@ -81,7 +89,7 @@ impl Converter {
 
     /// Counts and grades a document that is Markdown already, and reads its front matter.
     pub fn native(&self, markdown: &[u8]) -> Markdown {
-        Markdown::native(self.clone(), String::from_utf8_lossy(markdown).into_owned())
+        Markdown::native(self.clone(), String::from_utf8_lossy(markdown).into_owned(), markdown.len())
     }
 
     /// Counts any text with this converter's tokenizer.
@@ -118,6 +126,7 @@ pub struct ConverterBuilder {
     rules: Vec<Rule>,
     counter: Counter,
     min_content_tokens: usize,
+    max_page_bytes: usize,
 }
 
 impl ConverterBuilder {
@@ -139,6 +148,12 @@ impl ConverterBuilder {
         self
     }
 
+    /// Gives the site's `max_html_bytes`, which bounds the size of every answer.
+    #[cfg(any(feature = "cli", feature = "filter"))]
+    pub(crate) fn max_page_bytes(self, max_page_bytes: usize) -> Self {
+        Self { max_page_bytes, ..self }
+    }
+
     /// Checks and compiles everything.
     ///
     /// # Errors
@@ -151,7 +166,14 @@ impl ConverterBuilder {
     }
 
     fn assemble(self, extractor: Option<Extractor>) -> Converter {
-        let Self { options, rules, counter, min_content_tokens } = self;
-        Converter(Arc::new(Compiled { options, rules: markdown::rules(rules), extractor, counter, min_content_tokens }))
+        let Self { options, rules, counter, min_content_tokens, max_page_bytes } = self;
+        Converter(Arc::new(Compiled {
+            options,
+            rules: markdown::rules(rules),
+            extractor,
+            counter,
+            min_content_tokens,
+            max_page_bytes,
+        }))
     }
 }

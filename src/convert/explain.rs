@@ -25,7 +25,7 @@ impl Converter {
     pub(crate) fn explain(&self, html: &[u8], page: &Page) -> Vec<DroppedPart> {
         let Some(extractor) = &self.0.extractor else { return Vec::new() };
         let parse = || {
-            let mut parser = Parser::new(page.content_type.as_deref());
+            let mut parser = Parser::new(page.content_type.as_deref()).limited_to(self.0.max_page_bytes);
             parser.push(html);
             parser.finish()
         };
@@ -58,6 +58,12 @@ impl Converter {
             })
         };
         let (.., selection) = Writing::new(&self.0, &screened, &base).best();
-        extractor.start(&screened).explain(&selection, &tree).into_iter().filter_map(describe).collect()
+        let dropped = extractor.start(&screened).explain(&selection, &tree);
+        let mut parts: Vec<_> = dropped.into_iter().filter_map(describe).collect();
+        if let Some(stop) = tree.meter.stop().or(screened.meter.stop()) {
+            let reason = "the list ends early".into();
+            parts.push(DroppedPart { tokens: 0, reason, selector: String::new(), excerpt: stop.notice().into() });
+        }
+        parts
     }
 }

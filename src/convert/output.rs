@@ -10,7 +10,7 @@ use super::limits::Limit;
 use crate::document::{Document, Kind};
 use crate::extract::Metadata;
 use crate::markdown::{Places, front_matter};
-use crate::meter::Meter;
+use crate::meter::{Allowance, Meter, PageSize};
 use crate::site::{Entry, Section};
 
 /// A body of this many tokens is graded high.
@@ -149,12 +149,21 @@ impl Markdown {
         self.set_front_matter(if self.streamed_as.is_some() { yaml.replace(&old, &new) } else { yaml.to_owned() });
     }
 
-    pub(super) fn native(converter: Converter, text: String) -> Self {
+    /// `bytes` is its size as it was read.
+    #[expect(clippy::disallowed_methods, reason = "the reading of native Markdown begins here")]
+    pub(crate) fn native(converter: Converter, text: String, bytes: usize) -> Self {
+        let meter = Meter::for_page(PageSize::new(bytes, text.len(), converter.0.max_page_bytes));
+        Self::of_text(converter, text, meter.allowance())
+    }
+
+    /// Markdown that no tree stands behind: the origin's own, or an index.
+    pub(crate) fn of_text(converter: Converter, text: String, allowance: Allowance) -> Self {
         let (fields, body_start) = front_matter::read(&text).unwrap_or_default();
         let body_tokens = converter.count_tokens(&text[body_start..]);
         let tokens = converter.0.counter.count_with_tail(&text, body_start, body_tokens);
-        let (grade, document) =
-            ((Source::Native, grade(&converter, body_tokens)), Document::unparsed(text, body_start));
+        let grade = (Source::Native, grade(&converter, body_tokens));
+        let mut document = Document::unparsed(text, body_start);
+        document.allowance = allowance;
         Self { tokens, metadata: Metadata(fields), ..Self::bare(converter, document, body_tokens, grade) }
     }
 
@@ -163,23 +172,34 @@ impl Markdown {
         if self.source != Source::Native || !self.as_str().contains('\r') {
             return Cow::Borrowed(self);
         }
-        let plain = Self::native(self.converter.clone(), self.as_str().replace("\r\n", "\n"));
+        let plain = Self::of_text(self.converter.clone(), self.as_str().replace("\r\n", "\n"), self.allowance());
         Cow::Owned(Self { streamed_as: self.streamed_as, ..plain })
     }
 
-    /// A view of this page. Its front matter has none of the page's own fields, which the reader did not ask for.
+    /// A view of this page, which was written under `meter`. If that has stopped, the view says so. Its front matter has
+    /// none of the page's own fields, which the reader did not ask for.
     pub(super) fn derived(&self, mut document: Document, meter: &Meter) -> Self {
-        document.allowance = meter.rest().max(Meter::for_input(0).rest());
-        let Self { is_truncated, streamed_as, .. } = *self;
-        let tokens = self.converter.count_tokens(document.body());
-        let view = Self::bare(self.converter.clone(), document, tokens, (self.source, self.quality));
-        let view = Self { is_truncated, streamed_as, ..view };
-        if self.source == Source::Native && streamed_as.is_none() { view } else { view.with_front_matter() }
+        let stop = meter.stop();
+        if let Some(notice) = stop.map(|stop| stop.notice()).filter(|it| !document.body().trim_end().ends_with(it)) {
+            document.push(Kind::Paragraph, notice);
+        }
+        let tokens = meter.counted(document.body(), self.converter.count_tokens(document.body()));
+        document.allowance = meter.allowance();
+        self.framed(document, tokens, stop.is_some())
     }
 
-    /// The most tokens that front matter adds to a view of this page.
-    pub(super) fn frame_tokens(&self) -> usize {
-        match self.derived(Document::default(), &Meter::default()).tokens {
+    fn framed(&self, document: Document, tokens: usize, is_cut: bool) -> Self {
+        let view = Self::bare(self.converter.clone(), document, tokens, (self.source, self.quality));
+        let view = Self { is_truncated: self.is_truncated || is_cut, streamed_as: self.streamed_as, ..view };
+        let stays_bare = self.source == Source::Native && self.streamed_as.is_none() && !is_cut;
+        if stays_bare { view } else { view.with_front_matter() }
+    }
+
+    /// The most tokens that front matter adds to a view of this page, which may be one that `is_cut`.
+    pub(super) fn frame_tokens(&self, is_cut: bool) -> usize {
+        let mut empty = Document::default();
+        empty.allowance = self.allowance();
+        match self.framed(empty, 0, is_cut).tokens {
             0 => 0,
             // For the blank line, and for the digits of a count.
             tokens => tokens + 3,
@@ -237,6 +257,29 @@ impl Markdown {
         }
         self.document.set_front_matter(&yaml);
         self.tokens = self.converter.0.counter.count_with_tail(self.document.text(), yaml.len(), self.body_tokens);
+        // Every change to the text ends here.
+        if self.as_str().len() > self.allowance().cap() {
+            self.cut_to_cap();
+        }
+    }
+
+    /// The front matter and the closing links took more than the body left for them.
+    #[cold]
+    fn cut_to_cap(&mut self) {
+        let allowance = self.allowance();
+        let has_front_matter = self.converter.0.options.frontmatter.is_some();
+        let yaml = if has_front_matter { "---\ntruncated: true\n---\n\n" } else { "" };
+        let text = allowance.cut([yaml, self.body()].concat()).into_inner();
+        let body_start = if text.starts_with(yaml) { yaml.len() } else { 0 };
+        self.tokens = self.converter.count_tokens(&text);
+        self.body_tokens = self.converter.count_tokens(&text[body_start..]);
+        self.document = Document::unparsed(text, body_start);
+        self.document.allowance = allowance;
+        self.is_truncated = true;
+    }
+
+    pub(crate) fn allowance(&self) -> Allowance {
+        self.document.allowance
     }
 
     pub(crate) fn document(&self) -> &Document {

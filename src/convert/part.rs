@@ -1,6 +1,7 @@
 //! A page in parts, for readers with a token budget.
 
-use super::Markdown;
+use super::{Converter, Markdown};
+use crate::meter::{Allowance, Capped, Meter};
 use crate::view::parts::{Cut, Plan};
 
 /// No page that needs cutting fits a smaller budget, whatever its address.
@@ -10,7 +11,7 @@ pub(crate) const MIN_BUDGET: usize = crate::view::parts::MIN_ROOM;
 /// One part of a page, from [`Markdown::part`].
 #[derive(Clone, Debug)]
 pub struct Part {
-    text: String,
+    text: Capped<String>,
     tokens: usize,
     has_next: bool,
 }
@@ -63,6 +64,7 @@ impl Markdown {
     }
 
     /// With `announces`, the first of several parts says so near its top.
+    #[expect(clippy::disallowed_methods, reason = "cutting is the last stage of an answer")]
     pub(super) fn cut(
         &self,
         budget: usize,
@@ -71,28 +73,56 @@ impl Markdown {
         announces: bool,
     ) -> Result<Part, PartError> {
         if self.tokens() <= budget {
-            let whole = || Part { text: self.as_str().to_owned(), tokens: self.tokens(), has_next: false };
+            let whole = || Part::new(&self.converter, self.allowance(), self.as_str().to_owned(), self.tokens(), false);
             return (number == 1).then(whole).ok_or(PartError::NoSuchPart { number, parts: 1 });
         }
         let count = |text: &str| self.converter.count_tokens(text);
-        match (Plan { budget, count: &count, url, announces }).part(self.document(), number) {
-            Cut::Part { text, has_next } => Ok(Part { tokens: count(&text), text, has_next }),
+        let meter = &self.allowance().meter();
+        match (Plan { budget, count: &count, url, announces, meter }).part(self.document(), number) {
+            Cut::Part { text, has_next } => {
+                let tokens = count(&text);
+                Ok(Part::new(&self.converter, self.allowance(), text, tokens, has_next))
+            }
             Cut::NoSuchPart(parts) => Err(PartError::NoSuchPart { number, parts }),
             Cut::TooSmall(needed) => Err(PartError::BudgetTooSmall { budget, needed: needed.min(self.tokens()) }),
         }
     }
 
     /// The content of every part that [`cut`](Self::cut) gives when it announces them.
-    pub(super) fn parts(&self, budget: usize, url: &dyn Fn(usize) -> String) -> Vec<String> {
+    pub(super) fn parts(&self, budget: usize, url: &dyn Fn(usize) -> String, meter: &Meter) -> Vec<String> {
         if self.tokens() <= budget {
             return vec![self.body().to_owned()];
         }
-        Plan { budget, count: &|text| self.converter.count_tokens(text), url, announces: true }
+        Plan { budget, count: &|text| self.converter.count_tokens(text), url, announces: true, meter }
             .contents(self.document())
+    }
+
+    /// The whole page as its only part.
+    #[cfg(any(feature = "cli", feature = "filter"))]
+    pub(crate) fn into_part(self) -> Part {
+        let converter = self.converter.clone();
+        let allowance = self.allowance();
+        let tokens = self.tokens();
+        Part::new(&converter, allowance, self.into_string(), tokens, false)
     }
 }
 
 impl Part {
+    fn new(converter: &Converter, allowance: Allowance, text: String, tokens: usize, has_next: bool) -> Self {
+        match allowance.admit(text) {
+            Ok(text) => Self { text, tokens, has_next },
+            Err(text) => {
+                let text = allowance.cut(text);
+                Self { tokens: converter.count_tokens(&text), text, has_next }
+            }
+        }
+    }
+
+    #[cfg(any(feature = "cli", feature = "filter"))]
+    pub(crate) fn into_capped(self) -> Capped<String> {
+        self.text
+    }
+
     /// The Markdown.
     pub fn as_str(&self) -> &str {
         &self.text
@@ -100,7 +130,7 @@ impl Part {
 
     /// The Markdown, without a copy.
     pub fn into_string(self) -> String {
-        self.text
+        self.text.into_inner()
     }
 
     /// Its token count, the link included.

@@ -7,11 +7,10 @@ use url::Url;
 
 use super::{Converter, Markdown, Page, Part, PartError};
 use crate::document::{BlockId, Document};
-use crate::meter::Meter;
 use crate::view::excerpt::{DEFAULT_BUDGET, Excerpt, Found};
 use crate::view::outline::Outline;
 use crate::view::sections::Sections;
-use crate::view::{Reader, Request, View, ViewError, links, quoted};
+use crate::view::{Reader, Request, View, ViewError, check_address, links, quoted};
 
 /// What a conversion is for. A plain page pays nothing for the views.
 #[derive(Clone, Default)]
@@ -52,10 +51,11 @@ impl Converter {
     ///
     /// # Errors
     ///
-    /// If the request is not valid, the budget is too small or the part does not exist. An unknown section, or a query
+    /// If the request is not valid, the page's address is over 2,048 bytes, the budget is too small or the part does not exist. An unknown section, or a query
     /// that nothing matches, is no error: the answer says so and gives the outline.
     pub fn view(&self, body: impl AsRef<[u8]>, page: &Page, request: &Request) -> Result<Part, ViewError> {
         request.check()?;
+        check_address(page.url.as_ref())?;
         let (body, essence) = (body.as_ref(), page.content_type.as_deref().and_then(|it| it.split(';').next()));
         let markdown = if essence.is_some_and(|essence| essence.trim().eq_ignore_ascii_case("text/markdown")) {
             self.native(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))
@@ -78,14 +78,15 @@ impl Markdown {
         Ok((part, whole.tokens()))
     }
 
+    #[expect(clippy::disallowed_methods, reason = "a view is the first stage of an answer")]
     fn whole_view(&self, request: &Request, url: Option<&Url>) -> Result<Cow<'_, Self>, PartError> {
         let full = self.full.as_deref().unwrap_or(self);
         let first = if request.view.reads_full_page() { full } else { self };
         if !request.needs_anchors() && request.view.is_text() {
             return Ok(Cow::Borrowed(first));
         }
-        let meter = &Meter::resume(full.document().allowance.min(self.document().allowance));
-        let count = &|text: &str| self.converter.count_tokens(text);
+        let meter = &self.allowance().meter();
+        let count = &|text: &str| meter.counted(text, self.converter.count_tokens(text));
         let (near, mut far) = (Sections::new(first.document(), meter), None);
         let (mut page, mut sections, mut scope) = (first, &near, None);
         if let Some(id) = &request.section {
@@ -102,20 +103,27 @@ impl Markdown {
         let subject = Request { view, section: request.section.clone().filter(|_| scope.is_some()), ..Request::new() };
         let outline = |notice: &str| self.outline(page, reader, sections, (subject.clone(), scope.clone()), notice);
         let blocks = scope.clone().unwrap_or(0..page.document().blocks().len());
+        // That something is absent can be said only of a page that was read to its end.
+        let is_whole = || meter.is_running() && !page.is_truncated() && !self.allowance().has_run_out();
         let document = match (&request.section, &request.query) {
-            (Some(id), _) if scope.is_none() => outline(&format!("There is no section “{}”.", quoted(id))),
+            (Some(id), _) if scope.is_none() && is_whole() => {
+                outline(&format!("There is no section “{}”.", quoted(id)))
+            }
+            (Some(id), _) if scope.is_none() => outline(&cut_short(id)),
             (_, Some(query)) => {
-                let (budget, frame) = (request.budget.unwrap_or(DEFAULT_BUDGET), page.frame_tokens());
-                match Excerpt::new(reader, sections, view).find(blocks, query, budget.saturating_sub(frame)) {
+                let budget = request.budget.unwrap_or(DEFAULT_BUDGET);
+                let frame = || page.frame_tokens(!meter.is_running());
+                match Excerpt::new(reader, sections, view).find(blocks, query, &|| budget.saturating_sub(frame())) {
                     Found::Passages(text) => Document::unparsed(text, 0),
-                    Found::Nothing => outline(&format!("Nothing matches “{}”.", quoted(query))),
+                    Found::Nothing if is_whole() => outline(&format!("Nothing matches “{}”.", quoted(query))),
+                    Found::Nothing => outline(&cut_short(query)),
                     Found::TooSmall(tokens) => {
-                        return Err(PartError::BudgetTooSmall { budget, needed: tokens + frame });
+                        return Err(PartError::BudgetTooSmall { budget, needed: tokens + frame() });
                     }
                 }
             }
             _ if request.view == View::Outline => outline(""),
-            _ if request.view == View::Links => links::list(reader, blocks),
+            _ if request.view == View::Links => links::list(reader, blocks, !page.is_truncated()),
             _ => sections.copy(blocks),
         };
         Ok(Cow::Owned(page.derived(document, meter)))
@@ -130,14 +138,22 @@ impl Markdown {
         (subject, scope): (Request, Option<Range<BlockId>>),
         notice: &str,
     ) -> Document {
-        let (Reader { document, count, url, .. }, title) = (reader, self.metadata().get("title"));
+        let (Reader { document, meter, count, url }, title) = (reader, self.metadata().get("title"));
         let tokens = scope.clone().map_or(page.tokens(), |blocks| document.tokens(blocks, count));
         // They must be cut just as they will be when they are asked for.
         let parts = |budget| {
             let address = |number| subject.clone().budget(budget).part(number).url(url);
-            self.whole_view(&subject, url).map(|whole| whole.parts(budget, &address)).unwrap_or_default()
+            match scope.clone() {
+                _ if !meter.is_running() => Vec::new(),
+                Some(blocks) => page.derived(sections.copy(blocks), meter).parts(budget, &address, meter),
+                None => page.parts(budget, &address, meter),
+            }
         };
-        let blocks = scope.unwrap_or(0..document.blocks().len());
+        let blocks = scope.clone().unwrap_or(0..document.blocks().len());
         Outline { reader, sections, title, subject: subject.clone(), blocks, tokens, parts: &parts }.write(notice)
     }
+}
+
+fn cut_short(wanted: &str) -> String {
+    format!("The search for “{}” met a limit before the end of the page.", quoted(wanted))
 }

@@ -72,14 +72,19 @@ impl<'a> Writing<'a> {
 
     pub(super) fn write(&self, selection: &Selection) -> Body {
         let (tree, counter) = (self.tree, &self.compiled.counter);
-        let written = self.job(&selection.mask).write(selection.root);
+        let relative =
+            self.base.for_many_links(tree, selection.root, &selection.mask).filter(|_| self.compiled.options.links);
+        let base = relative.as_ref().unwrap_or(self.base);
+        let written = Job { base, ..self.job(&selection.mask) }.write(selection.root);
         let document = written.document;
         let tokens = match self.counts_blocks && counter.adds_up_by_lines() {
             true => document.tokens(0..document.blocks().len(), &|text| counter.count(text)),
             false => counter.count(document.body()),
         };
         let stop = tree.meter.stop().map(|stop| if stop == Stop::Work { Limit::Work } else { Limit::Output });
-        let limits = stop.into_iter().chain(written.lost_table.then_some(Limit::TableCells)).collect();
+        tree.meter.counted(document.body(), tokens);
+        let simplified = [written.lost_table.then_some(Limit::TableCells), relative.map(|_| Limit::RelativeLinks)];
+        let limits = stop.into_iter().chain(simplified.into_iter().flatten()).collect();
         Body { document, places: written.places, tokens, limits, is_doubtful: !selection.is_sure, site_links: None }
     }
 }

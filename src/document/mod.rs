@@ -16,7 +16,7 @@ pub(crate) use blocks::{Block, BlockId, Blocks, Kind};
 pub(crate) use parse::{events, may_parse};
 use serde::{Deserialize, Serialize};
 
-use crate::meter::Meter;
+use crate::meter::Allowance;
 
 /// A name that the page gives to some of the blocks.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -32,8 +32,8 @@ pub(crate) struct Document {
     #[serde(skip)]
     text: String,
     body_start: usize,
-    /// What the conversion left on its meter, for cutting the document into parts.
-    pub(crate) allowance: i64,
+    /// What the conversion left on its meter, for whatever is made of the document.
+    pub(crate) allowance: Allowance,
     /// Absent until the first use, for Markdown that we did not write.
     #[serde(with = "blocks::stored")]
     blocks: OnceLock<Vec<Block>>,
@@ -58,7 +58,7 @@ impl Document {
 
     /// Markdown from elsewhere. It is parsed only if its blocks are asked for.
     pub(crate) fn unparsed(text: String, body_start: usize) -> Self {
-        Self { allowance: Meter::for_input(text.len()).rest(), text, body_start, ..Self::default() }
+        Self { text, body_start, ..Self::default() }
     }
 
     /// Gives a stored document its text back. `None` if the two do not belong together.

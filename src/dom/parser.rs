@@ -5,6 +5,7 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 use super::builder::Builder;
 use super::reader::Reader;
 use super::{Tree, binary, charset};
+use crate::meter::{DEFAULT_MAX_PAGE_BYTES, Meter, PageSize};
 
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
 const SLICE: usize = 16 * 1024;
@@ -25,6 +26,10 @@ pub(crate) struct Parser {
     builder: Builder,
     /// The start of the text has been found to be text.
     is_checked: bool,
+    /// What has been decoded, in the page's charset and as UTF-8.
+    bytes: usize,
+    utf8_bytes: usize,
+    max_page_bytes: usize,
 }
 
 impl Parser {
@@ -33,7 +38,20 @@ impl Parser {
             Some(encoding) => Charset::Known(encoding.new_decoder()),
             None => Charset::Unknown(Vec::new()),
         };
-        Self { charset, reader: Reader::default(), builder: Builder::new(), is_checked: false }
+        Self {
+            charset,
+            reader: Reader::default(),
+            builder: Builder::new(),
+            is_checked: false,
+            bytes: 0,
+            utf8_bytes: 0,
+            max_page_bytes: DEFAULT_MAX_PAGE_BYTES,
+        }
+    }
+
+    /// Gives the site's limit on a page, which bounds the cap.
+    pub(crate) fn limited_to(self, max_page_bytes: usize) -> Self {
+        Self { max_page_bytes, ..self }
     }
 
     /// Says how long the page will be, which spares the tree most of its growing.
@@ -59,12 +77,18 @@ impl Parser {
     pub(crate) fn finish(mut self) -> Tree {
         self.settle_charset();
         self.decode(&[], true);
+        let size = self.size();
         self.reader.finish(&mut self.builder);
-        let tree = self.builder.finish();
+        let mut tree = self.builder.finish();
         if tree.string_bytes() >= binary::RECHECK_BYTES && binary::is_binary(tree.strings.as_bytes()) {
-            return Tree { is_binary: true, ..Builder::new().finish() };
+            tree = Tree { is_binary: true, ..Builder::new().finish() };
         }
+        start_meter(&mut tree, size);
         tree
+    }
+
+    fn size(&self) -> PageSize {
+        PageSize::new(self.bytes, self.utf8_bytes, self.max_page_bytes)
     }
 
     /// Bytes held on the heap.
@@ -85,13 +109,19 @@ impl Parser {
 
     fn decode(&mut self, bytes: &[u8], last: bool) {
         let Charset::Known(decoder) = &mut self.charset else { return };
-        if self.builder.tree.too_many_nodes || self.builder.tree.is_binary {
-            return;
-        }
         let input = &mut self.reader.input;
+        let undecoded = input.len();
         input.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         // The room reserved is the worst case, so the decoder always takes every byte.
         let _ = decoder.decode_to_string(bytes, input, last);
+        self.bytes = self.bytes.saturating_add(bytes.len());
+        self.utf8_bytes = self.utf8_bytes.saturating_add(input.len() - undecoded);
+        // The builder reads each attribute once at most, so the meter of the page so far is ample for it.
+        start_meter(&mut self.builder.tree, PageSize::new(self.bytes, self.utf8_bytes, self.max_page_bytes));
+        // The rest is still decoded, so that the page's size does not depend on how its bytes were cut.
+        if self.builder.tree.too_many_nodes || self.builder.tree.is_binary {
+            return input.truncate(undecoded);
+        }
         if !self.is_checked {
             let Some(sample) = input.as_bytes().get(..binary::SAMPLE_BYTES) else { return };
             self.is_checked = true;
@@ -102,4 +132,9 @@ impl Parser {
         }
         self.reader.advance(&mut self.builder);
     }
+}
+
+#[expect(clippy::disallowed_methods, reason = "the conversion of HTML begins here")]
+fn start_meter(tree: &mut Tree, size: PageSize) {
+    tree.meter = Meter::for_page(size);
 }

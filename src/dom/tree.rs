@@ -45,7 +45,6 @@ pub(super) struct Attribute {
 }
 
 /// A parsed page. Node zero is its `html` element.
-#[derive(Default)]
 pub(crate) struct Tree {
     pub(super) nodes: Vec<Record>,
     pub(super) attributes: Vec<Attribute>,
@@ -62,8 +61,27 @@ pub(crate) struct Tree {
     pub(crate) too_many_nodes: bool,
     /// The input is not text, so none of it was read.
     pub(crate) is_binary: bool,
-    /// Charged for every node visited and every byte handed out. It has no limit until the page has been parsed.
+    /// Charged for every node visited and every byte handed out.
     pub(crate) meter: Meter,
+}
+
+impl Default for Tree {
+    /// An empty tree, which cannot be read until the parser gives it a meter.
+    fn default() -> Self {
+        Self {
+            nodes: Vec::new(),
+            attributes: Vec::new(),
+            strings: String::new(),
+            looks: KnownLooks::default(),
+            screened: Screened::default(),
+            tags: Default::default(),
+            uses_tex: false,
+            too_deep: false,
+            too_many_nodes: false,
+            is_binary: false,
+            meter: Meter::spent(),
+        }
+    }
 }
 
 impl Tree {

@@ -34,7 +34,7 @@ impl From<PartError> for Refusal {
 
 impl From<ViewError> for Refusal {
     fn from(error: ViewError) -> Self {
-        Self::new(400, error)
+        Self::new(if error == ViewError::UrlTooLong { 414 } else { 400 }, error)
     }
 }
 

@@ -5,17 +5,19 @@ use std::collections::HashSet;
 use url::{Position, Url};
 
 use super::PAGES;
+use crate::address;
 use crate::http::is_same_site;
+use crate::meter::Meter;
 use crate::site::Entry;
 
 /// A heading, and the text and the path of each link under it.
 type Section<'a> = (&'a str, Vec<(&'a str, String)>);
 
 /// The page itself and the menus' loose links, then each top-level group, then the links of the body.
-pub(super) fn sections<'a>(entries: &'a [Entry], title: &'a str, page: &Url) -> Vec<Section<'a>> {
+pub(super) fn sections<'a>(entries: &'a [Entry], title: &'a str, page: &Url, meter: &Meter) -> Vec<Section<'a>> {
     let path_of = |url: &Url| url[Position::BeforePath..Position::AfterQuery].to_owned();
     let target = |entry: &Entry| {
-        let url = Url::parse(entry.url.as_ref()?).ok().filter(|url| is_same_site(url, page))?;
+        let url = address::parse(entry.url.as_ref()?, None, meter).filter(|url| is_same_site(url, page))?;
         Some((path_of(&url), url.fragment().is_some_and(|fragment| !fragment.is_empty())))
     };
     let (menus, body): (Vec<_>, Vec<_>) =

@@ -8,8 +8,10 @@ use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::Event;
 use url::{Position, Url};
 
-use super::too_large;
+use super::{MAX_SITEMAP_BYTES, too_large};
+use crate::address;
 use crate::http::{Coding, DecodeError, GZIP_MAGIC, Refusal, is_same_site};
+use crate::meter::{Allowance, Meter, PageSize};
 
 /// The protocol's own limits.
 const MAX_ENTRIES: usize = 50_000;
@@ -24,33 +26,90 @@ pub(super) struct Sitemap {
     pub(super) is_index: bool,
     /// Each entry that is on the site, once, with its query.
     pub(super) paths: Vec<String>,
+    /// What reading it left for its index.
+    pub(super) rest: Allowance,
 }
 
+/// `limit` is the site's `max_html_bytes`, which bounds the index and not the sitemap.
 pub(super) fn read(bytes: &[u8], limit: usize, url: &Url) -> Result<Sitemap, Refusal> {
     let mut bytes = Cow::Borrowed(bytes);
     if bytes.starts_with(GZIP_MAGIC) {
         let mut decoded = Vec::new();
-        Coding::Gzip.decode(&bytes, limit, &mut decoded).map_err(|error| match error {
-            DecodeError::TooLarge => too_large(limit),
+        Coding::Gzip.decode(&bytes, MAX_SITEMAP_BYTES, &mut decoded).map_err(|error| match error {
+            DecodeError::TooLarge => too_large(MAX_SITEMAP_BYTES),
             DecodeError::Corrupt => refusal("is not valid gzip"),
         })?;
         bytes = decoded.into();
     }
-    let (is_index, locations) = parse(&encoding_rs::UTF_8.decode(&bytes).0)?;
-    let urls = || locations.iter().filter_map(|text| Url::parse(text).ok()).filter(|url| is_same_site(url, url));
-    // A sitemap lists its own site. If it never names this host, it knows the site by another name, as behind a proxy.
-    let site = urls().find(|entry| is_same_site(entry, url)).or_else(|| urls().next());
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    #[expect(clippy::disallowed_methods, reason = "the reading of a sitemap begins here")]
+    let meter = &Meter::for_page(PageSize::of_sitemap(bytes.len(), text.len(), limit));
+    let mut entries = Entries { url, meter, site: None, paths: Vec::new(), path_bytes: 0, count: 0 };
+    let is_index =
+        if text.trim_start().starts_with('<') { xml(&text, &mut entries)? } else { lines(&text, &mut entries)? };
+    let mut paths = entries.paths;
     let mut seen = HashSet::new();
-    let on_site = urls().filter(|entry| site.as_ref().is_some_and(|site| is_same_site(entry, site)));
-    let paths = on_site.map(|entry| entry[Position::BeforePath..Position::AfterQuery].to_owned());
-    Ok(Sitemap { is_index, paths: paths.filter(|path| seen.insert(path.clone())).collect() })
+    paths.retain(|path| seen.insert(path.clone()));
+    Ok(Sitemap { is_index, paths, rest: meter.allowance() })
 }
 
-/// Whether it is an index, and the text of each entry's `loc`.
-fn parse(xml: &str) -> Result<(bool, Vec<String>), Refusal> {
+/// The entries so far. Only as many are kept as an index has room for.
+struct Entries<'a> {
+    url: &'a Url,
+    meter: &'a Meter,
+    /// An entry on the site that the sitemap lists.
+    site: Option<Url>,
+    paths: Vec<String>,
+    path_bytes: usize,
+    count: usize,
+}
+
+impl Entries<'_> {
+    fn add(&mut self, location: &str) -> Result<(), Refusal> {
+        self.count += 1;
+        if self.count > MAX_ENTRIES {
+            return Err(refusal(&format!("has more than {MAX_ENTRIES} entries")));
+        }
+        let location = Some(location.trim()).filter(|text| text.len() <= MAX_URL_BYTES);
+        let entry = location.and_then(|text| address::parse(text, None, self.meter));
+        let Some(entry) = entry.filter(|entry| is_same_site(entry, entry)) else { return Ok(()) };
+        // A sitemap lists its own site. If it never names this host, it knows the site by another name, as behind a proxy.
+        match &self.site {
+            Some(site) if is_same_site(&entry, site) => {}
+            Some(_) if !is_same_site(&entry, self.url) => return Ok(()),
+            _ => {
+                self.site = Some(entry.clone());
+                self.paths.clear();
+                self.path_bytes = 0;
+            }
+        }
+        let path = &entry[Position::BeforePath..Position::AfterQuery];
+        self.path_bytes += path.len();
+        if self.path_bytes > self.meter.cap() {
+            self.meter.meet_cap();
+        } else {
+            self.paths.push(path.to_owned());
+        }
+        Ok(())
+    }
+}
+
+/// Reads a text with a URL on each line, which is never an index.
+fn lines(text: &str, entries: &mut Entries<'_>) -> Result<bool, Refusal> {
+    for line in text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+        entries.add(line)?;
+    }
+    if entries.site.is_none() && entries.meter.is_running() {
+        return Err(refusal("is neither XML nor a text with a URL on each line"));
+    }
+    Ok(false)
+}
+
+/// Reads the `loc` of each entry, and returns whether they are those of an index.
+fn xml(xml: &str, entries: &mut Entries<'_>) -> Result<bool, Refusal> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
-    let (mut depth, mut is_index, mut locations, mut open) = (0, None, Vec::new(), None::<String>);
+    let (mut depth, mut is_index, mut open) = (0, None, None::<String>);
     // The parser's own message would repeat the origin's text.
     let malformed = |at: u64| refusal(&format!("is not well-formed XML at byte {at}"));
     loop {
@@ -69,9 +128,8 @@ fn parse(xml: &str) -> Result<(bool, Vec<String>), Refusal> {
             }
             (Event::End(_), _) => {
                 depth = depth.saturating_sub(1);
-                locations.extend(open.take().filter(|text| text.trim().len() <= MAX_URL_BYTES));
-                if locations.len() > MAX_ENTRIES {
-                    return Err(refusal(&format!("has more than {MAX_ENTRIES} entries")));
+                if let Some(location) = open.take() {
+                    entries.add(&location)?;
                 }
             }
             (Event::Text(text), Some(location)) => location.push_str(&text),
@@ -89,7 +147,7 @@ fn parse(xml: &str) -> Result<(bool, Vec<String>), Refusal> {
             _ => {}
         }
     }
-    Ok((is_index.ok_or_else(|| refusal("has neither `urlset` nor `sitemapindex` as its root"))?, locations))
+    is_index.ok_or_else(|| refusal("has neither `urlset` nor `sitemapindex` as its root"))
 }
 
 fn refusal(problem: &str) -> Refusal {
@@ -101,7 +159,7 @@ mod tests {
     use super::*;
 
     fn paths(xml: &str) -> Result<Vec<String>, String> {
-        let url = Url::parse("http://a.test/sitemap.xml").unwrap();
+        let url = "http://a.test/sitemap.xml".parse().unwrap();
         read(xml.as_bytes(), usize::MAX, &url).map(|sitemap| sitemap.paths).map_err(|refusal| refusal.body)
     }
 
@@ -117,10 +175,18 @@ mod tests {
     }
 
     #[test]
+    fn plain_text_has_a_url_on_each_line() {
+        let text =
+            "\u{feff}http://b.test/other\r\nhttp://a.test/a?b&amp;\r\n\r\n  https://a.test/é \rhttp://a.test/é\nnone";
+        assert_eq!(paths(text).unwrap(), ["/a?b&amp;", "/%C3%A9"]);
+    }
+
+    #[test]
     fn a_bad_sitemap_is_an_error_that_names_the_cause() {
         let many = format!("<urlset>{}</urlset>", "<url><loc>a</loc></url>".repeat(MAX_ENTRIES + 1));
         for (xml, cause) in [
-            ("", "neither `urlset`"),
+            ("", "neither XML nor"),
+            ("Not found\n", "neither XML nor"),
             ("<rss><channel/></rss>", "neither `urlset`"),
             ("<urlset><url></urlset>", "not well-formed XML at byte 13"),
             ("<urlset/><urlset/>", "not well-formed"),

@@ -5,7 +5,6 @@ mod custom;
 pub(crate) mod front_matter;
 mod inline;
 mod iri;
-mod output;
 mod places;
 mod recorder;
 mod references;

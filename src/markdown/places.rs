@@ -1,5 +1,6 @@
 //! Which blocks each element of the page became, and so where each `#fragment` leads.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::document::{BlockId, Document, Named};
@@ -17,6 +18,9 @@ pub(super) struct Claim {
     pub(super) first: BlockId,
     pub(super) last: BlockId,
 }
+
+/// For each term that has been asked about, the last term or description of its group.
+type GroupEnds = HashMap<NodeId, NodeId>;
 
 /// The claims of one document, in the order of their nodes.
 #[derive(Default)]
@@ -51,6 +55,7 @@ impl Places {
     /// Each `id` and anchor `name` that leads into the document, in the page's order.
     pub(crate) fn anchors(&self, tree: &Tree, mask: &Mask) -> Vec<Named> {
         let (mut anchors, mut next_dropped) = (Vec::new(), tree.len());
+        let ends = &mut GroupEnds::new();
         for id in (0..tree.len()).rev().take_while(|_| tree.meter.read(1)) {
             let element = tree.element(id);
             if element.tag() == Tag::Text {
@@ -63,7 +68,8 @@ impl Places {
             let names = [(element.tag() == Tag::A).then(|| element.attr("name")).flatten(), element.get(Key::Id)];
             for name in names.into_iter().flatten().filter(|name| !name.is_empty()) {
                 tree.meter.charge(NAME_UNITS);
-                anchors.extend(self.target(element, next_dropped).map(|blocks| Named { name: name.into(), blocks }));
+                anchors
+                    .extend(self.target(element, next_dropped, ends).map(|blocks| Named { name: name.into(), blocks }));
             }
         }
         anchors.reverse();
@@ -71,9 +77,9 @@ impl Places {
     }
 
     /// `next_dropped` is the first text at or after the element that extraction left out.
-    fn target(&self, element: Element<'_>, next_dropped: NodeId) -> Option<Range<BlockId>> {
+    fn target(&self, element: Element<'_>, next_dropped: NodeId, ends: &mut GroupEnds) -> Option<Range<BlockId>> {
         let (tree, own) = (element.tree, self.blocks(element.id..element.end()));
-        if let Some(titled) = self.titled(element) {
+        if let Some(titled) = self.titled(element, ends) {
             return Some(titled);
         } else if own.is_some() {
             return own;
@@ -94,22 +100,33 @@ impl Places {
             Some(claim) if ends_text(&claim) => claim,
             _ => after.filter(|claim| claim.node < next_dropped).or(before.filter(|_| next_dropped == tree.len()))?,
         };
-        self.titled(tree.element(claim.node)).or(Some(claim.first..claim.last + 1))
+        self.titled(tree.element(claim.node), ends).or(Some(claim.first..claim.last + 1))
     }
 
     /// The heading that holds the element, or the term that does with its descriptions.
-    fn titled(&self, element: Element<'_>) -> Option<Range<BlockId>> {
+    fn titled(&self, element: Element<'_>, ends: &mut GroupEnds) -> Option<Range<BlockId>> {
         let mut around = [element].into_iter().chain(element.ancestors().take(MAX_WRAPPERS));
         let title = around.find(|it| it.tag().is_heading() || it.tag() == Tag::Dt)?;
-        let mut last = title;
-        while let Some(next) = last.next_sibling().filter(|_| title.tag() == Tag::Dt) {
-            match (last.tag(), next.tag()) {
-                (_, Tag::Dd) | (Tag::Dt, Tag::Dt) => last = next,
-                _ => break,
-            }
-        }
+        let last = if title.tag() == Tag::Dt { group_end(title, ends) } else { title };
         self.blocks(title.id..title.end()).and(self.blocks(title.id..last.end()))
     }
+}
+
+/// The last element of a term's group. Terms are asked about from the page's end, so each sibling is passed once.
+fn group_end<'a>(term: Element<'a>, ends: &mut GroupEnds) -> Element<'a> {
+    let mut last = term;
+    loop {
+        if let Some(&known) = ends.get(&last.id) {
+            last = term.tree.element(known);
+            break;
+        }
+        match last.next_sibling().map(|next| (last.tag(), next.tag(), next)) {
+            Some((_, Tag::Dd, next) | (Tag::Dt, Tag::Dt, next)) => last = next,
+            _ => break,
+        }
+    }
+    ends.insert(term.id, last.id);
+    last
 }
 
 impl Claim {

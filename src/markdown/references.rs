@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::output::Output;
+use crate::meter::Output;
 
 #[derive(Default)]
 pub(super) struct References {

@@ -108,7 +108,7 @@ impl<'a, C: Constructs> Job<'a, C> {
         if let Some(definitions) = walk.references.definitions().strip_suffix('\n') {
             document.push(Kind::Definitions, definitions);
         }
-        document.allowance = self.tree.meter.rest();
+        document.allowance = self.tree.meter.allowance();
         Written { document, places, lost_table: walk.lost_table }
     }
 }

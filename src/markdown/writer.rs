@@ -3,12 +3,12 @@
 use std::iter;
 
 use super::inline::{Inline, Layout};
-use super::output::Output;
 use super::places::Claim;
 use super::recorder::Recorder;
 use crate::document::{BlockId, Document, Kind};
 use crate::dom::{NodeId, Tree};
 use crate::meter::Meter;
+use crate::meter::Output;
 use crate::options::{HeadingStyle, Options};
 
 /// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.

@@ -11,9 +11,11 @@ thread_local! {
     /// What its last meter was given, and what was left of that in the end.
     pub(super) static GRANTED: Cell<i64> = const { Cell::new(0) };
     pub(super) static LEFT: Cell<i64> = const { Cell::new(0) };
+    pub(super) static CAP: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(super) fn grant(units: i64) -> i64 {
+pub(super) fn grant(units: i64, cap: usize) -> i64 {
+    CAP.set(cap);
     GRANTED.set(units.min(LIMIT.get()));
     GRANTED.get()
 }
@@ -22,11 +24,13 @@ pub(crate) fn share_used() -> f64 {
     1.0 - LEFT.get() as f64 / GRANTED.get() as f64
 }
 
+#[cfg(feature = "fuzzing")]
+pub(crate) fn cap() -> usize {
+    CAP.get()
+}
+
 impl Drop for Meter {
     fn drop(&mut self) {
-        // The meter that a tree has while it is parsed has no limits.
-        if self.cap != usize::MAX {
-            LEFT.set(self.left.load(Relaxed));
-        }
+        LEFT.set(self.left.load(Relaxed));
     }
 }

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::probe::{GRANTED, LEFT, LIMIT, share_used};
-use crate::{Converter, Page};
+use crate::{Converter, Page, Request, View};
 
 /// `@` stands for something that the operator removes.
 const PAGE: &str = r#"<title>Tides</title><script src=mathjax.js></script>
@@ -47,6 +47,28 @@ fn running_out_anywhere_gives_a_notice_and_nothing_that_was_removed() {
             assert_eq!(cut.is_truncated(), cut.body().contains("*Truncated"), "{options} at {limit}: {cut}");
             assert!(cut.is_truncated() || cut.body().contains("Falling"), "{options} at {limit}: {cut}");
         }
+    }
+}
+
+#[test]
+fn a_view_that_runs_out_never_says_that_something_is_absent() {
+    let html =
+        format!("{}<h2 id=end>Neaps</h2><p><a href=/quince>Quince</a>", "<h2>Tides</h2><p>High water.".repeat(30));
+    let converter = converter(json!({"extract": false}));
+    for (request, wanted) in [
+        (Request::new().query("quince"), "Quince"),
+        (Request::new().section("end"), "Quince"),
+        (Request::new().view(View::Links), "/quince"),
+    ] {
+        let mut outcomes = [false; 2];
+        for limit in (0..20_000).step_by(101) {
+            LIMIT.set(limit);
+            let text = converter.view(&html, &Page::new(), &request).unwrap().into_string();
+            assert!(!["Nothing matches", "There is no", "There are no"].iter().any(|it| text.contains(it)), "{text}");
+            assert!(text.contains(wanted) || text.contains(" limit"), "at {limit}: {text}");
+            outcomes[usize::from(text.contains(wanted))] = true;
+        }
+        assert_eq!(outcomes, [true; 2], "{request:?}");
     }
 }
 

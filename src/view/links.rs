@@ -9,7 +9,7 @@ use url::Position;
 use super::Reader;
 use super::text::{Definitions, link, quoted};
 use crate::document::{BlockId, Document, Kind, may_parse};
-use crate::meter::WORK_NOTICE;
+use crate::meter::Output;
 
 /// For links outside every menu and region.
 const OTHER_REGION: &str = "Content";
@@ -17,11 +17,18 @@ const OTHER_REGION: &str = "Content";
 const LINK_UNITS: usize = 96;
 const BYTE_UNITS: usize = 6;
 
-pub(crate) fn list(Reader { document, meter, url: page, .. }: Reader<'_>, blocks: Range<BlockId>) -> Document {
+/// `is_whole` says that the document is all of its page.
+pub(crate) fn list(
+    Reader { document, meter, url: page, .. }: Reader<'_>,
+    blocks: Range<BlockId>,
+    is_whole: bool,
+) -> Document {
     let (definitions, mut regions) = (Definitions::of(document, meter), document.regions.iter().peekable());
-    let (mut around, mut seen, mut is_cut) = (Vec::new(), HashSet::new(), false);
-    // Each region's name and lines, in the order in which they were first met.
-    let (mut groups, mut places) = (Vec::<(String, String)>::new(), HashMap::new());
+    let (mut around, mut seen) = (Vec::new(), HashSet::new());
+    // The lines in the order of the page. Each group has the places of its own.
+    let mut lines = Output::new(meter);
+    // Each region's heading and lines, in the order in which they were first met.
+    let (mut groups, mut places) = (Vec::<Vec<Range<usize>>>::new(), HashMap::new());
     // The list is read apart from its page, so a link to a place on the page gets the page's address back.
     let page = page
         .map(|page| [&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::AfterQuery]].concat());
@@ -38,8 +45,8 @@ pub(crate) fn list(Reader { document, meter, url: page, .. }: Reader<'_>, blocks
         let name = around.last().map_or(OTHER_REGION, |region| &region.name);
         let name = &name[..name.floor_char_boundary(512)];
         let markdown = document.bare(id..id + 1);
-        is_cut = !may_parse(&markdown, meter);
-        if is_cut {
+        if !may_parse(&markdown, meter) {
+            meter.give_up();
             break;
         }
         let mut open = None;
@@ -58,19 +65,24 @@ pub(crate) fn list(Reader { document, meter, url: page, .. }: Reader<'_>, blocks
                 (Event::End(TagEnd::Link), _) => {
                     let Some((words, url)) = open.take().filter(|(_, url)| seen.insert(url.clone())) else { continue };
                     let place = *places.entry(name).or_insert(groups.len());
-                    groups.extend((place == groups.len()).then(|| (quoted(name), String::new())));
+                    let start = lines.len();
+                    let is_new = place == groups.len();
+                    let heading = if is_new { format!("\n## {}\n\n", quoted(name)) } else { String::new() };
                     let words = if words.trim().is_empty() { &url } else { &words };
-                    groups[place].1.extend(["- ", &link(words, &url), "\n"]);
+                    if lines.push_all([&heading, "- ", &link(words, &url), "\n"]) {
+                        groups.extend(is_new.then(Vec::new));
+                        groups[place].push(start..lines.len());
+                    }
                 }
                 _ => {}
             }
         }
     }
-    let mut pieces: Vec<_> = groups.iter().map(|(name, lines)| format!("## {name}\n\n{lines}")).collect();
-    if is_cut || !meter.is_running() {
-        pieces.push(format!("{WORK_NOTICE}\n"));
-    } else if pieces.is_empty() {
-        pieces.push("There are no links.\n".into());
+    let mut text: String = groups.into_iter().flatten().map(|line| &lines[line]).collect();
+    if !text.is_empty() {
+        text.remove(0);
+    } else if meter.is_running() {
+        text = if is_whole { "There are no links.\n" } else { "No link comes before the limit.\n" }.into();
     }
-    Document::unparsed(pieces.join("\n"), 0)
+    Document::unparsed(text, 0)
 }

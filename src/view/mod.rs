@@ -12,10 +12,17 @@ mod text;
 pub(crate) use request::{BUDGET_PARAMETER, PART_PARAMETER, QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
 pub use request::{Request, View, ViewError};
 pub(crate) use text::{link, quoted};
-use url::Url;
+use url::{Position, Url};
 
 use crate::document::Document;
 use crate::meter::Meter;
+
+/// Refuses a page whose address, less any credentials and fragment, is too long to be repeated in every link.
+pub(crate) fn check_address(page: Option<&Url>) -> Result<(), ViewError> {
+    let length =
+        |url: &Url| url[..Position::BeforeUsername].len() + url[Position::BeforeHost..Position::AfterQuery].len();
+    if page.is_some_and(|url| length(url) > Request::MAX_URL_BYTES) { Err(ViewError::UrlTooLong) } else { Ok(()) }
+}
 
 /// What every view is made from.
 #[derive(Clone, Copy)]

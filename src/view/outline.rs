@@ -11,6 +11,8 @@ use crate::document::{BlockId, Document};
 const MAX_TOKENS: usize = 4000 - 300;
 /// No entry has fewer tokens, so longer lists need not be written to know that they do not fit.
 const MIN_ENTRY_TOKENS: usize = 12;
+/// A run of dashes in an address has a hundred bytes to a token, so the list has a bound in bytes too.
+const MAX_BYTES: usize = 64 << 10;
 
 /// A longer text is listed in parts if it has no headings. They have this many tokens, or a multiple of it.
 const PART_TOKENS: usize = 2000;
@@ -77,6 +79,9 @@ impl Outline<'_> {
             for (position, &at) in shown.iter().enumerate() {
                 let folded = shown.get(position + 1).unwrap_or(&depths.len()) - at - 1;
                 list += &self.entry(within.start + at, depths[at], folded)?;
+                if list.len() > MAX_BYTES.min(self.reader.meter.room()) {
+                    return None;
+                }
             }
             // No token is shorter than a byte.
             (list.len() <= room || (self.reader.count)(&list) <= room).then_some(list)

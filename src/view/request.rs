@@ -30,7 +30,8 @@ pub enum View {
 }
 
 impl View {
-    const ALL: [Self; 4] = [Self::Page, Self::Outline, Self::Links, Self::Full];
+    /// Every view.
+    pub const ALL: &[Self] = &[Self::Page, Self::Outline, Self::Links, Self::Full];
 
     /// Whether it is made from the page without extraction.
     pub(crate) fn reads_full_page(self) -> bool {
@@ -42,7 +43,8 @@ impl View {
         matches!(self, Self::Page | Self::Full)
     }
 
-    pub(crate) fn as_str(self) -> &'static str {
+    /// Its name in `md_view`.
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Page => "page",
             Self::Outline => "outline",
@@ -56,7 +58,7 @@ impl std::str::FromStr for View {
     type Err = ViewError;
 
     fn from_str(name: &str) -> Result<Self, ViewError> {
-        Self::ALL.into_iter().find(|view| view.as_str() == name).ok_or(ViewError::UnknownView)
+        Self::ALL.iter().copied().find(|view| view.as_str() == name).ok_or(ViewError::UnknownView)
     }
 }
 
@@ -81,6 +83,9 @@ pub enum ViewError {
     /// The query is over 512 bytes.
     #[error("the query is over {MAX_QUERY_BYTES} bytes")]
     QueryTooLong,
+    /// The page's own URL is over 2,048 bytes.
+    #[error("a view, a part or an index needs a URL of at most {} bytes", Request::MAX_URL_BYTES)]
+    UrlTooLong,
     /// A query was given with the outline or the links.
     #[error("a query cannot be combined with the {} view", .0.as_str())]
     QueryWith(View),

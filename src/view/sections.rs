@@ -20,6 +20,10 @@ const START_LEVEL: u8 = 7;
 /// What naming a section costs on the meter, and each byte of its title.
 const NAME_UNITS: usize = 160;
 const TITLE_BYTE_UNITS: usize = 4;
+/// Every link to a section repeats its id, so a longer one is not used, and a slug is cut here.
+const MAX_ID_BYTES: usize = 512;
+/// What an anchor costs on the meter while sections are named.
+const ANCHOR_UNITS: usize = 48;
 
 pub(super) struct Section {
     /// From its heading to the next of its level or higher.
@@ -104,7 +108,13 @@ impl<'a> Sections<'a> {
     pub(crate) fn by_title(&self, text: &str) -> Option<Range<BlockId>> {
         let wanted = slug(text.trim());
         let exact = self.named(|name| name.title == text.trim());
-        exact.or_else(|| self.named(|name| !wanted.is_empty() && slug(&name.title) == wanted))
+        exact.or_else(|| {
+            self.named(|name| {
+                !wanted.is_empty()
+                    && self.meter.charge(TITLE_BYTE_UNITS * name.title.len())
+                    && slug(&name.title) == wanted
+            })
+        })
     }
 
     fn named(&self, is_it: impl Fn(&Name) -> bool) -> Option<Range<BlockId>> {
@@ -115,7 +125,8 @@ impl<'a> Sections<'a> {
     pub(super) fn names(&self) -> &[Name] {
         self.names.get_or_init(|| {
             let (mut taken, mut own) = (HashSet::new(), HashMap::new());
-            for anchor in &self.document.anchors {
+            let anchors = self.document.anchors.iter().filter(|anchor| anchor.name.len() <= MAX_ID_BYTES);
+            for anchor in anchors.take_while(|_| self.meter.charge(ANCHOR_UNITS)) {
                 let blocks = taken.insert(anchor.name.clone()).then(|| self.widened(&anchor.blocks));
                 if let Some(blocks) = blocks.filter(|it| self.document.blocks()[it.start].kind.is_heading()) {
                     own.entry(blocks).or_insert(&anchor.name);
@@ -130,7 +141,11 @@ impl<'a> Sections<'a> {
                 if let Some(&id) = own.get(&section.blocks) {
                     return Some(Name { title, id: id.clone() });
                 }
-                let slug = if section.has_heading() { slug(&title) } else { START_ID.into() };
+                let slug = if section.has_heading() {
+                    slug(&title[..title.floor_char_boundary(MAX_ID_BYTES)])
+                } else {
+                    START_ID.into()
+                };
                 let (mut id, repeat) = (slug.clone(), repeats.entry(slug.clone()).or_insert(0));
                 while id.is_empty() || !taken.insert(id.clone()) {
                     *repeat += 1;

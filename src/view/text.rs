@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag};
 
+use crate::address::MAX_TARGET_BYTES;
 use crate::document::{Document, Kind, may_parse};
 use crate::markdown::{escape_anywhere, write_destination};
 use crate::meter::Meter;
@@ -11,8 +12,14 @@ use crate::meter::Meter;
 /// A title, a label or an echo of the request is cut at this many characters.
 const MAX_LABEL_CHARACTERS: usize = 120;
 
-/// The definitions of a document's reference links, by label in lower case. Each is its line.
-pub(super) struct Definitions<'a>(HashMap<String, &'a str>);
+/// The definitions of a document's reference links, by label in lower case.
+pub(super) struct Definitions<'a>(HashMap<String, Definition<'a>>);
+
+struct Definition<'a> {
+    line: &'a str,
+    /// Found once, since any number of links may use it. One that is too long makes no link.
+    target: Option<&'a str>,
+}
 
 impl<'a> Definitions<'a> {
     pub(super) fn of(document: &'a Document, meter: &Meter) -> Self {
@@ -21,8 +28,10 @@ impl<'a> Definitions<'a> {
         let mut lines = HashMap::new();
         for line in blocks.flat_map(|id| document.source(id..id + 1).lines()) {
             let line = line.find('[').map_or("", |start| &line[start..]);
-            if let Some((label, _)) = line.split_once("]:").filter(|_| meter.charge(LINE_UNITS + line.len())) {
-                lines.entry(label[1..].to_lowercase()).or_insert(line);
+            if let Some((label, rest)) = line.split_once("]:").filter(|_| meter.charge(LINE_UNITS + line.len())) {
+                let target = rest.split_whitespace().next().map(|target| target.trim_matches(['<', '>']));
+                let target = target.filter(|target| target.len() <= MAX_TARGET_BYTES);
+                lines.entry(label[1..].to_lowercase()).or_insert(Definition { line, target });
             }
         }
         Self(lines)
@@ -34,7 +43,7 @@ impl<'a> Definitions<'a> {
             return String::new();
         }
         let labels = markdown.split('[').filter_map(|rest| Some(rest.split_once(']')?.0));
-        labels.filter_map(|label| self.0.remove(&label.to_lowercase())).collect::<Vec<_>>().join("\n")
+        labels.filter_map(|label| Some(self.0.remove(&label.to_lowercase())?.line)).collect::<Vec<_>>().join("\n")
     }
 
     /// Parses a block of the document. A reference link's target is the rest of its definition's line.
@@ -43,8 +52,7 @@ impl<'a> Definitions<'a> {
         markdown: &'b str,
     ) -> Parser<'b, impl FnMut(BrokenLink<'b>) -> Option<(CowStr<'b>, CowStr<'b>)>> {
         let resolve = move |link: BrokenLink<'b>| {
-            let (_, target) = self.0.get(&link.reference.to_lowercase())?.split_once("]:")?;
-            let target = target.split_whitespace().next()?.trim_matches(['<', '>']);
+            let target = self.0.get(&link.reference.to_lowercase())?.target?;
             Some((target.into(), "".into()))
         };
         Parser::new_with_broken_link_callback(markdown, Options::ENABLE_STRIKETHROUGH, Some(resolve))

@@ -1,11 +1,19 @@
 //! The cap on output, and pages whose many small parts all ask about one large one.
 
-use crate::convert;
+use markgate::{Converter, Page, Request, View, ViewError};
+
+use crate::{convert, converter};
 
 const WHOLE: &str = r#"{"extract": false}"#;
 const NOTICE: &str = "\n\n*Truncated: the Markdown is larger than the size limit.*\n";
-/// The cap, less the input's size, with room for the notice and the front matter.
-const ALLOWANCE: usize = (1 << 20) + 128;
+
+fn cap(page: &str) -> usize {
+    2 * page.len() + (1 << 20)
+}
+
+fn at(url: &str) -> Page {
+    Page::new().url(url.parse().unwrap())
+}
 
 #[test]
 fn every_kind_of_byte_counts_against_the_cap() {
@@ -15,16 +23,95 @@ fn every_kind_of_byte_counts_against_the_cap() {
     for (options, html) in [
         (WHOLE, format!("<script src=mathjax.js></script>{quotes}{}", "a$$x$$".repeat(9000))),
         (WHOLE, format!("{quotes}{}", "a<br>".repeat(20_000))),
-        (WHOLE, format!("<math><mi>{}", "\\".repeat(200_000))),
+        (WHOLE, format!("<math><mi>{}", "\\".repeat(400_000))),
         (WHOLE, format!("{base}{links}")),
         (r#"{"extract": false, "link_style": "referenced"}"#, format!("{base}{links}")),
         (template, format!("{quotes}<p>{}", "a<br>".repeat(9000))),
     ] {
         let markdown = convert(options, &html);
         let length = markdown.as_str().len();
-        assert!(length <= html.len() + ALLOWANCE, "{length} bytes for {}", &html[..60]);
+        assert!(length <= cap(&html), "{length} bytes for {}", &html[..60]);
         assert!(markdown.as_str().starts_with("---\ntruncated: true\n") && markdown.as_str().ends_with(&NOTICE[2..]));
     }
+}
+
+#[test]
+fn every_view_keeps_to_the_cap_and_says_when_it_met_it() {
+    let page = at(&format!("https://example.test/?x={}", "-".repeat(2000)));
+    let html: String =
+        (0..2500).map(|n| format!("<h2>Release {n}</h2><p>We fixed <a href=#{n}>a fault</a>.")).collect();
+    let search = Request::new().query("fixed").budget(9_999_999);
+    let views = View::ALL.iter().map(|&view| (Request::new().view(view), view == View::Links));
+    for (request, is_cut) in views.chain([(search, true)]) {
+        let text = converter(WHOLE).view(&html, &page, &request).unwrap().into_string();
+        assert!(text.len() <= cap(&html), "{} bytes for {request:?}", text.len());
+        assert_eq!(
+            (text.contains("truncated: true"), text.contains("\n\n*Truncated")),
+            (is_cut, is_cut),
+            "{request:?}"
+        );
+    }
+}
+
+#[test]
+fn front_matter_counts_against_the_cap() {
+    let options = format!(r#"{{"extract": false, "frontmatter": {{"licence": "{}"}}}}"#, "a ".repeat(600_000));
+    let markdown = convert(&options, "<p>Pears.");
+    assert_eq!(markdown.as_str(), format!("---\ntruncated: true\n---\n\nPears.{NOTICE}"));
+    assert_eq!(markdown.tokens(), converter(WHOLE).count_tokens(markdown.as_str()));
+}
+
+#[test]
+fn a_view_needs_an_address_of_at_most_2048_bytes() {
+    let view = |bytes| {
+        let url = format!("{:a<bytes$}", "https://example.test/");
+        Converter::default().view("<p>Pears.", &at(&url), &Request::new()).map(drop)
+    };
+    assert_eq!([view(2048), view(2049)], [Ok(()), Err(ViewError::UrlTooLong)]);
+}
+
+#[test]
+fn a_legacy_charset_gives_what_utf8_gives() {
+    for (encoding, sentence, bytes) in [
+        (encoding_rs::WINDOWS_1251, "Прилив в этой гавани бывает дважды в сутки. ", 1_500_000),
+        (encoding_rs::WINDOWS_874, "น้ำขึ้นที่ท่าเรือแห่งนี้วันละสองครั้ง ", 650_000),
+        (encoding_rs::SHIFT_JIS, "ｺﾉﾐﾅﾄﾃﾞﾊｲﾁﾆﾁﾆﾆｶｲｼｵｶﾞﾐﾁﾏｽ｡", 650_000),
+    ] {
+        let paragraph = format!("<p>{}</p>", sentence.repeat(10));
+        let html = paragraph.repeat(bytes / paragraph.chars().count()) + "<p>The end.";
+        let page = Page::new().content_type(&format!("text/html; charset={}", encoding.name()));
+        let markdown = converter(WHOLE).convert(encoding.encode(&html).0, &page);
+        assert!(!markdown.is_truncated() && markdown.body().ends_with("The end.\n"), "{}", encoding.name());
+    }
+}
+
+#[test]
+fn a_long_index_of_relative_links_is_whole_under_any_address() {
+    let links: String = (0..25_000).map(|n| format!("<li><a href=\"item-{n}.html\">Item {n}</a></li>\n")).collect();
+    let html = format!("<main><h1>Index</h1><ul>{links}</ul></main>");
+    let short = "https://docs.example.test/projects/tides/en/stable/reference/";
+    let long = format!("{short}{}", "harbours/".repeat(40));
+    for (folder, written) in [(short, short), (&long, "")] {
+        let page = at(&format!("{folder}all.html"));
+        let last = format!("[Item 24999]({written}item-24999.html)");
+        for request in [Request::new(), Request::new().view(View::Links)] {
+            let text = Converter::default().view(&html, &page, &request).unwrap().into_string();
+            assert!(text.contains(&last) && !text.contains("runcated"), "{request:?}: {}", &text[text.len() - 200..]);
+        }
+        let page = Converter::default().convert(&html, &page);
+        assert_eq!(page.body().contains("*Simplified: links are relative"), written.is_empty());
+        let error = page.part(20_000, 999, |number| format!("?{number}")).unwrap_err();
+        let markgate::PartError::NoSuchPart { parts, .. } = error else { panic!("{error}") };
+        assert!(page.part(20_000, parts, |number| format!("?{number}")).unwrap().as_str().contains(&last));
+    }
+}
+
+#[test]
+fn terms_without_descriptions_can_be_searched() {
+    let html: String = (0..5000).map(|n| format!("<dt id=term-{n}>Term {n}</dt>")).collect();
+    let html = format!("<dl>{html}</dl><p>The last word is quince.");
+    let text = converter(WHOLE).view(html, &crate::page(), &Request::new().query("quince")).unwrap().into_string();
+    assert!(text.contains("is quince.") && !text.contains("runcated"), "{text}");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn targets(markdown: &str) -> Vec<String> {
 
 /// The request that a view's address makes. `None` for any other address.
 fn request(url: &str) -> Option<Request> {
-    let url = Url::parse(url).ok().filter(|_| url.starts_with(&format!("{PAGE_URL}?md_")))?;
+    let url = url.parse::<Url>().ok().filter(|_| url.starts_with(&format!("{PAGE_URL}?md_")))?;
     Some(url.query_pairs().fold(Request::new(), |request, (name, value)| match &*name {
         "md_view" => request.view(value.parse().unwrap()),
         "md_section" => request.section(value),

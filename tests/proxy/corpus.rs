@@ -40,8 +40,7 @@ fn no_page_comes_near_the_meter_or_the_cap() {
         let mut largest = [(0.0, String::new()), (0.0, String::new())];
         for (name, html) in pages() {
             let markdown = converter.convert(&html, &page);
-            for (share, largest) in markgate::fuzzing::shares_used(&markdown, html.len()).into_iter().zip(&mut largest)
-            {
+            for (share, largest) in markgate::fuzzing::shares_used(&markdown).into_iter().zip(&mut largest) {
                 if share > largest.0 {
                     *largest = (share, name.clone());
                 }

@@ -77,7 +77,7 @@ fn every_link_in_llms_txt_gives_markdown_to_a_client_that_sends_no_headers() {
         assert_eq!(index.status, 200, "{name}: {}", index.text());
         let mut bodies = String::new();
         for link in markdown_links(index.text()) {
-            let url = on_site(&Url::parse(HOME).unwrap(), &link).unwrap_or_else(|| panic!("{name}: {link} leaves"));
+            let url = on_site(&HOME.parse::<Url>().unwrap(), &link).unwrap_or_else(|| panic!("{name}: {link} leaves"));
             let response = get(proxy, Request::get, url).1;
             let seen = (response.status, response.header("content-type"));
             assert_eq!(seen, (200, Some("text/markdown; charset=utf-8")), "{name}: {link}");
@@ -134,7 +134,7 @@ fn crawl(
 ) -> (BTreeSet<String>, usize) {
     let (mut pages, mut asked, mut tokens) = (BTreeSet::new(), BTreeSet::new(), 0);
     let page = |url: &Url| url.path().trim_end_matches("index.html").to_owned();
-    let mut queue = VecDeque::from([Url::parse(HOME).unwrap()]);
+    let mut queue = VecDeque::from([HOME.parse::<Url>().unwrap()]);
     while let Some(url) = queue.pop_front() {
         if !asked.insert((page(&url), url.query().map(str::to_owned))) {
             continue;
@@ -164,6 +164,7 @@ fn get(proxy: &Proxy, client: fn(&str) -> Request, mut url: Url) -> (Url, Respon
     panic!("{url} redirects without end")
 }
 
+#[expect(clippy::disallowed_methods, reason = "the test reads links as a client would")]
 fn on_site(base: &Url, link: &str) -> Option<Url> {
     base.join(link).ok().filter(|url| url.host() == base.host())
 }

@@ -1,12 +1,23 @@
 //! Pages made to take a gateway down. Each is answered with output no larger than its limit, and the next request converts.
 
-use crate::harness::{Proxy, Reply};
+use crate::harness::{Proxy, Reply, Request};
 use crate::pages::DEMO;
 
-on_every_proxy![hostile_pages_are_answered];
+on_every_proxy![hostile_pages_are_answered, hostile_views_are_answered, large_ordinary_pages_are_whole];
 
 const LARGE: usize = 4_000_000;
-const OUTPUT_ALLOWANCE: usize = (1 << 20) + 8192;
+
+fn cap(page_bytes: usize) -> usize {
+    2 * page_bytes + (1 << 20)
+}
+
+fn repeated(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+fn end(text: &str) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(200))..]
+}
 
 fn hostile_pages_are_answered(proxy: &Proxy) {
     let links = "<a href=x>y</a>".repeat(100_000);
@@ -28,12 +39,52 @@ fn hostile_pages_are_answered(proxy: &Proxy) {
     for (html, expected) in pages {
         let response = proxy.ask(Reply::html(&html));
         let markdown = response.markdown();
-        assert!(
-            markdown.contains(expected),
-            "no {expected:?} in {:?}",
-            &markdown[markdown.len().saturating_sub(200)..]
-        );
-        assert!(markdown.len() <= html.len() + OUTPUT_ALLOWANCE, "{expected}");
+        assert!(markdown.contains(expected), "no {expected:?} in {:?}", end(markdown));
+        assert!(markdown.len() <= cap(html.len()), "{expected}");
         assert!(proxy.ask(Reply::html(DEMO)).markdown().contains("Trawler"));
+    }
+}
+
+fn hostile_views_are_answered(proxy: &Proxy) {
+    const HTML: &str = "text/html; charset=utf-8";
+    let sections = repeated(2500, |n| format!("<h2>Release {n}</h2><p>{}", "We fixed a fault. ".repeat(12)));
+    let search = |dashes| format!("md_query=fixed&md_budget=9999999&x={}", "-".repeat(dashes));
+    let fragments = repeated(40_000, |n| format!("<p><a href=#{n}>a</a>"));
+    let references = format!("[a]: {}\n{}", "a".repeat(100_000), "# [a]\n".repeat(16_000));
+    let host: String = ('一'..).take(990).collect();
+    let links = format!("<a href='/&#9;/{host}'>text</a> ").repeat(130);
+    let headings = "<h2>a</h2>".repeat(500_000);
+    for (content_type, body, query, expected) in [
+        (HTML, &sections, search(7500), "Error 414"),
+        (HTML, &sections, search(1900), "*Truncated"),
+        (HTML, &fragments, format!("md_view=links&x={}", "a".repeat(450)), "*Truncated"),
+        ("text/markdown", &references, "md_query=a".into(), "md_section="),
+        (HTML, &links, "md_view=page".into(), "text text"),
+        (HTML, &headings, "md_section=zz&md_budget=100&md_part=99999".into(), "Error 404"),
+    ] {
+        let path = proxy.origin.serve(Reply::new(content_type, body));
+        let response = proxy.send(&Request::agent(&format!("{path}?{query}")));
+        let text = response.text();
+        assert!(text.contains(expected) && text.len() <= cap(body.len()), "{query:.40}: {}", end(text));
+        assert!(proxy.ask(Reply::html(DEMO)).markdown().contains("Trawler"));
+    }
+}
+
+fn large_ordinary_pages_are_whole(proxy: &Proxy) {
+    let page = |encoding: &'static encoding_rs::Encoding, sentence: &str, bytes: usize| {
+        let paragraph = format!("<p>{}</p>", sentence.repeat(10));
+        let html = format!("<main>{}</main>", paragraph.repeat(bytes / paragraph.chars().count()));
+        let reply = Reply::new(&format!("text/html; charset={}", encoding.name()), encoding.encode(&html).0);
+        (reply, sentence.trim().to_owned(), html.matches(sentence).count())
+    };
+    let links = repeated(25_000, |n| format!("<li><a href=\"item-{n}.html\">Item {n}</a></li>\n"));
+    for (reply, piece, count) in [
+        page(encoding_rs::WINDOWS_1251, "Прилив в этой гавани бывает дважды в сутки. ", 1_500_000),
+        page(encoding_rs::WINDOWS_874, "น้ำขึ้นที่ท่าเรือแห่งนี้วันละสองครั้ง ", 650_000),
+        (Reply::html(format!("<main><h1>Index</h1><ul>{links}</ul></main>")), "](http://".into(), 25_000),
+    ] {
+        let response = proxy.ask(reply);
+        let markdown = response.markdown();
+        assert!(markdown.matches(&piece).count() >= count && !markdown.contains("*Truncated"), "{}", end(markdown));
     }
 }

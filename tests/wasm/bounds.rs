@@ -5,6 +5,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use encoding_rs::Encoding;
+
 use crate::pages::{self, Case, Random};
 use crate::proxy::Proxy;
 use crate::{AGENT, assert_converts};
@@ -12,8 +14,8 @@ use crate::{AGENT, assert_converts};
 const MAX_TIMES_PROSE: f64 = 25.0;
 /// A smaller page is allowed what one of this size is.
 const MIN_BYTES: usize = 200_000;
-/// The cap's allowance, and room for front matter and notices.
-const MAX_EXTRA_OUTPUT_BYTES: usize = (1 << 20) + (32 << 10);
+/// The cap is twice the page's size as UTF-8 and this much more.
+const CAP_EXTRA_BYTES: usize = 1 << 20;
 /// The part of the worker's pool that is set aside for the one page being finished.
 const MAX_MEMORY_BYTES: usize = 64 << 20;
 const MAX_MEMORY_PER_BYTE: usize = 100;
@@ -43,7 +45,8 @@ impl Bench {
     /// The instructions that it took, and the answer.
     fn run(&mut self, case: &Case) -> (f64, String) {
         let (proxy, idle, largest) = self.proxies.entry(case.options.clone()).or_insert_with(|| {
-            let mut proxy = Proxy::start(&format!(r#"{{"mode": "hold", "convert": {}}}"#, case.options));
+            let mut proxy =
+                Proxy::start(&format!(r#"{{"mode": "hold", "llms_txt": true, "convert": {}}}"#, case.options));
             proxy.exchange(AGENT, crate::HTML, b"<p>Ready", 64);
             let idle = proxy.memory_size();
             (proxy, idle, MIN_BYTES)
@@ -65,9 +68,11 @@ impl Bench {
             case.name
         );
         eprintln!("{line}");
+        let charset = case.content_type.split_once("charset=").map_or("utf-8", |(_, charset)| charset);
+        let utf8_bytes = Encoding::for_label(charset.as_bytes()).unwrap().decode(case.body.as_bytes()).0.len();
         let has_grown = proxy.memory_size() > memory_before;
         if times > MAX_TIMES_PROSE
-            || text.len() > case.body.len() + MAX_EXTRA_OUTPUT_BYTES
+            || response.body.len() > 2 * utf8_bytes + CAP_EXTRA_BYTES
             || (has_grown && memory > (*largest * MAX_MEMORY_PER_BYTE).min(MAX_MEMORY_BYTES + 4 * *largest))
             || response.was_reset
         {
@@ -88,7 +93,7 @@ fn pages_that_once_stalled_a_worker_are_within_bounds() {
     let classes: String = (0..70_000).map(|number| format!("c{number} ")).collect();
     let levels = (0..4).fold("<pre>x</pre>".to_owned(), |inner, _| format!("<div>{inner}</div>").repeat(5));
     let close_levels = (0..3).fold("<pre>x</pre>".repeat(5), |inner, _| format!("<div>{inner}</div>").repeat(5));
-    let long_url = format!("/?x={}&md_budget=546&md_part=999999", "a".repeat(4000));
+    let long_url = format!("/?x={}&md_budget=546&md_part=999999", "a".repeat(2000));
     let tex = format!("<script src=mathjax.js></script>{}{}", "<blockquote>".repeat(48), "a$$x$$".repeat(700_000));
     let slots = "<slot>x</slot>".repeat(18_000);
     for case in [
@@ -119,6 +124,34 @@ fn pages_that_once_stalled_a_worker_are_within_bounds() {
 }
 
 #[test]
+fn requests_that_repeat_an_address_or_a_search_are_within_bounds() {
+    const HTML: &str = "text/html; charset=utf-8";
+    let mut bench = Bench::new();
+    let random = &mut Random::new(0);
+    let sections = pages::numbered(&format!("<h2>Release №</h2><p>{}", "We fixed a fault. ".repeat(12)).repeat(2500));
+    let search = format!("/?md_query=fixed&md_budget=9999999&x={}", "-".repeat(2000));
+    let fragments = pages::numbered(&"<a href=#№>a</a> ".repeat(40_000));
+    let list = format!("/?md_view=links&x={}", random.text("a-z", 450));
+    let references = format!("[a]: {}\n{}", "a".repeat(100_000), "# [a]\n".repeat(16_000));
+    let links = format!("<a href='/&#9;/{}'>a</a>", random.text("一-龥", 2970)).repeat(130);
+    let sitemap =
+        |host: String| format!("<urlset>{}</urlset>", format!("<url><loc>http://{host}/</loc></url>").repeat(2500));
+    let last_part = "/?md_section=zz&md_budget=100&md_part=99999";
+    for case in [
+        Case::new("headings under a long URL", HTML, &search, sections),
+        Case::new("fragments under a long URL", HTML, &list, fragments),
+        Case::new("a long definition", "text/markdown", "/?md_query=a", references),
+        Case::new("hosts behind a tab", HTML, "/", links),
+        Case::new("long hosts in a sitemap", "application/xml", "/?md_index=1", sitemap(random.text("一-龥", 2000))),
+        Case::new("shorter hosts in a sitemap", "application/xml", "/?md_index=1", sitemap(random.text("一-龥", 250))),
+        Case::new("a missing section of many", HTML, last_part, "<h2>a</h2>".repeat(500_000)),
+    ] {
+        bench.run(&case);
+    }
+    bench.finish();
+}
+
+#[test]
 fn pages_that_swell_are_within_bounds() {
     check_pages_that_swell(&["/"]);
 }
@@ -132,7 +165,7 @@ fn the_last_part_of_a_page_that_swells_is_within_bounds() {
 fn views_are_within_bounds() {
     let (mut bench, mut random) = (Bench::new(), Random::new(0));
     let query = format!("md_query=a+{}", random.text("a-e", 500));
-    let padding = format!("x={}", "a".repeat(4000));
+    let padding = format!("x={}", "a".repeat(2000));
     let long_url = format!("{padding}&md_view=outline");
     let views = ["md_view=outline", &long_url, "md_view=links&md_budget=99&md_part=999999", "md_section=none"];
     let excerpts = [format!("{query}&md_budget=99"), format!("{query}&md_budget=999999"), format!("{padding}&{query}")];

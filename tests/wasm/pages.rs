@@ -1,6 +1,10 @@
 //! Hostile pages from a seed: each construct, crossed with long attributes, long text, deep nesting and many siblings.
+//! Native Markdown and sitemaps are made in the same way.
+
+mod requests;
 
 /// The start tags of each construct. `@` is where a long attribute may go, and `|` parts what follows the content.
+/// Each `№` becomes a number, so that no two repeats are alike.
 #[rustfmt::skip]
 const CONSTRUCTS: &[&str] = &[
     "<p@>", "<div@>", "<span@>", "<x-y@>", "<main@>", "<nav@>", "<section id=a@>", "<h1@>", "<h2@>", "<blockquote@>",
@@ -28,6 +32,8 @@ const CONSTRUCTS: &[&str] = &[
     "<ul class=to-do-list@><li>", "<span class=tooltiptext@>", "<sup class=footnote data-content=a@>", "<div class=mermaid@>",
     "<lite-youtube videoid=a@>", "<pre><span class='line diff add'@>", "<span class=katex><span class=katex-html@>",
     "<span class=author@>", "<time@>", "<div class=comment@><a href=/u/a>", "<nav class=breadcrumb@><a href=/a>", "<a rel=next href=b@>",
+    "<h2 id=№@>", "<dt id=№@>", "<a href=№@>", "<a href=#№@>", "<nav><ul><li><a href=/№@>", "<nav aria-label=№@><a href=№>",
+    "<a href='/&#9;/№水火木金土日月山川田'@>", "<a href=//xn--№-bga@>",
 ];
 const VOID: [&str; 6] = ["br", "hr", "img", "input", "meta", "source"];
 #[rustfmt::skip]
@@ -64,8 +70,22 @@ const OPTIONS: &[&str] = &[
         {"selector": "details, h2, a, i", "template": "- {child:*} `{text}`\n\n{content}"}]}"#,
 ];
 /// Lines of native Markdown, and what may start them.
-const MARKDOWN: &[&str] =
-    &["\n", "\n\n", "> ", "- ", "1. ", "# ", "```\n", "|a", "|-|\n", "[a](", "[a]: a\n", "[a]", "<a ", "    ", "---\n"];
+#[rustfmt::skip]
+const MARKDOWN: &[&str] = &[
+    "\n", "\n\n", "> ", "- ", "1. ", "# ", "```\n", "|a", "|-|\n", "[a](", "[a]: a\n", "[a]", "<a ", "    ", "---\n", "\n[a]: ",
+    "\n# [a]\n", "\n## №\n", "[a](#№) ", "\n[№]: /№\n", "[№] ", "<http://a/№>", "\r\n", "\n\n- [a][a]", "\n===\n", "![",
+];
+/// What starts an entry of a sitemap.
+const LOCATIONS: &[&str] = &[
+    "http://a.test/№",
+    "http://a.test/№",
+    "http://a/№",
+    "http://a.test/?№",
+    "http://№",
+    "ht\ttp:/\t/№",
+    "http://№.é/",
+    "",
+];
 
 /// Texts that a tokenizer has not seen before, as the pieces that they are drawn from.
 pub const ALPHABETS: [(&str, &str); 7] = [
@@ -88,6 +108,10 @@ pub struct Case {
 }
 
 impl Case {
+    pub fn new(name: &str, content_type: &'static str, path: &str, body: String) -> Self {
+        Self { content_type, path: path.into(), ..Self::html(name, body) }
+    }
+
     pub fn html(name: &str, body: String) -> Self {
         let content_type = "text/html; charset=utf-8";
         Self { name: name.into(), options: "{}".into(), path: "/".into(), content_type, body }
@@ -102,14 +126,14 @@ impl Random {
         Self(seed)
     }
 
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         (mixed ^ mixed >> 31) as usize % bound
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())]
     }
 
@@ -226,32 +250,46 @@ fn native(random: &mut Random, bytes: usize) -> Draft {
     part(bytes / 100).then(part(bytes / 2)).then(part(bytes / 2))
 }
 
+/// In XML or in plain text, with its content type.
+fn sitemap(random: &mut Random, bytes: usize) -> (Draft, &'static str) {
+    let (start, before, after, end, content_type) = random.pick(&[
+        ("<urlset>", "<url><loc>", "</loc></url>", "</urlset>", "application/xml"),
+        ("<sitemapindex>", "<a><loc>", "</loc></a>", "</sitemapindex>", "application/xml"),
+        ("", "", "\n", "", "text/plain"),
+    ]);
+    let mut entries = |bytes| {
+        let length = random.pick(&[0, 0, 30, 240, 2000]);
+        let mut rest = if length == 0 { Draft::default() } else { long_text(random, length) };
+        rest.text = rest.text.replace('&', "&amp;").replace('<', "&lt;");
+        Draft::of(before).then(Draft::of(random.pick(LOCATIONS))).then(rest).then(Draft::of(after)).filling(bytes)
+    };
+    (Draft::of(start).then(entries(bytes / 2)).then(entries(bytes / 2)).then(Draft::of(end)), content_type)
+}
+
+/// Gives each `№` a number of its own.
+pub fn numbered(text: &str) -> String {
+    let mut pieces = text.split('№');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.enumerate().fold(first, |text, (number, piece)| text + &format!("{number:x}") + piece)
+}
+
 pub fn generate(seed: u64, bytes: usize) -> Case {
     let random = &mut Random::new(seed);
-    let is_native = random.below(10) == 0;
-    let mut path = Draft::of("/");
-    if random.below(4) == 0 {
-        let length = random.pick(&[100, 1900, 8000]);
-        path = path.then(Draft { text: random.text("a-z", length), account: format!("«{length} letters»") });
-        path = path.then(Draft::of("/"));
-    }
-    if is_native || random.below(4) == 0 {
-        let (budget, part) = (random.pick(&[64, 546, 1200, 5000, 40_000]), random.pick(&[1, 2, 30, 999_999]));
-        path = path.then(Draft::of(&format!("?md_budget={budget}&md_part={part}")));
-    }
-    let page =
-        if is_native { native(random, bytes) } else { Draft::of(random.pick(PRELUDES)).then(tree(random, bytes, 4)) };
+    let (page, content_type) = match random.below(10) {
+        0 => sitemap(random, bytes),
+        1 | 2 => (native(random, bytes), "text/markdown"),
+        // Each byte outside ASCII is then three as UTF-8.
+        3 => (tree(random, bytes, 4), "text/html; charset=windows-874"),
+        _ => (Draft::of(random.pick(PRELUDES)).then(tree(random, bytes, 4)), "text/html; charset=utf-8"),
+    };
+    let is_sitemap = !content_type.starts_with("text/html") && content_type != "text/markdown";
+    let (path, account) = requests::generate(random, is_sitemap);
     let options = random.below(OPTIONS.len());
-    if random.below(3) == 0 {
-        let views = ["md_view=outline", "md_view=links", "md_view=full", "md_section=a", "md_query=a+tide+x"];
-        let separator = if path.text.contains('?') { '&' } else { '?' };
-        path = path.then(Draft::of(&format!("{separator}{}", random.pick(&views))));
-    }
     Case {
-        name: format!("seed {seed}, options {options}, {} {}", path.account, page.account),
+        name: format!("seed {seed}, options {options}, {content_type}, {account} {}", page.account),
         options: OPTIONS[options].into(),
-        path: path.text,
-        content_type: if is_native { "text/markdown" } else { "text/html; charset=utf-8" },
-        body: page.text,
+        path,
+        content_type,
+        body: numbered(&page.text),
     }
 }

@@ -55,12 +55,14 @@ impl Metadata {
             |field: Field| JsonLd::may_give(&tags.scripts, field.name()).then(|| json_ld.field(field.name()))?;
         let declared = |field: Field| tags.all(field).next().map(str::to_owned).or_else(|| linked(field));
         let address = |field: Field| {
-            base.resolve(&declared(field)?).map(encode_invisible).filter(|url| url.len() <= MAX_FIELD_BYTES)
+            base.resolve_on(&declared(field)?, &tree.meter)
+                .map(encode_invisible)
+                .filter(|url| url.len() <= MAX_FIELD_BYTES)
         };
 
         let url = address(Field::Url);
         let language = declared(Field::Language).map(|it| one_line(&it).replace('_', "-"));
-        let site = Site::new(&tags, url.clone().or_else(|| base.resolve("/")).as_deref());
+        let site = Site::new(&tags, url.clone().or_else(|| base.resolve_on("/", &tree.meter)).as_deref());
         let (title, headline) = title::read(&tags, &own, &site, &|| linked(Field::Title));
         let dates = date::Reader::new(language.as_deref(), &tree.meter);
         let byline = Byline::new(tree, &tags, &own, dates, title.as_deref(), headline);

@@ -8,8 +8,8 @@ use super::highlighters::{self, Languages};
 use crate::document::Kind;
 use crate::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::longest_run;
-use crate::markdown::output::Output;
 use crate::markdown::writer::Last;
+use crate::meter::Output;
 use crate::options::{CodeBlockStyle, FenceChar};
 use crate::rules::Verdict;
 

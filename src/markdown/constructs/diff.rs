@@ -1,7 +1,7 @@
 //! Lines of code that a highlighter marks as added or removed by a class, where a style sheet draws the sign.
 
 use crate::dom::Element;
-use crate::markdown::output::Output;
+use crate::meter::Output;
 
 /// The classes of an added line and of a removed one.
 const CHANGES: [(&str, &str); 8] = [

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::Walk;
+use crate::address;
 use crate::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
 use crate::markdown::inline::escape_description;
-use crate::markdown::urls::has_long_host;
+use crate::meter::Meter;
 use crate::options::LinkStyle;
 
 /// Where lazy loaders keep the real address while `src` holds a placeholder: lazysizes and most others, WP Rocket,
@@ -44,7 +45,7 @@ pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
         markdown.push_str("![");
         escape_description(alt, walk.job.options.link_style == LinkStyle::Referenced, &mut markdown);
         markdown.push_str("](");
-        if walk.job.base.write(&unwrap_optimiser(source), &element.tree.meter, &mut markdown) {
+        if walk.job.base.write(&unwrap_optimiser(source, &element.tree.meter), &element.tree.meter, &mut markdown) {
             markdown.push(')');
             walk.out.inline.raw(&markdown);
             return true;
@@ -126,16 +127,13 @@ fn largest(mut set: &str) -> Option<&str> {
 }
 
 /// The original behind Next.js's resizing endpoint.
-fn unwrap_optimiser(source: &str) -> Cow<'_, str> {
+fn unwrap_optimiser<'a>(source: &'a str, meter: &Meter) -> Cow<'a, str> {
     let Some((path, query)) = source.split_once('?') else { return source.into() };
     let Some(site) = path.trim_end_matches('/').strip_suffix("/_next/image") else { return source.into() };
     match url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "url") {
-        Some((_, original))
-            if original.starts_with('/')
-                && site.contains("//")
-                && ![source, &original].into_iter().any(has_long_host) =>
-        {
-            url::Url::parse(source).and_then(|url| url.join(&original)).map_or(original, |url| String::from(url).into())
+        Some((_, original)) if original.starts_with('/') && site.contains("//") => {
+            let url = address::parse(source, None, meter).and_then(|url| address::parse(&original, Some(&url), meter));
+            url.map_or(original, |url| String::from(url).into())
         }
         Some((_, original)) => original,
         None => source.into(),

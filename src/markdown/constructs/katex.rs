@@ -3,7 +3,7 @@
 //! KaTeX stacks scripts, fractions and limits in a `vlist`, whose rows run from the bottom to the top.
 
 use crate::dom::{Element, Node, Tag};
-use crate::markdown::output::Output;
+use crate::meter::Output;
 
 /// The wrappers between a construct and its `vlist`.
 const MAX_NODES_TO_STACK: usize = 4;

@@ -1,7 +1,7 @@
 //! Presentation MathML to TeX.
 
 use crate::dom::{Element, Node};
-use crate::markdown::output::Output;
+use crate::meter::Output;
 
 const FUNCTIONS: [&str; 12] = ["sin", "cos", "tan", "log", "ln", "exp", "lim", "min", "max", "det", "sup", "inf"];
 

@@ -5,7 +5,7 @@ use std::iter;
 use super::delimiters::LINK;
 use super::escape::{Hazards, PAIRED, Segment, has_special};
 use super::{Inline, Kind, Run};
-use crate::markdown::output::Output;
+use crate::meter::Output;
 use crate::options::{LinkStyle, Options};
 use crate::scan::contains;
 

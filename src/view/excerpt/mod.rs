@@ -52,8 +52,6 @@ pub(crate) struct Excerpt<'a> {
     view: View,
     texts: Vec<Text>,
     passages: Vec<Passage>,
-    /// The meter ran out before the end of the document.
-    is_cut: bool,
 }
 
 struct Passage {
@@ -65,19 +63,26 @@ struct Passage {
 
 impl<'a> Excerpt<'a> {
     pub(crate) fn new(reader: Reader<'a>, sections: &'a Sections<'a>, view: View) -> Self {
-        Self { reader, sections, view, texts: Vec::new(), passages: Vec::new(), is_cut: false }
+        Self { reader, sections, view, texts: Vec::new(), passages: Vec::new() }
     }
 
-    pub(crate) fn find(mut self, blocks: Range<BlockId>, query: &str, budget: usize) -> Found {
+    /// `budget` is asked for after the reading, since a notice may by then need some of it.
+    pub(crate) fn find(mut self, blocks: Range<BlockId>, query: &str, budget: &dyn Fn() -> usize) -> Found {
         if !self.score(blocks, Query::new(query)) {
             return Found::Nothing;
         }
         let order = self.order();
-        let mut chosen = self.choose(&order, budget);
+        let mut chosen = self.choose(&order, budget());
         // The costs were estimates. Each round drops more than the last, so there are few.
         for round in 0.. {
+            let was_running = self.reader.meter.is_running();
             let text = self.render(chosen.iter().map(|&(passage, _)| passage).collect());
             let tokens = (self.reader.count)(&text);
+            // The count may have used the meter up, and the text must then say so.
+            if was_running && !self.reader.meter.is_running() {
+                continue;
+            }
+            let budget = budget();
             if chosen.is_empty() {
                 break;
             } else if tokens <= budget {
@@ -90,7 +95,7 @@ impl<'a> Excerpt<'a> {
         }
         let best = self.render(order.into_iter().take(1).collect());
         match (self.reader.count)(&best) {
-            tokens if tokens <= budget => Found::Passages(best),
+            tokens if tokens <= budget() => Found::Passages(best),
             tokens => Found::TooSmall(tokens),
         }
     }
@@ -102,8 +107,7 @@ impl<'a> Excerpt<'a> {
         sections.names();
         let (definitions, mut own, mut of_blocks) = (Definitions::of(document, meter), Vec::new(), Vec::new());
         for block in blocks {
-            self.is_cut = !meter.charge(BYTE_UNITS * document.source(block..block + 1).len());
-            if self.is_cut {
+            if !meter.charge(BYTE_UNITS * document.source(block..block + 1).len()) {
                 break;
             }
             let Some((text, ends)) = Text::read(self.reader, &definitions, block) else { continue };
@@ -174,6 +178,7 @@ impl<'a> Excerpt<'a> {
     /// As many passages as seem to fit, each with the tokens that it adds.
     fn choose(&self, order: &[usize], budget: usize) -> Vec<(usize, usize)> {
         let (count, mut chosen, mut left, mut misfits) = (self.reader.count, Vec::new(), budget, 0);
+        let mut room = self.reader.meter.room();
         let (mut tried, mut texts, mut sections) = (HashSet::new(), HashSet::new(), HashSet::new());
         for &index in order.iter().filter(|&&index| tried.insert(index)) {
             let Passage { text, bytes, .. } = &self.passages[index];
@@ -185,8 +190,19 @@ impl<'a> Excerpt<'a> {
             let section = self.sections.around(*block);
             let path = self.sections.path(section).into_iter().map(|it| (it, Some(it) == section));
             let new: Vec<_> = path.filter(|heading| !sections.contains(heading)).collect();
-            cost += new.iter().map(|&(section, is_linked)| count(&self.heading(section, is_linked))).sum::<usize>();
+            let mut size = bytes.len() + if texts.contains(text) { 0 } else { markdown.len() - content.len() };
+            for &(section, is_linked) in &new {
+                let heading = self.heading(section, is_linked);
+                cost += count(&heading);
+                size += heading.len();
+            }
+            let is_spent = !self.reader.meter.charge(PASSAGE_UNITS + size);
             if cost <= left {
+                let Some(rest) = room.checked_sub(size + render::GAP_BYTES) else {
+                    self.reader.meter.meet_cap();
+                    break;
+                };
+                room = rest;
                 left -= cost;
                 chosen.push((index, cost));
                 texts.insert(*text);
@@ -194,7 +210,6 @@ impl<'a> Excerpt<'a> {
             } else {
                 misfits += 1;
             }
-            let is_spent = !self.reader.meter.charge(PASSAGE_UNITS + BYTE_UNITS * cost);
             if misfits > MAX_MISFITS || (is_spent && chosen.len() >= UNMETERED_PASSAGES) {
                 break;
             }

@@ -2,13 +2,14 @@
 
 use super::{Excerpt, Passage, Text};
 use crate::document::Kind;
-use crate::meter::WORK_NOTICE;
 use crate::view::Request;
 use crate::view::text::{link, quoted};
 
 /// Stands for blocks that were left out.
 const GAP: &str = "…";
 pub(super) const GAP_TOKENS: usize = 2;
+/// The most that gaps, markers and blank lines add around a passage.
+pub(super) const GAP_BYTES: usize = 48;
 
 impl Excerpt<'_> {
     /// The heading over passages links to their section. Those above it do not, which would only cost tokens.
@@ -43,7 +44,7 @@ impl Excerpt<'_> {
             next = self.passages.partition_point(|passage| passage.text <= index);
         }
         blocks.extend((next < self.passages.len()).then(|| GAP.to_owned()));
-        blocks.extend(self.is_cut.then(|| WORK_NOTICE.to_owned()));
+        blocks.extend(self.reader.meter.stop().map(|stop| stop.notice().to_owned()));
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n") + "\n"
     }

@@ -45,6 +45,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) url: &'a dyn Fn(usize) -> String,
     /// The first part says near its top that more follow, for a reader whose tools cut off its end.
     pub(crate) announces: bool,
+    pub(crate) meter: &'a Meter,
 }
 
 impl Plan<'_> {
@@ -100,7 +101,7 @@ impl Plan<'_> {
         if self.budget < needed {
             return Err(needed);
         }
-        let meter = &Meter::resume(document.allowance);
+        let meter = self.meter;
         let inlined = references::inlined(document, meter);
         let body = inlined.as_ref().unwrap_or(document);
         let mut splitter = Splitter::new(body, self.count, meter, self.budget - link_tokens, wanted);

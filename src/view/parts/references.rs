@@ -7,7 +7,7 @@ use crate::markdown::write_destination;
 use crate::meter::Meter;
 
 /// The body with inline links, if it has any definitions. The parser stops resolving references once their targets
-/// are as long as the text, so this at most doubles it.
+/// are as long as the text, and there is none if escaping them would pass the cap.
 pub(super) fn inlined(document: &Document, meter: &Meter) -> Option<Document> {
     let markdown = document.body();
     if !document.blocks().iter().any(|block| block.kind == Kind::Definitions) || !may_parse(markdown, meter) {
@@ -36,6 +36,9 @@ pub(super) fn inlined(document: &Document, meter: &Meter) -> Option<Document> {
         write_destination(&target, &mut inlined);
         inlined.push(')');
         done = label.end;
+    }
+    if inlined.len() + markdown.len().saturating_sub(done) > meter.room() {
+        return None;
     }
     Some(Document::unparsed(inlined + markdown.get(done..).unwrap_or_default(), 0))
 }
