@@ -50,11 +50,12 @@ impl Bodies {
         tokio::time::timeout(ROOM_WAIT, room).await.ok().and_then(Result::ok).ok_or(FetchError::NoRoom)
     }
 
+    /// Without a `format`, the response's type and URL tell it.
     pub(super) async fn read(
         &self,
         mut response: Response,
         max_bytes: usize,
-        is_for_index: bool,
+        format: Option<Format>,
     ) -> Result<Fetched, FetchError> {
         let (url, headers) = (response.url().clone(), response.headers());
         let content_type = headers.get(header::CONTENT_TYPE).map(text).unwrap_or_default();
@@ -62,11 +63,7 @@ impl Bodies {
             status: Some(response.status().as_u16()),
             last_modified: headers.get(header::LAST_MODIFIED).map(text),
         };
-        let format = if is_for_index {
-            Format::of_index(&content_type)
-        } else {
-            Format::of(&content_type, is_markdown(Path::new(url.path())))
-        };
+        let format = format.or_else(|| Format::of(&content_type, is_markdown(Path::new(url.path()))));
         let format = format.ok_or_else(|| FetchError::MediaType(content_type.clone()))?;
         let codings = headers.get_all(header::CONTENT_ENCODING).iter().map(text).collect::<Vec<_>>().join(", ");
         let coding = Coding::parse(codings.as_bytes()).ok_or(FetchError::Coding(codings))?;

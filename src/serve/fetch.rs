@@ -113,7 +113,7 @@ impl Fetcher {
             if !statuses.contains(&response.status().as_u16()) {
                 return Err(FetchError::Status(response.status()));
             }
-            self.bodies.read(response, limits.max_bytes, false).await
+            self.bodies.read(response, limits.max_bytes, None).await
         };
         within(limits.timeout, fetch).await
     }

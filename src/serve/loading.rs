@@ -140,18 +140,20 @@ impl Server {
         let skipped = |response, reason| Ok(Arrival::Settled(Loaded::Skipped(response, reason)));
         let is_index = order.request.index.is_some();
         let is_relayed = is_upstream && !is_index;
-        let limit = match order.request.judge(&origin) {
+        let format = match order.request.judge(&origin) {
             Verdict::Redirect(redirect) => return Ok(Arrival::Settled(Loaded::Redirect(redirect))),
             Verdict::Skip(reason) if is_upstream => return skipped(response, reason),
             Verdict::Skip(Skip::Status) | Verdict::NotModified => return Err(FetchError::Status(response.status())),
-            Verdict::Skip(_) => site.max_html_bytes,
-            Verdict::Use(_body) => site.max_html_bytes,
+            // After redirects, it is the last URL that may name a Markdown file.
+            Verdict::Skip(_) => None,
+            Verdict::Use(body) => is_upstream.then_some(body.format),
         };
+        let limit = site.max_html_bytes;
         if is_relayed && response.content_length() > Some(limit as u64) {
             return skipped(response, Skip::TooLarge);
         }
         let (headers, receipt) = self.receive(origin, &response, redirects);
-        match self.fetcher.bodies.read(response, limit, is_index).await {
+        match self.fetcher.bodies.read(response, limit, format).await {
             // The size showed only on the way, so the client's copy must be fetched anew.
             Err(FetchError::TooLarge(_)) if is_relayed => skipped(self.send(order, None).await?.0, Skip::TooLarge),
             fetched => Ok(Arrival::Body(Box::new(fetched?), headers, receipt)),

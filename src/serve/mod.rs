@@ -23,6 +23,7 @@ mod reply;
 mod routes;
 mod settings;
 mod sharing;
+mod socket;
 mod target;
 mod verbatim;
 

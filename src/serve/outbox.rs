@@ -35,6 +35,18 @@ impl AsRef<[u8]> for Reader {
     }
 }
 
+/// A piece of a relayed body.
+struct Piece {
+    bytes: Bytes,
+    _room: Arc<OwnedSemaphorePermit>,
+}
+
+impl AsRef<[u8]> for Piece {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
 impl Outbox {
     pub(super) fn new() -> Self {
         Self { room: Arc::new(Semaphore::new(MAX_UNREAD_BYTES)), answers: Mutex::default() }
@@ -77,13 +89,31 @@ impl Outbox {
     pub(super) async fn relay(&self, response: reqwest::Response) -> Result<Body, Failure> {
         let length = response.content_length().and_then(|length| usize::try_from(length).ok());
         let room = self.reserve(length.unwrap_or(RELAY_BYTES).min(RELAY_BYTES)).await?;
-        Ok(Body::new(reqwest::Body::from(response).map_frame(move |frame| {
-            let _held = &room;
-            frame
-        })))
+        let room = Arc::new(room);
+        // Each piece holds the room, since the last may wait long after the body has ended.
+        let counted = move |bytes| Bytes::from_owner(Piece { bytes, _room: Arc::clone(&room) });
+        Ok(Body::new(reqwest::Body::from(response).map_frame(move |frame| frame.map_data(&counted))))
     }
 }
 
 fn share(bytes: usize) -> u32 {
     bytes.min(MAX_UNREAD_BYTES) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_answer_holds_its_room_until_its_last_reader_is_done() {
+        let outbox = Outbox::new();
+        let size = MAX_UNREAD_BYTES / 2 + 1;
+        let [one, other] = [0, 1].map(|byte| vec![byte; size]);
+        let mut readers = vec![outbox.hold(&one, None).unwrap(), outbox.hold(&one, None).unwrap()];
+        readers.pop();
+        assert_eq!(outbox.hold(&other, None).err(), Some(size));
+        readers.pop();
+        let _reader = outbox.hold(&other, Some(outbox.reserve(size).await.unwrap())).unwrap();
+        assert_eq!(outbox.bytes_held(), size);
+    }
 }

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
-use axum::extract::Request;
+use axum::body::Bytes;
 use axum::http::Method;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
@@ -12,7 +11,6 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::browser::WaitFor;
-use super::connection::CLIENT_TIMEOUT;
 use super::failure::{Failure, json};
 use super::headers::names_markdown;
 use super::orders::Order;
@@ -22,8 +20,6 @@ use super::reply::Reply;
 use super::{FetchError, Server, headers, settings, target};
 use crate::http::{self, HeaderList, Headers, RENDER_HEADER};
 
-const MAX_POST_BYTES: usize = 64 * 1024;
-
 #[derive(Deserialize)]
 struct ConvertBody {
     url: String,
@@ -31,8 +27,8 @@ struct ConvertBody {
     wait_for: Option<WaitFor>,
 }
 
-pub(super) async fn handle(server: Arc<Server>, request: Request) -> Response {
-    let (started, (parts, body)) = (Instant::now(), request.into_parts());
+pub(super) async fn handle(server: Arc<Server>, parts: Parts, body: Result<Bytes, Failure>) -> Response {
+    let started = Instant::now();
     let _counted = server.requests.enter().await;
     let is_get = matches!(parts.method, Method::GET | Method::HEAD);
     // The upstream may have a page of this name, which is what a client behind the proxy means.
@@ -73,14 +69,18 @@ impl Server {
         json(&health)
     }
 
-    async fn convert(self: &Arc<Self>, parts: &Parts, body: Body, started: Instant) -> Result<Response, Failure> {
+    async fn convert(
+        self: &Arc<Self>,
+        parts: &Parts,
+        body: Result<Bytes, Failure>,
+        started: Instant,
+    ) -> Result<Response, Failure> {
         if self.settings.upstream().is_some() {
             return Err(Failure::OtherSite);
         }
         let bad = |error: &dyn std::fmt::Display| Failure::BadRequest(format!("the request's body: {error}"));
         target::check_host(parts)?;
-        let bytes = tokio::time::timeout(CLIENT_TIMEOUT, axum::body::to_bytes(body, MAX_POST_BYTES)).await;
-        let bytes = bytes.map_err(|_| Failure::SlowClient)?.map_err(|error| bad(&error))?;
+        let bytes = body?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let asked: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
             .map_err(|error| bad(&error))?;

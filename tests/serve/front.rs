@@ -78,7 +78,12 @@ fn the_browser_asks_for_the_pages_own_host_and_starts_no_other_render() {
         const code = `fetch('https://docs.test/data').then(it => it.text()).then(postMessage)`;\
         note = location.href + ' ' + (await new Promise(done => new Worker(URL.createObjectURL(new Blob([code]))).onmessage = done)).data";
     server.origin.serve_at("/app", Reply::html(single_page_app(script)));
-    let response = server.send(&Request::agent("/app?a=%2f").host("docs.test").header("x-forwarded-proto", "https"));
+    let response = server.send(
+        &Request::agent("/app?a=%2f")
+            .host("docs.test")
+            .header("user-agent", "Reader/1")
+            .header("x-forwarded-proto", "https"),
+    );
     assert!(
         response.markdown().ends_with("https://docs.test/app?a=%2f Kale\n"),
         "{}\n{}",
@@ -86,8 +91,8 @@ fn the_browser_asks_for_the_pages_own_host_and_starts_no_other_render() {
         server.log()
     );
     let asked = server.origin.last_request("/data").headers;
-    let seen = ["host", "x-markgate-browser", "cookie"].map(|name| asked.get(name));
-    assert_eq!((seen, server.metric("renders")), ([Some("docs.test"), Some("1"), Some("seen=1")], 1));
+    let seen = ["host", "x-markgate-browser", "cookie", "user-agent"].map(|name| asked.get(name));
+    assert_eq!((seen, server.metric("renders")), ([Some("docs.test"), Some("1"), Some("seen=1"), Some("Reader/1")], 1));
 }
 
 #[test]

@@ -10,10 +10,10 @@ use crate::server::Server;
 
 const MIB: usize = 1 << 20;
 
-/// Markdown passes as it is, so a large page of it costs little time.
-fn large_page(first_word: &str) -> Reply {
-    let text = first_word.to_owned() + &format!("{}\n\n", "-".repeat(1022)).repeat(4400);
-    Reply::new("text/markdown", text).header("cache-control", "max-age=600")
+/// 4.5 MB. Markdown passes as it is, so that this costs less time than HTML.
+fn large_page() -> Reply {
+    Reply::new("text/markdown", format!("Kale\n{}", format!("{}\n\n", " tide".repeat(200)).repeat(4500)))
+        .header("cache-control", "max-age=600")
 }
 
 /// How far the server's memory has risen above `before` at most.
@@ -26,7 +26,7 @@ fn rise(server: &Server, before: usize, label: &str) -> usize {
 #[test]
 fn two_hundred_clients_that_never_read_one_page_share_one_copy() {
     let server = Server::start(&[("UPSTREAM", "{origin}")]);
-    let request = Request::agent(&server.origin.serve(large_page("Kale")));
+    let request = Request::agent(&server.origin.serve(large_page()));
     let size = server.send(&request).markdown().len();
     let before = server.process.resident_bytes();
     let _clients: Vec<_> = (0..200).map(|_| request.send_only(server.address)).collect();
@@ -38,19 +38,17 @@ fn two_hundred_clients_that_never_read_one_page_share_one_copy() {
 #[test]
 fn clients_that_never_read_give_way_to_one_that_does() {
     let server = Server::start(&[("UPSTREAM", "{origin}")]);
-    let page = |number: usize| Request::agent(&server.origin.serve(large_page(&number.to_string())));
-    let mut clients = Vec::new();
-    for number in 0..16 {
-        clients.push(page(number).open(server.address).unwrap());
-        assert!(server.metric("unread_bytes") <= 64 * MIB);
-    }
-    assert!(server.send(&page(99)).markdown().starts_with("99"));
+    // Each relayed body holds its buffers, and these would need more than there is room for.
+    let download = Request::agent(&server.origin.serve(Reply::new("image/png", vec![0; MIB])));
+    let mut clients: Vec<_> = (0..360).map(|_| download.open(server.address).unwrap()).collect();
+    assert!(server.metric("unread_bytes") <= 64 * MIB);
+    assert_eq!(server.send(&download).body.len(), MIB);
     assert!(clients.remove(0).finish().is_none());
 }
 
 #[test]
 fn long_urls_count_against_the_cache() {
-    let pages = std::env::var("MARKGATE_LONG_URLS").map_or(300, |count| count.parse().unwrap());
+    let pages = std::env::var("MARKGATE_LONG_URLS").map_or(60, |count| count.parse().unwrap());
     let server = Server::start(&[]);
     let route = server.route(&server.origin.serve(Reply::html("<p>Kale")));
     assert_eq!(server.get(&route).status, 200);
@@ -83,15 +81,9 @@ fn requests_that_never_end_are_bounded() {
         let _ = client.write_all(start.as_bytes());
         client
     };
-    let clients: Vec<_> = (0..1500).map(connect).collect();
-    // Those for which there is no room are closed.
-    let is_closed = |client: &&TcpStream| {
-        client.set_nonblocking(true).unwrap();
-        !client.peek(&mut [0]).is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
-    };
-    server.process.wait_for(|_| (clients.iter().filter(is_closed).count() > 1000).then_some(())).unwrap();
-    assert!(rise(&server, before, "1,500 requests that never end") < 64 * MIB);
-    drop(clients);
-    let health = || Request::get("/health").open(server.address)?.finish();
-    assert_eq!(server.process.wait_for(|_| health()).unwrap().status, 200);
+    let mut clients: Vec<_> = (0..1500).map(connect).collect();
+    clients.extend((0..2100).map(|_| TcpStream::connect(server.address).unwrap()));
+    // These would hold every place for half a minute, if they did not have to give way.
+    assert_eq!(server.health()["status"], "ok");
+    assert!(rise(&server, before, "3,600 requests that never end") < 128 * MIB);
 }

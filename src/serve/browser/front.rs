@@ -56,6 +56,7 @@ pub(in crate::serve) struct Front {
     /// As the client sent it.
     host: String,
     client: IpAddr,
+    user_agent: Option<Vec<u8>>,
 }
 
 impl Front {
@@ -71,7 +72,13 @@ impl Front {
         // The last address is the one that the front proxy saw. Those before it are the client's own claims.
         let chain = request.list("x-forwarded-for");
         let client = members(&chain).last().and_then(|last| str::from_utf8(last).ok()?.parse().ok());
-        let front = Self { origin, page, host: host.to_owned(), client: client.unwrap_or(NOBODY.into()) };
+        let front = Self {
+            origin,
+            page,
+            host: host.to_owned(),
+            client: client.unwrap_or(NOBODY.into()),
+            user_agent: request.get("user-agent"),
+        };
         (target_of(&front.page) == target).then_some(front)
     }
 
@@ -248,6 +255,10 @@ impl Route {
         ];
         for (name, value) in own {
             headers.set(name, value.as_bytes());
+        }
+        // Access rules also go by this.
+        if let Some(user_agent) = &self.front.user_agent {
+            headers.set("user-agent", user_agent);
         }
         to_map(&headers)
     }
