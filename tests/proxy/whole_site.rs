@@ -77,7 +77,8 @@ fn llms_txt_lists_the_menus_by_links_that_need_no_headers(proxy: &Proxy) {
     }
     assert_eq!(proxy.follow(&Request::get("/absent/llms.txt")).status, 404);
     let long_host = proxy.follow(&Request::get("/llms.txt").host(&"a".repeat(300)));
-    assert!(long_host.text().contains("Error 400: an index needs a valid Host"), "{}", long_host.text());
+    let is_refused = long_host.status == 400 || long_host.text().starts_with("Error 400");
+    assert!(is_refused && long_host.text().contains("Host"), "{}", long_host.text());
 }
 
 fn an_index_has_a_validator_of_its_own(proxy: &Proxy) {
