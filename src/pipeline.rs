@@ -238,6 +238,7 @@ impl Converted {
         let is_full = ask.view.as_ref().is_some_and(|asked| asked.view.reads_full_page());
         let full = markdown.full.as_deref().filter(|_| is_full);
         let (source, quality) = full.map_or((own_source, markdown.quality()), |full| (full.source(), full.quality()));
+        let is_noindex = markdown.is_noindex;
         let total = markdown.tokens();
         let stays_whole = ask.is_plain() && (native.is_some() || site.default_budget.is_none_or(|most| total <= most));
         let cut = |ask: &Ask| match ask {
@@ -265,7 +266,16 @@ impl Converted {
                 (part.tokens(), is_budgeted.then_some(whole), part.into_capped().into_bytes())
             }
         };
-        let figures = Figures { source, quality, tokens, bytes_in, bytes_out: body.len(), busy: Duration::ZERO, whole };
+        let figures = Figures {
+            source,
+            quality,
+            tokens,
+            bytes_in,
+            bytes_out: body.len(),
+            busy: Duration::ZERO,
+            whole,
+            is_noindex,
+        };
         Ok(Answer { body: body.into(), figures })
     }
 }

@@ -9,7 +9,7 @@ use super::writing::Writing;
 use super::{Converter, Markdown, Page, Source, Wants};
 use crate::View;
 use crate::dom::Parser;
-use crate::extract::Selection;
+use crate::extract::{Selection, is_noindex};
 use crate::markdown::Base;
 use crate::view::check_address;
 use crate::view::sections::Sections;
@@ -81,6 +81,7 @@ impl Conversion {
     /// The same for a caller that has an address of its own for the views, or offers none.
     pub(crate) fn finish_unlinked(self) -> Markdown {
         let mut tree = self.parser.finish();
+        let is_noindex = is_noindex(&tree);
         self.converter.0.screen(&mut tree);
         let base = Base::new(&tree, self.page.url.as_ref());
         let mut writing = Writing::new(&self.converter.0, &tree, &base);
@@ -137,6 +138,7 @@ impl Conversion {
         let full = full.map(|(body, source, _)| Markdown::new(self.converter.clone(), body, source, metadata.clone()));
         let mut markdown = Markdown::new(self.converter, body, source, metadata);
         (markdown.full, markdown.menus) = (full.map(Box::new), menus);
+        markdown.is_noindex = is_noindex;
         markdown
     }
 }

@@ -94,6 +94,8 @@ pub struct Markdown {
     is_truncated: bool,
     /// The page without extraction, if that was wanted beside this.
     pub(crate) full: Option<Box<Self>>,
+    /// The page's `robots` tag keeps it out of search engines.
+    pub(crate) is_noindex: bool,
     /// Empty unless they were wanted.
     pub(crate) menus: Vec<Entry>,
     /// The source's name, if the front matter must say what a streamed response's headers cannot.
@@ -115,6 +117,7 @@ impl Markdown {
             metadata,
             is_truncated,
             full,
+            is_noindex: false,
             menus,
             streamed_as,
         }

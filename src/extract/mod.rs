@@ -28,7 +28,7 @@ use std::borrow::Cow;
 #[cfg(feature = "cli")]
 pub(crate) use explain::Dropped;
 pub use metadata::Metadata;
-pub(crate) use metadata::Removals;
+pub(crate) use metadata::{Removals, is_noindex};
 pub(crate) use screen::screen;
 
 use crate::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};

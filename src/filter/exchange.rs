@@ -406,7 +406,16 @@ fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, header
     }
     let source = if body.format == Format::Markdown { Source::Native } else { Source::Fallback };
     let (quality, whole) = (Quality::Low, request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }));
-    let figures = Figures { source, quality, tokens: 0, bytes_in: 0, bytes_out: 0, busy: Duration::ZERO, whole };
+    let figures = Figures {
+        source,
+        quality,
+        tokens: 0,
+        bytes_in: 0,
+        bytes_out: 0,
+        busy: Duration::ZERO,
+        whole,
+        is_noindex: false,
+    };
     request.label_markdown(body, headers);
     request.label_figures(&figures, elapsed, headers);
     Ending::Converted(figures)

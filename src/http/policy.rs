@@ -60,6 +60,8 @@ pub(crate) struct Figures {
     pub(crate) busy: Duration,
     /// Under a budget, `tokens` and `bytes_out` are those of one part of this.
     pub(crate) whole: Option<Whole>,
+    /// The page's `robots` tag says `noindex`, which Markdown can say only in a header.
+    pub(crate) is_noindex: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -146,6 +148,10 @@ impl MarkdownRequest {
         response.set("x-markdown-quality", figures.quality.as_str().as_bytes());
         if response.get("content-signal").is_none() {
             response.set("content-signal", figures.quality.as_str().as_bytes());
+        }
+        // A view has it already. It is added as a line of its own, so the origin's rules all stand.
+        if figures.is_noindex && self.ask.view.is_none() {
+            response.add("x-robots-tag", b"noindex");
         }
         if let Some(whole) = figures.whole {
             self.label_part(whole, response);

@@ -34,6 +34,7 @@ pub(super) struct Entry {
     pub(super) quality: String,
     pub(super) tokens: usize,
     pub(super) bytes_in: usize,
+    is_noindex: bool,
     pub(super) busy: Duration,
     pub(super) elapsed: Duration,
     /// Lets a value that was cut short be told from a whole one.
@@ -93,6 +94,7 @@ impl Entry {
             quality: markdown.quality().as_str().into(),
             tokens: markdown.tokens(),
             bytes_in: *bytes_in,
+            is_noindex: markdown.is_noindex,
             busy,
             elapsed,
             bytes_out: page.bytes().len(),
@@ -106,8 +108,8 @@ impl Entry {
     pub(super) fn figures(&self) -> Option<Figures> {
         let source = Source::ALL.into_iter().find(|source| source.as_str() == self.source)?;
         let quality = quality(&self.quality)?;
-        let Self { tokens, bytes_in, bytes_out, busy, .. } = *self;
-        Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None })
+        let Self { tokens, bytes_in, bytes_out, busy, is_noindex, .. } = *self;
+        Some(Figures { source, quality, tokens, bytes_in, bytes_out, busy, whole: None, is_noindex })
     }
 
     fn with_views(&self, page: Markdown, converter: &Converter) -> Markdown {

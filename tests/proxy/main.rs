@@ -42,6 +42,9 @@ mod generated_sites;
 mod guarded;
 mod harness;
 mod headers;
+mod hidden;
+#[path = "../convert/hidden_pages.rs"]
+mod hidden_pages;
 mod hostile;
 mod http2;
 mod load;

@@ -6,6 +6,7 @@ mod date;
 mod json_ld;
 mod json_value;
 mod own;
+mod robots;
 mod site;
 mod tags;
 mod title;
@@ -21,6 +22,7 @@ use byline::Byline;
 use json_ld::JsonLd;
 use own::Own;
 pub(crate) use own::Removals;
+pub(crate) use robots::is_noindex;
 use site::Site;
 use tags::{Field, Tags};
 
