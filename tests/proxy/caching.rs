@@ -1,6 +1,6 @@
 //! A shared cache in front of the proxy never hands one variant to the other's audience.
 
-use crate::harness::{Nginx, Proxy, Reply, Request, Response};
+use crate::harness::{Nginx, Proxy, Reply, Request, Response, serve_with, stock_nginx_with};
 use crate::pages::DEMO;
 
 on_every_proxy![
@@ -110,4 +110,27 @@ fn a_cached_variant_answers_only_its_own_validator(proxy: &Proxy) {
     let statuses = requests
         .map(|request| etags.each_ref().map(|etag| cache.send(&request.clone().header("if-none-match", etag)).status));
     assert_eq!(statuses, [[304, 200], [200, 304]]);
+}
+
+/// `NGINX` can name a version before 1.23, whose cache reads only the last Vary line and whose variables only the first.
+#[test]
+fn stock_nginx_keeps_the_origins_vary_and_the_operators_headers() {
+    let own = ("upstream site {", "add_header X-Frame-Options DENY always; upstream site {");
+    let (proxy, _nginx) = stock_nginx_with(serve_with("{}"), &[own]);
+    let cache = cache_before(&proxy, "");
+    for lines in [&[][..], &["Cookie"], &["Accept-Encoding", "Cookie"]] {
+        let path = proxy.origin.serve(lines.iter().fold(cacheable(), |reply, line| reply.header("vary", line)));
+        let user = |cookie| cache.send(&Request::browser(&path).header("cookie", cookie));
+        assert_html(&user("a=1"), "MISS");
+        assert_html(&user("a=1"), "HIT");
+        assert_html(&user("a=2"), if lines.is_empty() { "HIT" } else { "MISS" });
+        let agent = cache.send(&Request::agent(&path).header("cookie", "a=1"));
+        assert_markdown(&agent, "MISS");
+        assert_eq!(agent.headers.all("vary").len(), 1);
+        for response in [agent, user("a=1")] {
+            let last = response.headers.all("vary").pop().unwrap();
+            assert!(lines.iter().chain(&["Accept"]).all(|name| last.split(", ").any(|it| it == *name)), "{last}");
+            assert_eq!(response.header("x-frame-options"), Some("DENY"));
+        }
+    }
 }

@@ -187,7 +187,10 @@ fn no_spelling_gives_as_markdown_what_is_refused_as_html(proxy: &Proxy) {
             for text in ["Secret", "Spelled"] {
                 assert!(shows(&html, text) || !shows(&markdown, text), "{target} gave {text} with {status}");
             }
-            converted += usize::from(shows(&markdown, "Spelled"));
+            if !route.starts_with(['.', '/']) && !path.contains('#') && shows(&html, "Spelled") {
+                assert_eq!(status, 200, "the origin was not asked for the bytes of {target}");
+                converted += 1;
+            }
         }
     }
     assert!(converted > CASES, "only {converted} requests reached a page");

@@ -42,7 +42,8 @@ fn a_browser_gets_the_origins_response(proxy: &Proxy) {
     assert_eq!(response.header("content-length"), Some(&*body.len().to_string()));
     assert_eq!(response.header("content-encoding"), Some("gzip"));
     assert_eq!(response.header("etag"), Some("\"v1\""));
-    assert_eq!(response.headers.list("vary"), ["accept", "cookie"]);
+    // In fetch mode nginx labels the page, and leaves the origin's own line before its merged one.
+    assert_eq!(response.headers.all("vary").last(), Some(&"Cookie, Accept"));
     for name in ["accept", "accept-encoding", "range"] {
         assert_eq!(proxy.origin.last_request(&path).headers.get(name), request.headers.get(name));
     }

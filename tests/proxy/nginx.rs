@@ -164,9 +164,9 @@ fn only_what_the_guard_cuts_is_fetched_twice() {
 
 #[test]
 #[ignore = "SKIPPED: needs NGINX_WASM"]
-fn hold_mode_passes_traffic_and_says_why() {
+fn hold_mode_streams_and_says_why() {
     let nginx = NginxWasm::start(Setup::new(Mode::Hold), &[]);
-    nginx.proxy.ask(Reply::html(DEMO)).assert_untouched(DEMO, None);
+    assert!(nginx.proxy.ask(Reply::html(DEMO)).markdown().contains("\ntokens: "));
     nginx.proxy.wait_for_log("nginx cannot hold response headers");
 }
 

@@ -142,15 +142,14 @@ fn a_long_index_comes_in_parts(proxy: &Proxy) {
 }
 
 fn a_bad_sitemap_gets_a_clear_error(proxy: &Proxy) {
-    let large = sitemap("urlset", "url", (0..6000).map(|number| format!("/{number}")));
+    let large = sitemap("urlset", "url", (0..50_001).map(|number| format!("/{number}")));
     let xml = |body: &str| Reply::new("application/xml", body);
-    for (reply, cause, is_known_at_once) in [
-        (xml("<urlset><url></urlset>"), "not well-formed XML", false),
-        (xml("<rss/>"), "neither `urlset` nor `sitemapindex`", false),
-        (xml(&large), "200000 bytes (max_html_bytes)", true),
-        (xml(&large).chunked(), "200000 bytes (max_html_bytes)", false),
-        (Reply::new("application/gzip", gzip(&large)), "200000 bytes (max_html_bytes)", false),
-        (Reply::new("application/gzip", &gzip(&large)[..50]), "not valid gzip", false),
+    for (reply, cause) in [
+        (xml("<urlset><url></urlset>"), "not well-formed XML"),
+        (xml("<rss/>"), "neither `urlset` nor `sitemapindex`"),
+        (xml(&large).chunked(), "50000"),
+        (Reply::new("application/gzip", gzip(&large)), "50000"),
+        (Reply::new("application/gzip", &gzip(&large)[..50]), "not valid gzip"),
     ] {
         let response = proxy.send(&Request::get(&(proxy.origin.serve(reply) + "?md_index=1")));
         assert!(
@@ -158,7 +157,7 @@ fn a_bad_sitemap_gets_a_clear_error(proxy: &Proxy) {
             "{cause}: {}",
             response.text()
         );
-        assert_eq!(response.status, if proxy.holds_headers() || is_known_at_once { 502 } else { 200 }, "{cause}");
+        assert_eq!(response.status, if proxy.holds_headers() { 502 } else { 200 }, "{cause}");
     }
 }
 

@@ -183,6 +183,18 @@ pub(super) fn label_reply(headers: &HeaderList) {
     }
 }
 
+/// Once the origin has answered, a reply loses its headers and can hang. So the origin's response is made into it.
+pub(super) fn overwrite_headers(Reply { headers, body }: &Reply) {
+    let origins = Response.to_list().end_to_end();
+    for (name, _) in origins.iter().filter(|(name, _)| !matches!(*name, ":status" | "date" | "server")) {
+        Response.remove(name);
+    }
+    for (name, value) in headers.iter() {
+        Response.set(name, value);
+    }
+    Response.set("content-length", body.len().to_string().as_bytes());
+}
+
 /// Puts `bytes` in place of the chunk at hand, which has `old_size` bytes.
 pub(super) fn replace_chunk(old_size: usize, bytes: &[u8], may_be_last: bool) -> bool {
     // An emptied chunk is dropped together with its mark of the end, and the client would wait for ever.

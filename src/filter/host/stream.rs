@@ -68,6 +68,11 @@ impl HttpContext for Stream {
         } else {
             self.exchange.on_response_headers(&self.plugin.worker, &mut Cached::new(HttpResponseHeaders), end, &now)
         };
+        if let (Action::Reply(reply), true) = (&decision.action, self.plugin.is_on_nginx()) {
+            nginx::overwrite_headers(reply);
+            self.exchange = Exchange::Refusing(reply.body.clone());
+            return Flow::Continue;
+        }
         if decision.action == Action::Hold && !self.enter(Hold::Silent(now())) {
             self.plugin.note_cannot_hold("the proxy has no timer, without which a response could hang");
             return self.release();
