@@ -24,8 +24,11 @@ pub(crate) use output::Output;
 
 /// The units for going from one node, or one class name, to the next.
 const STEP_UNITS: usize = 4;
-/// The units for each token that is counted. Text that is dear to count has many for its size.
+/// The units for each token that is counted. Random text is dear to count, and has many tokens for its size.
 const TOKEN_UNITS: usize = 6;
+/// A run of one sign is dear too, and has very few. Each byte past this many to a token costs these units.
+const USUAL_TOKEN_BYTES: usize = 8;
+const RUN_BYTE_UNITS: usize = 8;
 
 /// A body leaves this much of the cap to its front matter, notices and closing links, or this share of a small cap.
 const FRAME_BYTES: usize = 64 << 10;
@@ -145,7 +148,7 @@ impl Meter {
 
     /// Charges for a text that was found to have this many tokens, and gives that number back.
     pub(crate) fn counted(&self, text: &str, tokens: usize) -> usize {
-        self.charge(text.len() / 2 + TOKEN_UNITS * tokens);
+        self.charge(TOKEN_UNITS * tokens + RUN_BYTE_UNITS * text.len().saturating_sub(USUAL_TOKEN_BYTES * tokens));
         tokens
     }
 

@@ -105,10 +105,9 @@ impl Markdown {
         let blocks = scope.clone().unwrap_or(0..page.document().blocks().len());
         // That something is absent can be said only of a page that was read to its end.
         let is_whole = || meter.is_running() && !page.is_truncated() && !self.allowance().has_run_out();
+        let lacks_section = scope.is_none() && is_whole() && !page.document().is_opaque();
         let document = match (&request.section, &request.query) {
-            (Some(id), _) if scope.is_none() && is_whole() => {
-                outline(&format!("There is no section “{}”.", quoted(id)))
-            }
+            (Some(id), _) if lacks_section => outline(&format!("There is no section “{}”.", quoted(id))),
             (Some(id), _) if scope.is_none() => outline(&cut_short(id)),
             (_, Some(query)) => {
                 let budget = request.budget.unwrap_or(DEFAULT_BUDGET);

@@ -7,6 +7,7 @@ mod blocks;
 mod dedup;
 mod parse;
 mod prefixes;
+mod weight;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,7 +17,7 @@ pub(crate) use blocks::{Block, BlockId, Blocks, Kind};
 pub(crate) use parse::{events, may_parse};
 use serde::{Deserialize, Serialize};
 
-use crate::meter::Allowance;
+use crate::meter::{Allowance, Meter};
 
 /// A name that the page gives to some of the blocks.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -98,6 +99,19 @@ impl Document {
         self.blocks.get_or_init(|| parse::blocks(self.body()).finish())
     }
 
+    /// Finds the blocks now, if they are not known and `meter` can spare it. Otherwise the body is a single block.
+    pub(crate) fn find_blocks(&self, meter: &Meter) {
+        self.blocks.get_or_init(|| {
+            let is_parsed = self.body().is_empty() || may_parse(self.body(), meter);
+            if is_parsed { parse::blocks(self.body()) } else { parse::one_block() }.finish()
+        });
+    }
+
+    /// Whether the body was too much for the parser, so that nothing is known of its headings.
+    pub(crate) fn is_opaque(&self) -> bool {
+        matches!(self.blocks(), [Block { kind: Kind::Other, .. }]) && self.body().len() > parse::MIN_MARKUP_BYTES
+    }
+
     /// The first block of the run, the one after all that it holds, and so on.
     pub(crate) fn siblings(&self, run: Range<BlockId>) -> impl Iterator<Item = BlockId> {
         let (blocks, within) = (self.blocks(), move |id: BlockId| (id < run.end).then_some(id));
@@ -158,6 +172,7 @@ impl Document {
 
     /// Adds a run of another document's sibling blocks at the body's end, after a blank line and out of their containers.
     pub(crate) fn push_from(&mut self, from: &Self, run: Range<BlockId>) {
+        self.blocks();
         let (mut start, bare) = (self.part_from_last(), from.bare(run.clone()));
         self.text.extend([&bare, "\n"]);
         // Prefixes are gone but lines are not, so each block starts as many lines down as it did.
@@ -176,7 +191,6 @@ impl Document {
 
     /// Leaves a blank line after the last block, and gives the place in the body for the next.
     fn part_from_last(&mut self) -> usize {
-        self.blocks();
         if !self.body().is_empty() {
             self.text.push_str(if self.text.ends_with('\n') { "\n" } else { "\n\n" });
         }

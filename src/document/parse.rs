@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::weight::signs;
 use super::{Blocks, Kind};
 use crate::meter::Meter;
 
 /// The parser keeps a node of 50 bytes for each line and each sign that may be markup. Beyond this many, it is not used.
 const MAX_MARKUP_BYTES: usize = 1_000_000;
 /// This many are allowed however short the text is.
-const MIN_MARKUP_BYTES: usize = 50_000;
+pub(super) const MIN_MARKUP_BYTES: usize = 50_000;
 
 /// Each line of a block is read once for each container around it, so deeper ones are not looked into.
 const MAX_CONTAINERS: usize = 48;
@@ -19,10 +20,6 @@ const MAX_CONTAINERS: usize = 48;
 const PARSER_UNITS: usize = 128;
 const BYTE_UNITS: usize = 1;
 const SIGN_UNITS: usize = 48;
-
-fn signs(markdown: &str) -> usize {
-    markdown.bytes().filter(|byte| b"\n*_~`[]<>&!\\|".contains(byte)).count()
-}
 
 /// Whether the parser may read this. If so, that is charged to `meter`.
 pub(crate) fn may_parse(markdown: &str, meter: &Meter) -> bool {
@@ -48,15 +45,19 @@ pub(crate) fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<u
     })
 }
 
-pub(super) fn blocks(markdown: &str) -> Blocks {
+/// The blocks of a text that is not parsed.
+pub(super) fn one_block() -> Blocks {
     let mut blocks = Blocks::default();
+    blocks.add(Kind::Other, 0);
+    blocks
+}
+
+pub(super) fn blocks(markdown: &str) -> Blocks {
     // No Markdown that people write is half signs, and a text that is would take memory out of all proportion.
-    if markdown.len() > MIN_MARKUP_BYTES
-        && signs(markdown) > (markdown.len() / 2).clamp(MIN_MARKUP_BYTES, MAX_MARKUP_BYTES)
-    {
-        blocks.add(Kind::Other, 0);
-        return blocks;
+    if signs(markdown) > (markdown.len() / 2).clamp(MIN_MARKUP_BYTES, MAX_MARKUP_BYTES) {
+        return one_block();
     }
+    let mut blocks = Blocks::default();
     let events = parser(markdown).into_offset_iter();
     let mut definitions: Vec<_> = events.reference_definitions().iter().map(|(_, it)| it.span.start).collect();
     definitions.sort_unstable();

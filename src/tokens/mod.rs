@@ -11,7 +11,7 @@ use std::sync::Arc;
 use crate::options::Tokenizer;
 use merge::Merger;
 
-/// A word this long is remembered for the rest of its text. Links and templates can repeat one many times over.
+/// A word or a piece this long is remembered for the rest of its text. Links and templates can repeat one many times over.
 const LONG_WORD_BYTES: usize = 32;
 
 pub(crate) type CountFn = dyn Fn(&str) -> usize + Send + Sync;
@@ -65,12 +65,17 @@ fn estimate(text: &str) -> usize {
     text.chars().count().div_ceil(4)
 }
 
-fn cl100k(text: &str) -> usize {
+fn cl100k<'a>(text: &'a str) -> usize {
     // The vocabulary is compiled in, so the look-up cannot miss.
     let Some(vocabulary) = vocabulary::get() else { return estimate(text) };
     let (mut merger, mut long_words) = (Merger::new(vocabulary), BTreeMap::new());
+    let mut long_pieces = BTreeMap::new();
     words::sum(text, |word| {
-        let mut count = || pieces::split(word).map(|piece| merger.count(piece.as_bytes())).sum();
+        let mut count_piece = |piece: &'a str| {
+            let mut merge = || merger.count(piece.as_bytes());
+            if piece.len() < LONG_WORD_BYTES { merge() } else { *long_pieces.entry(piece).or_insert_with(merge) }
+        };
+        let mut count = || pieces::split(word).map(&mut count_piece).sum();
         if word.len() < LONG_WORD_BYTES { count() } else { *long_words.entry(word).or_insert_with(count) }
     })
 }

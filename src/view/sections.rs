@@ -22,6 +22,8 @@ const NAME_UNITS: usize = 160;
 const TITLE_BYTE_UNITS: usize = 4;
 /// Every link to a section repeats its id, so a longer one is not used, and a slug is cut here.
 const MAX_ID_BYTES: usize = 512;
+/// A name takes some 200 bytes to keep and to look up. Naming more sections than this ends the work.
+const MAX_NAMES: usize = 50_000;
 /// What an anchor costs on the meter while sections are named.
 const ANCHOR_UNITS: usize = 48;
 
@@ -55,6 +57,7 @@ impl Section {
 
 impl<'a> Sections<'a> {
     pub(crate) fn new(document: &'a Document, meter: &'a Meter) -> Self {
+        document.find_blocks(meter);
         let (blocks, mut all, mut open) = (document.blocks(), Vec::<Section>::new(), None);
         let end = blocks.iter().rposition(|block| block.kind != Kind::Definitions).map_or(0, |last| last + 1);
         for (id, block) in blocks.iter().enumerate().take(end) {
@@ -153,7 +156,11 @@ impl<'a> Sections<'a> {
                 }
                 Some(Name { title, id })
             };
-            self.all.iter().map_while(name).collect()
+            let names = self.all.iter().take(MAX_NAMES).map_while(name).collect();
+            if self.all.len() > MAX_NAMES {
+                self.meter.give_up();
+            }
+            names
         })
     }
 

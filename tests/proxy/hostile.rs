@@ -3,7 +3,12 @@
 use crate::harness::{Proxy, Reply, Request};
 use crate::pages::DEMO;
 
-on_every_proxy![hostile_pages_are_answered, hostile_views_are_answered, large_ordinary_pages_are_whole];
+on_every_proxy![
+    hostile_pages_are_answered,
+    hostile_views_are_answered,
+    large_ordinary_pages_are_whole,
+    the_largest_sitemaps_give_an_index
+];
 
 const LARGE: usize = 4_000_000;
 
@@ -86,5 +91,24 @@ fn large_ordinary_pages_are_whole(proxy: &Proxy) {
         let response = proxy.ask(reply);
         let markdown = response.markdown();
         assert!(markdown.matches(&piece).count() >= count && !markdown.contains("*Truncated"), "{}", end(markdown));
+    }
+}
+
+fn the_largest_sitemaps_give_an_index(proxy: &Proxy) {
+    let url = |number| format!("http://index.test/harbours/north/stations/{number}");
+    let images = "<image:image><image:loc>http://index.test/chart.png</image:loc></image:image>".repeat(2);
+    let entries = repeated(50_000, |n| format!("<url><loc>{}</loc>{images}</url>", url(n)));
+    let host: String = ('一'..).take(660).collect();
+    let hosts = format!("<url><loc>http://{host}/</loc></url>").repeat(2500);
+    for (content_type, body, links) in [
+        ("application/xml", format!("<urlset>{entries}</urlset>"), 50_000),
+        ("text/plain", repeated(50_000, |n| url(n) + "\r\n"), 50_000),
+        ("application/xml", format!("<urlset>{hosts}<url><loc>{}</loc></url></urlset>", url(0)), 1),
+    ] {
+        let path = proxy.origin.serve(Reply::new(content_type, &body));
+        let response = proxy.send(&Request::agent(&format!("{path}?md_index=1")).host("index.test"));
+        let index = response.markdown();
+        assert_eq!(index.matches("](http://index.test/harbours/").count(), links, "{}", end(index));
+        assert!(index.len() <= cap(body.len()) && !index.contains("Truncated"));
     }
 }

@@ -136,11 +136,23 @@ fn requests_that_repeat_an_address_or_a_search_are_within_bounds() {
     let links = format!("<a href='/&#9;/{}'>a</a>", random.text("一-龥", 2970)).repeat(130);
     let sitemap =
         |host: String| format!("<urlset>{}</urlset>", format!("<url><loc>http://{host}/</loc></url>").repeat(2500));
+    let endings: String = (0..9000).map(|_| format!("<a href={}>a</a> ", random.text("+ _ ~ ! ,", 6))).collect();
+    let runs = format!("<base href=/{}/>{endings}", "-".repeat(2000));
+    let escaped = format!("/{}?md_view=links&md_budget=5000", "(".repeat(1900));
     let last_part = "/?md_section=zz&md_budget=100&md_part=99999";
     for case in [
         Case::new("headings under a long URL", HTML, &search, sections),
         Case::new("fragments under a long URL", HTML, &list, fragments),
         Case::new("a long definition", "text/markdown", "/?md_query=a", references),
+        Case::new(
+            "lazy lines in deep quotes",
+            "text/markdown",
+            "/?md_query=a",
+            ">  ".repeat(33_000) + &"aaa\n".repeat(25_000),
+        ),
+        Case::new("items in items", "text/markdown", "/?md_view=outline", "- ".repeat(1_000_000) + "a"),
+        Case::new("runs of signs that differ", HTML, "/?md_budget=2000&md_part=999", runs),
+        Case::new("a list of escaped addresses", HTML, &escaped, pages::numbered(&"<a href=#№>a</a>".repeat(9000))),
         Case::new("hosts behind a tab", HTML, "/", links),
         Case::new("long hosts in a sitemap", "application/xml", "/?md_index=1", sitemap(random.text("一-龥", 2000))),
         Case::new("shorter hosts in a sitemap", "application/xml", "/?md_index=1", sitemap(random.text("一-龥", 250))),

@@ -243,7 +243,7 @@ fn tree(random: &mut Random, bytes: usize, levels: usize) -> Draft {
 
 fn native(random: &mut Random, bytes: usize) -> Draft {
     let mut part = |bytes| {
-        let start = Draft::of(random.pick(MARKDOWN)).times(random.pick(&[1, 1, 2, 40]));
+        let start = Draft::of(random.pick(MARKDOWN)).times(random.pick(&[1, 1, 2, 40, 40, bytes / 12]));
         let length = random.pick(&[1, 1, 100, bytes]);
         start.then(long_text(random, length)).then(Draft::of(random.pick(MARKDOWN))).filling(bytes)
     };

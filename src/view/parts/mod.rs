@@ -102,8 +102,10 @@ impl Plan<'_> {
             return Err(needed);
         }
         let meter = self.meter;
+        document.find_blocks(meter);
         let inlined = references::inlined(document, meter);
         let body = inlined.as_ref().unwrap_or(document);
+        body.find_blocks(meter);
         let mut splitter = Splitter::new(body, self.count, meter, self.budget - link_tokens, wanted);
         let outcome = match splitter.all(&self.head(document)) {
             Err(Halt::OutOfWork) => splitter.end_with(format!("---\ntruncated: true\n---\n\n{WORK_NOTICE}\n\n")),

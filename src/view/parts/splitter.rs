@@ -10,10 +10,9 @@ use crate::meter::Meter;
 /// Counting is the dear step, and no text worth keeping whole has more bytes to a token than this.
 const MAX_BYTES_PER_TOKEN: usize = 32;
 
-/// What trying a run of pieces costs on the meter: for the try, for each byte and token, and for each line in each frame.
+/// What trying a run of pieces costs on the meter: for the try, for each byte, and for each line in each frame.
 const DRAFT_UNITS: usize = 64;
 const BYTE_UNITS: usize = 2;
-const TOKEN_UNITS: usize = 6;
 const LINE_UNITS: usize = 6;
 /// What counting all the blocks costs, for each byte and for each block.
 const COUNTED_BYTE_UNITS: usize = 4;
@@ -102,7 +101,8 @@ impl<'a> Splitter<'a> {
         let tokens = known.filter(|_| text == source).unwrap_or_else(|| (self.count)(&text));
         let lines = memchr::memchr_iter(b'\n', source.as_bytes()).count() * self.frames.depth();
         let bytes = source.len().max(text.len());
-        self.meter.charge(DRAFT_UNITS + BYTE_UNITS * bytes + TOKEN_UNITS * tokens + LINE_UNITS * lines);
+        self.meter.charge(DRAFT_UNITS + BYTE_UNITS * bytes + LINE_UNITS * lines);
+        self.meter.counted(&text, tokens);
         Some(Draft { end: run.end, text, tokens })
     }
 

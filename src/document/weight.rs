@@ -1,0 +1,53 @@
+//! What Markdown will cost its parser, told before the parser reads it.
+
+/// The parser goes through every open container at each line. This many of those steps cost what a sign does.
+const STEPS_PER_SIGN: usize = 48;
+
+/// The signs that may be markup, each of which makes a node, and as many again as its nesting is worth.
+pub(super) fn signs(markdown: &str) -> usize {
+    let mut signs = markdown.bytes().filter(|byte| b"\n\r*_~`[]<>&!\\|".contains(byte)).count();
+    let mut deepest = 0;
+    let mut steps = 0_usize;
+    for line in markdown.as_bytes().split(|byte| matches!(byte, b'\n' | b'\r')) {
+        steps = steps.saturating_add(deepest);
+        let Opening { depth, items } = Opening::of(line);
+        deepest = deepest.max(depth);
+        // The line's end stands for its first item. Each other is a list too.
+        signs += 2 * items.saturating_sub(1);
+    }
+    signs.saturating_add(steps / STEPS_PER_SIGN)
+}
+
+/// The quotes and list items that may start a line.
+struct Opening {
+    /// How deep the last of them can lie.
+    depth: usize,
+    items: usize,
+}
+
+impl Opening {
+    fn of(mut line: &[u8]) -> Self {
+        let mut opening = Self { depth: 0, items: 0 };
+        // An item that is already open takes two columns at least.
+        let mut columns = 0;
+        loop {
+            let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            line = match (digits, &line[digits..]) {
+                (0, [gap @ (b' ' | b'\t'), rest @ ..]) => {
+                    columns += if *gap == b' ' { 1 } else { 4 };
+                    line = rest;
+                    continue;
+                }
+                (0, [b'>', rest @ ..]) => rest,
+                (0, [b'-' | b'+' | b'*', rest @ ..]) | (1.., [b'.' | b')', rest @ ..])
+                    if matches!(rest, [] | [b' ' | b'\t', ..]) =>
+                {
+                    opening.items += 1;
+                    rest
+                }
+                _ => return opening,
+            };
+            opening.depth += 1 + std::mem::take(&mut columns) / 2;
+        }
+    }
+}
