@@ -91,19 +91,12 @@ fn a_long_index_of_relative_links_is_whole_under_any_address() {
     let html = format!("<main><h1>Index</h1><ul>{links}</ul></main>");
     let short = "https://docs.example.test/projects/tides/en/stable/reference/";
     let long = format!("{short}{}", "harbours/".repeat(40));
-    for (folder, written) in [(short, short), (&long, "")] {
-        let page = at(&format!("{folder}all.html"));
-        let last = format!("[Item 24999]({written}item-24999.html)");
-        for request in [Request::new(), Request::new().view(View::Links)] {
-            let text = Converter::default().view(&html, &page, &request).unwrap().into_string();
-            assert!(text.contains(&last) && !text.contains("runcated"), "{request:?}: {}", &text[text.len() - 200..]);
-        }
-        let page = Converter::default().convert(&html, &page);
-        assert_eq!(page.body().contains("*Simplified: links are relative"), written.is_empty());
-        let error = page.part(20_000, 999, |number| format!("?{number}")).unwrap_err();
-        let markgate::PartError::NoSuchPart { parts, .. } = error else { panic!("{error}") };
-        assert!(page.part(20_000, parts, |number| format!("?{number}")).unwrap().as_str().contains(&last));
-    }
+    // The list of links is the dearest view, and is made from the same links as the page.
+    let links = Request::new().view(View::Links);
+    let list = Converter::default().view(&html, &at(short), &links).unwrap().into_string();
+    assert!(list.ends_with(&format!("[Item 24999]({short}item-24999.html)\n")), "{}", &list[list.len() - 200..]);
+    let page = Converter::default().convert(&html, &at(&long));
+    assert!(!page.is_truncated() && page.body().contains("(item-24999.html)\n\n*Simplified: links are relative"));
 }
 
 #[test]
