@@ -11,6 +11,19 @@ pub(super) fn run(settings: Settings) -> Result<(), Error> {
         Some(path) => Error::Config { path, cause },
         None => Error::Defaults(cause),
     })?;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return_large_blocks();
     let runtime = tokio::runtime::Runtime::new().map_err(Error::Runtime)?;
     Ok(runtime.block_on(serve::run(settings, config))?)
+}
+
+/// Left to itself, glibc keeps freed blocks of up to 32 MB for the thread that had them. In a burst of large pages that
+/// came to 440 MiB beyond what the server held.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn return_large_blocks() {
+    // SAFETY: `mallopt` takes no pointer, and no other thread has been started.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 512 << 10);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+    }
 }

@@ -14,6 +14,8 @@ use crate::http::{Coding, DecodeError, Format, Head};
 
 /// What all bodies may hold from their first byte until they are answered, with the pages read from Redis. It is also the highest `max_html_bytes`.
 const MAX_BODY_BYTES: usize = 256 << 20;
+/// A converted page can be larger than its body. This is for the difference, when the bodies leave no room for it.
+const SPARE_BYTES: usize = 64 << 20;
 /// How long a body waits for others to make room. Bodies that wait for each other are freed when the first gives up.
 const ROOM_WAIT: Duration = Duration::from_secs(2);
 /// How many bodies are decompressed at once. Their size is known, and counted, only afterwards.
@@ -31,14 +33,22 @@ pub(crate) struct Fetched {
     pub(super) room: OwnedSemaphorePermit,
 }
 
+/// A converted page's share of the memory.
+pub(super) type Room = Arc<[OwnedSemaphorePermit]>;
+
 pub(super) struct Bodies {
     bytes: Arc<Semaphore>,
+    spare: Arc<Semaphore>,
     decoders: Arc<Semaphore>,
 }
 
 impl Bodies {
     pub(super) fn new() -> Self {
-        Self { bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)), decoders: Arc::new(Semaphore::new(MAX_DECODERS)) }
+        Self {
+            bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)),
+            spare: Arc::new(Semaphore::new(SPARE_BYTES)),
+            decoders: Arc::new(Semaphore::new(MAX_DECODERS)),
+        }
     }
 
     pub(super) fn bytes_held(&self) -> usize {
@@ -48,6 +58,16 @@ impl Bodies {
     pub(super) async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, FetchError> {
         let room = Arc::clone(&self.bytes).acquire_many_owned(u32::try_from(bytes).unwrap_or(u32::MAX));
         tokio::time::timeout(ROOM_WAIT, room).await.ok().and_then(Result::ok).ok_or(FetchError::NoRoom)
+    }
+
+    /// Turns a body's room into that of a page of `bytes`. It does not wait, since the page exists already.
+    pub(super) fn refit(&self, mut room: OwnedSemaphorePermit, bytes: usize) -> Result<Room, FetchError> {
+        drop(room.split(room.num_permits().saturating_sub(bytes)));
+        let lacking = bytes - room.num_permits();
+        // A page that outgrows all of the spare room takes all of it.
+        let take = |pool: &Arc<Semaphore>| Arc::clone(pool).try_acquire_many_owned(lacking.min(SPARE_BYTES) as u32);
+        let more = take(&self.bytes).or_else(|_| take(&self.spare)).map_err(|_| FetchError::NoRoom)?;
+        Ok(Arc::new([room, more]))
     }
 
     /// Without a `format`, the response's type and URL tell it.

@@ -70,7 +70,7 @@ impl Cache {
                     return Ok(None);
                 };
                 let room = bodies.reserve(entry.size()).await?;
-                Ok(Some(Page { entry: Arc::new(entry), age: None, room: Some(Arc::new(room)) }))
+                Ok(Some(Page { entry: Arc::new(entry), age: None, room: Some(Arc::new([room])) }))
             }
         }
     }

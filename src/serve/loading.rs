@@ -18,6 +18,7 @@ use super::pages::{Loaded, Page};
 use super::pipeline::{Rendered, Rendering};
 use super::{Fetched, Server, headers, sharing};
 use crate::http::{HeaderList, Headers, Skip, Verdict};
+use crate::pipeline::max_body_bytes;
 
 /// The most pages being fetched, converted or rendered at once. Their bodies have a bound of their own.
 pub(super) const MAX_PAGES_IN_FLIGHT: usize = 512;
@@ -114,14 +115,11 @@ impl Server {
             fetched.url = public;
         }
         let rendering = self.rendering(order, &reached);
-        let (mut entry, mut room) =
+        let (mut entry, room) =
             self.pipeline.convert(&order.request, fetched, headers, rendering, order.started).await?;
         entry.original = original.filter(|_| !entry.is_from_browser);
-        match entry.size().checked_sub(room.num_permits()) {
-            Some(lacking) => room.merge(self.fetcher.bodies.reserve(lacking).await?),
-            None => drop(room.split(room.num_permits() - entry.size())),
-        }
-        Ok(Page { entry: Arc::new(entry), age: None, room: Some(Arc::new(room)) })
+        let room = self.fetcher.bodies.refit(room, entry.size())?;
+        Ok(Page { entry: Arc::new(entry), age: None, room: Some(room) })
     }
 
     async fn ask_origin(&self, order: &Order, stored: Option<&Page>) -> Result<Arrival, FetchError> {
@@ -148,7 +146,7 @@ impl Server {
             Verdict::Skip(_) => None,
             Verdict::Use(body) => is_upstream.then_some(body.format),
         };
-        let limit = site.max_html_bytes;
+        let limit = format.map_or(site.max_html_bytes, |format| max_body_bytes(format, site));
         if is_relayed && response.content_length() > Some(limit as u64) {
             return skipped(response, Skip::TooLarge);
         }

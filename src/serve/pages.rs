@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::sync::oneshot;
 use url::Url;
 
+use super::body::Room;
 use super::entry::Entry;
 use super::failure::Failure;
 use super::flights::Flights;
@@ -20,7 +21,7 @@ pub(super) struct Page {
     /// Only a hit has one: the origin was not asked.
     pub(super) age: Option<Duration>,
     /// Its share of the memory, unless the cache counts it.
-    pub(super) room: Option<Arc<OwnedSemaphorePermit>>,
+    pub(super) room: Option<Room>,
 }
 
 pub(super) enum Loaded {

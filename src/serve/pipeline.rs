@@ -56,13 +56,23 @@ impl Pipeline {
         &self,
         work: impl FnOnce(&dyn Fn() -> bool) -> T + Send + 'static,
     ) -> Result<(T, Duration), Failure> {
-        let (core, (sender, outcome)) = (self.cores.enter().await, oneshot::channel());
+        let (done, busy, _core) = Self::compute_on(self.cores.enter().await, work).await?;
+        Ok((done, busy))
+    }
+
+    /// The same on a core that is taken already, which the caller gets back.
+    async fn compute_on<T: Send + 'static>(
+        core: Option<OwnedSemaphorePermit>,
+        work: impl FnOnce(&dyn Fn() -> bool) -> T + Send + 'static,
+    ) -> Result<(T, Duration, Option<OwnedSemaphorePermit>), Failure> {
+        let (sender, outcome) = oneshot::channel();
         tokio::task::spawn_blocking(move || {
-            // The core is given back before the outcome is known, also after a panic.
-            let (sender, core, started) = (sender, core, Instant::now());
+            // In this order, a panic gives the core back before it is known.
+            let sender = sender;
+            let core = core;
+            let started = Instant::now();
             let done = work(&|| !sender.is_closed());
-            drop(core);
-            let _ = sender.send((done, started.elapsed()));
+            let _ = sender.send((done, started.elapsed(), core));
         });
         outcome.await.map_err(|_| Failure::Conversion)
     }
@@ -84,17 +94,19 @@ impl Pipeline {
             let mut reading = input.start(&converter, body.len());
             body.chunks(PIECE_BYTES).take_while(|_| is_awaited()).for_each(|piece| reading.push(piece));
             drop(body);
-            // The page keeps its room until it is an entry, or its share of the memory could go uncounted in a queue.
             is_awaited().then(|| (reading.finish(), room))
         };
-        let (outcome, busy) = self.compute(work).await?;
+        // It keeps the core until it is an entry: in a queue, its documents would be memory that nothing counts.
+        let (outcome, busy, mut core) = Self::compute_on(self.cores.enter().await, work).await?;
         let (mut converted, room) = outcome.ok_or(Failure::Conversion)?;
         self.metrics.converted(&request.site, busy);
         let is_thin = converted.markdown.source() == Source::Fallback;
         let mut is_provisional = false;
         let mut is_from_browser = false;
         if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
+            drop(core);
             let rendered = self.render(request, rendering, &url).await;
+            core = self.cores.enter().await;
             is_provisional = rendered.is_none();
             let is_better = |it: &Rendered| it.leads_away || it.markdown.source() != Source::Fallback;
             let markdown = rendered.filter(is_better).and_then(|Rendered { markdown, .. }| match markdown.source() {
@@ -114,7 +126,7 @@ impl Pipeline {
             };
             Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))
         };
-        let mut entry = self.compute(store).await?.0?;
+        let mut entry = Self::compute_on(core, store).await?.0?;
         entry.is_provisional = is_provisional;
         entry.is_from_browser = is_from_browser;
         Ok((entry, room))

@@ -67,6 +67,31 @@ fn the_filter_in_envoy_has_a_page_rendered() {
 }
 
 #[test]
+fn for_the_filter_the_browser_reaches_the_site_only_through_its_front_proxy() {
+    let server = start(&[]);
+    let front = format!("http://{}", server.origin.address());
+    let call = |path: &str| {
+        let request = Request::get(&format!("/https://docs.test{path}")).header("x-markdown-render", "html");
+        server.send(&request.header("x-markdown-render-from", &front).header("x-forwarded-for", "10.1.2.3"))
+    };
+    let private = Counting::of_demo();
+    let away =
+        format!("fetch('http://{}/', {{mode: 'no-cors'}}).finally(() => location = '/staff?a&b')", private.address);
+    server.origin.serve_at("/app", Reply::html(format!("<p>Moving<script>{away}</script>")));
+    let response = call("/app");
+    assert!(
+        response.text().contains(r#"<a href="https://docs.test/staff?a&amp;b">"#),
+        "{}{}",
+        response.text(),
+        server.log()
+    );
+    let asked = server.origin.last_request("/app").headers;
+    let seen = [response.header("x-markdown-render"), asked.get("host"), asked.get("x-forwarded-for")];
+    assert_eq!((seen, private.count()), ([Some("link"), Some("docs.test"), Some("10.1.2.3")], 0));
+    assert_eq!((call(r"/x\..\app").status, server.metric("renders")), (502, 1));
+}
+
+#[test]
 fn a_page_that_builds_itself_is_rendered() {
     let server = start(&[("USER_AGENT", "tester/1"), ("PLAYWRIGHT_WAIT_FOR", "domcontentloaded")]);
     let script = "alert('hello'); await new Promise(done => setTimeout(done, 500)); \
