@@ -93,14 +93,16 @@ fn a_page_with_no_lifetime_is_checked_each_time_and_converted_once() {
 #[test]
 fn one_clients_admission_is_not_anothers_whatever_the_lifetime() {
     for lifetime in ["", LIFETIME] {
+        // Each path names the header by which it admits a client.
+        let server = before(&[], move |request| match request.headers.get(&request.target[1..]) {
+            Some(value) if value.starts_with("7") => (200, lifetime.into(), "Secret".into()),
+            _ => (403, String::new(), "No".into()),
+        });
+        let nginx = nginx_before(&server, &[]);
         for name in ["x-forwarded-for", "x-real-ip", "forwarded", "x-forwarded-port", "user-agent", "referer"] {
-            let server = before(&[], move |request| match request.headers.get(name) {
-                Some(value) if value.starts_with("7") => (200, lifetime.into(), "Secret".into()),
-                _ => (403, String::new(), "No".into()),
-            });
-            let nginx = nginx_before(&server, &[]);
-            assert_eq!(nginx.send(&Request::agent("/page").header(name, "7")).content(), "Secret\n");
-            for other in [Request::agent("/page"), Request::agent("/page").header(name, "8")] {
+            let request = Request::agent(&format!("/{name}"));
+            assert_eq!(nginx.send(&request.clone().header(name, "7")).content(), "Secret\n");
+            for other in [request.clone(), request.header(name, "8")] {
                 assert_eq!(nginx.send(&other).status, 403, "{name} {lifetime}");
             }
         }
