@@ -20,7 +20,6 @@ use crate::index::{Index, MAX_SITEMAP_BYTES};
 use crate::view::check_address;
 use crate::{Conversion, Converter, Markdown, Page, Request, Source, View, ViewError};
 
-#[allow(dead_code, reason = "the hosts are about to call it")]
 /// The most bytes that a body may have, once any content coding is undone.
 pub(crate) fn max_body_bytes(format: Format, site: &Site) -> usize {
     if format == Format::Sitemap { MAX_SITEMAP_BYTES } else { site.max_html_bytes }

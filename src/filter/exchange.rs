@@ -3,7 +3,9 @@
 //! Each method takes one of the proxy's events, edits the headers that it is lent, and returns what the
 //! proxy should do.
 
+mod begin;
 mod fetch;
+mod finish;
 mod guard;
 mod render;
 
@@ -15,12 +17,8 @@ use super::decision::{Action, CallResponse, Decision, Ending, Fault, Report, Sub
 use super::memory::{Pool, Slots};
 use super::transfer::{Clock, Transfer};
 use crate::config::{Config, Mode};
-use crate::http::{
-    self, Body, Budget, Figures, Format, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Refusal, Skip,
-    Verdict, Whole,
-};
-use crate::pipeline::{self, Converted};
-use crate::{Quality, Source};
+use crate::http::{self, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip};
+use begin::{Head, label_empty};
 
 /// What all the exchanges under one configuration share.
 pub(super) struct Worker {
@@ -56,13 +54,6 @@ impl Arrival {
     fn elapsed(&self, clock: Clock) -> Duration {
         clock().saturating_sub(self.time)
     }
-}
-
-/// How the headers of a response come.
-struct Head {
-    mode: Mode,
-    /// No body follows them.
-    is_all: bool,
 }
 
 #[derive(Default)]
@@ -236,140 +227,6 @@ impl Exchange {
         }
     }
 
-    fn begin(
-        &mut self,
-        worker: &Worker,
-        request: Box<MarkdownRequest>,
-        arrival: Arrival,
-        headers: &mut impl Headers,
-        Head { mode, is_all }: Head,
-        clock: Clock,
-    ) -> Decision {
-        headers.expect_many_reads();
-        let body = match request.judge(headers) {
-            // The origin has the page, and did not itself answer the question whether it has.
-            Verdict::Use(_) if request.asks_if_any && headers.number(":status") == Some(200) => {
-                headers.set(":status", b"304");
-                request.label_not_modified(headers);
-                return self.conclude(Self::Draining, Action::Forward, &*request, Ending::NotModified);
-            }
-            Verdict::Use(body) => body,
-            Verdict::Redirect(redirect) => return Action::from(&redirect).into(),
-            Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
-            Verdict::NotModified => {
-                request.label_not_modified(headers);
-                return self.forward(*request, Action::Forward, Ending::NotModified);
-            }
-        };
-        if mode == Mode::Stream && request.passes_verbatim(&body) {
-            request.label_unread(&body, headers);
-            return self.forward(*request, Action::Forward, Ending::Relabelled(body.format));
-        }
-        let lease = match Transfer::admit(&request, &body, &worker.pool) {
-            Ok(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
-            admission => admission,
-        };
-        let lease = match lease {
-            Ok(lease) => lease,
-            Err(reason) => {
-                return match request.refusal_for(reason) {
-                    Some(refusal) => self.refuse_unread(&request, refusal, headers),
-                    None => self.skip(*request, reason, headers, Action::Forward),
-                };
-            }
-        };
-        // No body callback follows such headers, so holding them would hang the request.
-        let has_no_body = is_all || request.method == Method::Head || body.length == Some(0);
-        if has_no_body || (mode == Mode::Stream && request.method == Method::HeadAsGet) {
-            let ending = if mode.holds_headers() {
-                label_empty(&request, &body, arrival.elapsed(clock), headers)
-            } else {
-                request.label_unread(&body, headers);
-                Ending::Relabelled(body.format)
-            };
-            return self.forward(*request, Action::Forward, ending);
-        }
-        let action = match mode {
-            Mode::Hold | Mode::Fetch => Action::Hold,
-            Mode::Stream => {
-                request.label_unread(&body, headers);
-                Action::Forward
-            }
-        };
-        *self = Self::Reading { transfer: Box::new(Transfer::new(request, body, mode, lease)), arrival };
-        action.into()
-    }
-
-    fn finish(&mut self, cut: Option<Skip>, headers: &mut impl Headers, clock: Clock) -> Decision {
-        let Self::Reading { mut transfer, arrival } = mem::take(self) else { return Action::Forward.into() };
-        if cut.is_none() && transfer.is_complete() == Some(false) {
-            return self.reset(&*transfer.request, Fault::ShortBody);
-        }
-        let finished = transfer.finish(cut, clock);
-        if let Some(refusal) = finished.as_ref().err().and_then(|&reason| transfer.request.refusal_for(reason)) {
-            if transfer.mode.holds_headers() {
-                transfer.request.label_refusal(&refusal, refusal.body.len(), headers);
-            }
-            let body = if transfer.request.method == Method::Get { refusal.body.into_bytes() } else { Vec::new() };
-            return self.conclude(
-                Self::Draining,
-                Action::Replace(body),
-                &*transfer.request,
-                Ending::Refused(refusal.status),
-            );
-        }
-        match finished {
-            Ok(thin) if transfer.mode == Mode::Hold && thin.markdown.source() == Source::Fallback => {
-                self.render(transfer, thin, arrival, headers, clock)
-            }
-            Ok(converted) => self.deliver(*transfer, converted, arrival, headers, clock),
-            Err(reason) if transfer.mode.holds_headers() => {
-                let body = if transfer.request.method == Method::Get { transfer.original() } else { Vec::new() };
-                self.skip(*transfer.request, reason, headers, Action::Replace(body))
-            }
-            Err(reason) => self.reset(&*transfer.request, Fault::TooLateToSkip(reason)),
-        }
-    }
-
-    fn deliver(
-        &mut self,
-        mut transfer: Transfer,
-        converted: Converted,
-        arrival: Arrival,
-        headers: &mut impl Headers,
-        clock: Clock,
-    ) -> Decision {
-        let answer = transfer.answer(converted, clock);
-        let Transfer { request, body, mode, mut lease, .. } = transfer;
-        let (bytes, ending) = match answer {
-            Ok(pipeline::Answer { body: bytes, figures }) => {
-                if mode.holds_headers() {
-                    request.label_markdown(&body, headers);
-                    request.label_figures(&figures, arrival.elapsed(clock), headers);
-                }
-                (bytes, Ending::Converted(figures))
-            }
-            // In stream mode the origin's status has gone out, and only the body can tell.
-            Err(refusal) => {
-                if mode.holds_headers() {
-                    request.label_refusal(&refusal, refusal.body.len(), headers);
-                }
-                (refusal.body.into_bytes(), Ending::Refused(refusal.status))
-            }
-        };
-        let bytes = if request.method == Method::Get { bytes } else { Vec::new() };
-        lease.settle(bytes.len());
-        Decision { unread: Some(lease), ..self.conclude(Self::Draining, Action::Replace(bytes), &*request, ending) }
-    }
-
-    /// Answers with an error, while the headers are at hand and none of the body is.
-    fn refuse_unread(&mut self, request: &MarkdownRequest, refusal: Refusal, headers: &mut impl Headers) -> Decision {
-        request.label_refusal(&refusal, refusal.body.len(), headers);
-        let next =
-            if request.method == Method::Get { Self::Refusing(refusal.body.into_bytes()) } else { Self::Draining };
-        self.conclude(next, Action::Forward, request, Ending::Refused(refusal.status))
-    }
-
     fn skip(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers, action: Action) -> Decision {
         request.label_skipped(reason, headers);
         self.forward(request, action, Ending::Skipped(reason))
@@ -395,28 +252,4 @@ impl Exchange {
         *self = next;
         Decision { action, report: Some(Box::new(Report { subject: subject.into(), ending })), unread: None }
     }
-}
-
-/// Sets the held headers of a response that has no body, and cannot be given one.
-fn label_empty(request: &MarkdownRequest, body: &Body, elapsed: Duration, headers: &mut impl Headers) -> Ending {
-    let of_index = || request.index.as_ref().map(|_| Refusal::new(502, "the page or sitemap is empty"));
-    if let Some(refusal) = request.ask.budget.and_then(Budget::refuse_if_empty).or_else(of_index) {
-        request.label_refusal(&refusal, 0, headers);
-        return Ending::Refused(refusal.status);
-    }
-    let source = if body.format == Format::Markdown { Source::Native } else { Source::Fallback };
-    let (quality, whole) = (Quality::Low, request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }));
-    let figures = Figures {
-        source,
-        quality,
-        tokens: 0,
-        bytes_in: 0,
-        bytes_out: 0,
-        busy: Duration::ZERO,
-        whole,
-        is_noindex: false,
-    };
-    request.label_markdown(body, headers);
-    request.label_figures(&figures, elapsed, headers);
-    Ending::Converted(figures)
 }

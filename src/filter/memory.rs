@@ -67,7 +67,7 @@ pub(super) struct Lease {
 
 impl Lease {
     /// Whether the pool has room for this request to hold `bytes`. A conversion that is alone always has:
-    /// `max_html_bytes` bounds it, and an idle worker is not overloaded.
+    /// the limit on its body bounds it, and an idle worker is not overloaded.
     pub(super) fn grow_to(&mut self, bytes: usize, stage: Stage) -> bool {
         let (others, wanted) = (self.pool.used.get() - self.bytes, bytes.saturating_add(REQUEST_BYTES));
         if wanted <= self.bytes {

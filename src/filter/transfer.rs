@@ -6,7 +6,7 @@ use super::memory::{Lease, Pool, Stage};
 use crate::Markdown;
 use crate::config::Mode;
 use crate::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
-use crate::pipeline::{Answer, Converted, Input, Reading};
+use crate::pipeline::{Answer, Converted, Input, Reading, max_body_bytes};
 
 /// The tree is given room for a page of this many times its first chunk, or of its declared length if that is less.
 const EXPECTED_CHUNKS: usize = 4;
@@ -45,7 +45,8 @@ impl Transfer {
     /// Gives `body` its place in the pool, or says why it cannot be taken on.
     pub(super) fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
         let declared = usize::try_from(body.length.unwrap_or(0)).ok();
-        let declared = declared.filter(|&length| length <= request.site.max_html_bytes).ok_or(Skip::TooLarge)?;
+        let limit = max_body_bytes(body.format, &request.site);
+        let declared = declared.filter(|&length| length <= limit).ok_or(Skip::TooLarge)?;
         pool.admit(declared).ok_or(Skip::Overloaded)
     }
 
@@ -55,7 +56,7 @@ impl Transfer {
 
     /// Takes a chunk in. An error names the limit that it crossed, after which no more may be pushed.
     pub(super) fn push(&mut self, chunk: Vec<u8>, clock: Clock) -> Result<(), Skip> {
-        let limit = self.request.site.max_html_bytes;
+        let limit = self.limit();
         let within_limit = &chunk[..chunk.len().min(limit.saturating_sub(self.received))];
         self.received += chunk.len();
         let is_plain_html = self.body.format == Format::Html && self.body.coding == Coding::Identity;
@@ -77,6 +78,10 @@ impl Transfer {
             return Err(Skip::TooLarge);
         }
         self.reserve(memory, Stage::Reading)
+    }
+
+    fn limit(&self) -> usize {
+        max_body_bytes(self.body.format, &self.request.site)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -150,7 +155,7 @@ impl Transfer {
             _ => Ok(()),
         };
         allowed(cut)?;
-        let limit = self.request.site.max_html_bytes;
+        let limit = self.limit();
         let mut reading = match self.reading.take() {
             Some(reading) => reading,
             None if self.body.coding == Coding::Identity => {
@@ -189,12 +194,12 @@ impl Transfer {
 
     fn reserve_to_finish(&mut self, reading: &Reading) -> Result<(), Skip> {
         let for_tree = reading.tree_memory().saturating_mul(1 + FINISHING_PER_TREE_BYTE);
-        let for_body = reading.most_bytes(self.request.site.max_html_bytes).saturating_mul(FINISHING_PER_BODY_BYTE);
+        let for_body = reading.most_bytes(self.limit()).saturating_mul(FINISHING_PER_BODY_BYTE);
         self.reserve(for_tree.saturating_add(for_body).max(FINISHING_BYTES), Stage::Finishing)
     }
 
     fn decode(&self, cut: &mut Option<Skip>) -> Result<Vec<u8>, Skip> {
-        let limit = self.request.site.max_html_bytes;
+        let limit = self.limit();
         let mut input = self.original();
         input.truncate(limit);
         let mut decoded = Vec::new();

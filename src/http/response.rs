@@ -143,8 +143,9 @@ impl MarkdownRequest {
     }
 
     /// The error that the client gets in place of a skipped body, which is of no use to one that wanted an index.
-    pub(crate) fn refusal_for(&self, reason: Skip) -> Option<Refusal> {
-        (self.index.is_some() && reason == Skip::TooLarge).then(|| crate::index::too_large(self.site.max_html_bytes))
+    pub(crate) fn refusal_for(&self, reason: Skip, format: Format) -> Option<Refusal> {
+        let limit = crate::pipeline::max_body_bytes(format, &self.site);
+        (self.index.is_some() && reason == Skip::TooLarge).then(|| crate::index::too_large(limit))
     }
 
     /// An error page has menus too, but a folder that does not exist has no index.

@@ -1,12 +1,14 @@
 //! Fetch mode: the filter asks for the page itself, and puts the answer through the same steps as a held response.
 
+use super::begin::Head;
 use super::guard::{self, LIMIT_HEADER, has_no_body};
-use super::{Arrival, Exchange, Head, Worker};
+use super::{Arrival, Exchange, Worker};
 use crate::config::Mode;
 use crate::filter::decision::{Action, Call, CallResponse, Decision, Ending, Reply};
 use crate::filter::memory::Slot;
 use crate::filter::transfer::Clock;
-use crate::http::{Headers, MarkdownRequest, Method, Skip, Verdict};
+use crate::http::{Format, Headers, MarkdownRequest, Method, Skip, Verdict};
+use crate::pipeline::max_body_bytes;
 
 /// The most fetches in flight on one worker. This bounds their connections and buffers; the guard counts their bodies.
 pub(super) const MAX_FETCHES: usize = 1024;
@@ -57,12 +59,15 @@ impl Exchange {
         answer: Option<CallResponse<'_>>,
         clock: Clock,
     ) -> Decision {
-        let is_usable = |answer: &CallResponse<'_>| matches!(request.judge(&answer.headers), Verdict::Use(_));
-        let was_for_index = request.index.is_some() && answer.as_ref().is_some_and(is_usable);
-        let Reply { mut headers, body } = match whole_response(answer, request.site.max_html_bytes) {
+        let format = match answer.as_ref().map(|answer| request.judge(&answer.headers)) {
+            Some(Verdict::Use(body)) => Some(body.format),
+            _ => None,
+        };
+        let limit = max_body_bytes(format.unwrap_or(Format::Html), &request.site);
+        let Reply { mut headers, body } = match whole_response(answer, limit) {
             Ok(response) => response,
             Err(reason) => {
-                let Some(refusal) = request.refusal_for(reason).filter(|_| was_for_index) else {
+                let Some(refusal) = format.and_then(|format| request.refusal_for(reason, format)) else {
                     return self.decline(request, reason);
                 };
                 let ending = Ending::Refused(refusal.status);

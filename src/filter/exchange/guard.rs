@@ -8,6 +8,7 @@ use super::Exchange;
 use crate::filter::decision::Action;
 use crate::filter::memory::{Lease, Pool, Stage};
 use crate::http::{Format, HeaderList, Headers, INDEX_ACCEPT, Skip};
+use crate::index::MAX_SITEMAP_BYTES;
 
 /// Tells the guard the site's `max_html_bytes`.
 pub(super) const LIMIT_HEADER: &str = "x-markgate-limit";
@@ -47,16 +48,15 @@ impl Exchange {
         pool: &Pool,
         response: &mut impl Headers,
     ) -> Self {
-        let may_convert = || {
-            let content_type = response.text("content-type").unwrap_or_default();
-            if is_for_index { Format::of_index(&content_type) } else { Format::of(&content_type, true) }.is_some()
-        };
+        let content_type = response.text("content-type").unwrap_or_default();
+        let format = if is_for_index { Format::of_index(&content_type) } else { Format::of(&content_type, true) };
+        let limit = if format == Some(Format::Sitemap) { MAX_SITEMAP_BYTES } else { limit };
         let length = response.number::<u64>("content-length");
         let lease = match length {
             _ if has_no_body(response) => return Self::Passing,
             Some(length) if length <= limit as u64 => pool.admit(length as usize).ok_or(Skip::Overloaded),
             // Any other type may be a stream of events that never ends.
-            None if may_convert() => pool.admit(0).ok_or(Skip::Overloaded),
+            None if format.is_some() => pool.admit(0).ok_or(Skip::Overloaded),
             _ => Err(Skip::TooLarge),
         };
         match lease {

@@ -196,3 +196,17 @@ fn a_fetch_that_the_guard_cuts_for_memory_is_never_taken_for_whole() {
         assert_eq!(fetching.answer(&[], PAGE).header("x-markdown-skipped"), reason);
     }
 }
+
+#[test]
+fn a_sitemap_has_a_limit_of_its_own() {
+    let worker = worker(r#"{"llms_txt": true, "max_html_bytes": 1000}"#);
+    let ask = || Run::ask(&worker, &[(":path", "/map.xml?md_index=1")]);
+    let entries: String = (0..100).map(|number| format!("<url><loc>https://a.test/{number}</loc></url>")).collect();
+    let xml = ("content-type", "application/xml");
+    let run = ask().answer(&[xml], format!("<urlset>{entries}</urlset>").as_bytes());
+    assert!(run.text().contains("https://a.test/99"), "{}", run.text());
+    for (content_type, limit) in [(xml, "sitemaps.org"), (("content-type", "text/html"), "max_html_bytes")] {
+        let run = ask().answer(&[content_type, ("content-length", "60000000")], b"<");
+        assert!(run.header(":status") == "502" && run.text().contains(limit), "{}", run.text());
+    }
+}
