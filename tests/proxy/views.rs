@@ -54,9 +54,9 @@ fn manual(proxy: &Proxy) -> String {
     proxy.origin.serve(Reply::html(MANUAL).header("etag", "\"v1\""))
 }
 
-/// The header is how the server knows that a proxy has sent it a browser. Without it, every request gets Markdown.
+/// It prefers HTML. The server would take a request that does not name Markdown at all as sent there for it.
 fn browser(target: &str) -> Request {
-    Request::browser(target).header("x-markgate-suffix", "none")
+    Request::get(target).header("accept", "text/html, text/markdown;q=0.1")
 }
 
 /// Asks for an absolute URL as a client that sends no Accept header.
