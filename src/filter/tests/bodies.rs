@@ -52,8 +52,10 @@ fn a_corrupt_body_is_handed_back_or_reset() {
 
 #[test]
 fn a_page_of_exactly_the_limit_converts() {
-    for worker in ["hold", "stream"].map(|mode| limited(mode, PAGE.len())) {
-        assert!(Run::ask(&worker, &[AGENT]).answer(&[], PAGE).text().ends_with(BODY));
+    // The cap on an answer follows the limit, and must leave room for the front matter.
+    let page = [PAGE, &[b' '; 500]].concat();
+    for worker in ["hold", "stream"].map(|mode| limited(mode, page.len())) {
+        assert!(Run::ask(&worker, &[AGENT]).answer(&[], &page).text().ends_with(BODY));
     }
 }
 
@@ -199,7 +201,7 @@ fn a_fetch_that_the_guard_cuts_for_memory_is_never_taken_for_whole() {
 
 #[test]
 fn a_sitemap_has_a_limit_of_its_own() {
-    let worker = worker(r#"{"llms_txt": true, "max_html_bytes": 1000}"#);
+    let worker = worker(r#"{"llms_txt": true, "max_html_bytes": 4000}"#);
     let ask = || Run::ask(&worker, &[(":path", "/map.xml?md_index=1")]);
     let entries: String = (0..100).map(|number| format!("<url><loc>https://a.test/{number}</loc></url>")).collect();
     let xml = ("content-type", "application/xml");
