@@ -155,6 +155,9 @@ fn what_a_class_seems_to_hide_does_not_speak_for_the_page() {
     let markdown = Converter::default().convert(&html, &home());
     assert_eq!(markdown.metadata().get("title"), Some("Mulch"));
     assert!(!markdown.as_str().contains("/planted"), "{markdown}");
+
+    let microdata = page(["<div @><b itemprop=author>Ana Reis</b></div>", "", ""], "class=hidden");
+    assert_eq!(markgate::convert(&microdata).metadata().get("author"), Some("Ana Reis"));
 }
 
 #[test]

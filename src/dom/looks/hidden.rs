@@ -77,12 +77,15 @@ impl Element<'_> {
         self.style("visibility").is_some_and(|value| value.eq_ignore_ascii_case("visible"))
     }
 
+    pub(crate) fn is_pop_up(self) -> bool {
+        self.tree.screened.pop_ups.binary_search(&self.id).is_ok()
+    }
+
     /// Whether it pops up, or a class such as `d-none` suggests that it is hidden. That is too little to keep it from
     /// the full view, but it may not speak for the page in a site link or a field.
     pub(crate) fn seems_hidden(self) -> bool {
-        let screened = &self.tree.screened;
-        screened.pop_ups.binary_search(&self.id).is_ok()
-            || (!screened.keeps_hidden && self.has(Key::Class) && self.looks().has(Looks::OFF) && !wraps_page(self))
+        let is_off = || self.has(Key::Class) && self.looks().has(Looks::OFF) && !wraps_page(self);
+        self.is_pop_up() || (!self.tree.screened.keeps_hidden && is_off())
     }
 }
 

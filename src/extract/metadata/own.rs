@@ -88,7 +88,9 @@ impl<'a> Own<'a> {
         // A forum that is drawn by scripts has the whole thread in `noscript`.
         let is_unseen =
             |it: Element<'_>| it.tag().is_unseen() && (it.tag() != Tag::Noscript || it.first(Tag::H1).is_none());
-        let conceals = |it: Element<'_>| (it != element && (is_unseen(it) || self.is_struck(it))) || it.seems_hidden();
+        // Microdata is written for machines, and forums put it under a class that hides it.
+        let is_hidden = |it: Element<'_>| if element.has(Key::Itemprop) { it.is_pop_up() } else { it.seems_hidden() };
+        let conceals = |it: Element<'_>| (it != element && (is_unseen(it) || self.is_struck(it))) || is_hidden(it);
         self.permits(element) && !element.ancestors().chain([element]).any(conceals) && self.may_go_on()
     }
 
