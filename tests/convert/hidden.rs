@@ -5,8 +5,6 @@ use markgate::{Converter, Filter, Options, Outcome, Page, Request, Rule, View};
 use crate::converter;
 use crate::hidden_pages::{PLACES, PROSE, WAYS, is_planted, page};
 
-const VIEWS: [View; 4] = [View::Page, View::Outline, View::Links, View::Full];
-
 /// A home page, so that its site links have the menus.
 fn home() -> Page {
     Page::new().url("https://a.test/".parse().unwrap())
@@ -18,7 +16,7 @@ fn view(converter: &Converter, html: &str, view: View) -> String {
 
 /// Each view, with the front matter and the site links. Sections and excerpts are cut from these.
 fn outputs(converter: &Converter, html: &str) -> String {
-    VIEWS.map(|it| view(converter, html, it)).concat()
+    View::ALL.iter().map(|&it| view(converter, html, it)).collect()
 }
 
 #[test]
@@ -58,6 +56,12 @@ fn only_keep_hidden_brings_it_back() {
 fn a_thin_page_does_not_fall_back_on_hidden_text() {
     let html = "<p>Loading</p><p hidden>Planted</p><dialog><a href=/planted>Planted</a></dialog>";
     assert_eq!(markgate::convert(html).as_str(), "Loading\n");
+}
+
+#[test]
+fn the_page_after_an_empty_suspense_boundary_is_not_its_fallback() {
+    let html = page(["<template id=B:0></template>", "", "<footer>Plot club</footer>"], "");
+    assert!(markgate::convert(&html).body().starts_with("# Mulch\n\nSpread"));
 }
 
 #[test]
@@ -139,6 +143,7 @@ fn the_full_view_keeps_what_is_not_hidden_for_certain() {
         "<div style='visibility:hidden'>Planted <p style='visibility:visible'>Kept</p> planted</div>",
         "<div style='font-size:0'>Planted <p class=box>Kept</p></div>",
         "<img src=/planted.png hidden><img alt=Planted style='position:fixed;left:-999em'><img alt=Kept style='height:0;overflow:hidden'>",
+        "<template id=B:0></template><p>Kept</p>",
         "<div role=tabpanel hidden>Kept <b hidden>planted</b></div>",
         "<button onclick=show()>More</button><div style='display:none'>Kept</div>",
         "<pre>dig()</pre><div hidden><pre>Kept()</pre></div>",
@@ -189,7 +194,7 @@ fn no_escape_spells_an_invisible_character() {
     let links =
         "<nav><a rel=next href='/a&#x202e;b'></a><a href=/%E2%80%AE%F3%A0%81%81%D0%B3><img src=/a.png></a></nav>";
     for page in [home(), Page::new()] {
-        for view in VIEWS {
+        for &view in View::ALL {
             let part =
                 Converter::default().view(format!("{links}<main>{PROSE}</main>"), &page, &Request::new().view(view));
             assert!(!part.unwrap().as_str().contains(invisible), "{view:?}");

@@ -19,7 +19,7 @@ const MIN_PAGE_NODES: usize = 32;
 pub(crate) enum Sight {
     /// It is shown, or it is a part of the text that one click or the page's own loading reveals.
     Seen,
-    /// A control opens it, but it is no part of the text: a submenu or a dialog.
+    /// It can come into view, but is no part of the text: a submenu, a dialog, or a notice that the page is loading.
     PopUp,
     /// Its own letters have no size, but the elements in it may.
     Mute,
@@ -53,7 +53,7 @@ impl<'a> Visitor<'a> {
     pub(crate) fn sight(&mut self, element: Element<'a>) -> Sight {
         match concealment(element) {
             Some(concealment) => self.sight_of_concealed(element, concealment),
-            None if element.tree.has(Tag::Template) && is_suspense_fallback(element) => Sight::Hidden,
+            None if element.tree.has(Tag::Template) && is_suspense_fallback(element) => Sight::PopUp,
             None if element.is_styled(Looks::NO_FONT) => Sight::Mute,
             None => Sight::Seen,
         }
@@ -147,11 +147,11 @@ fn is_streamed(element: Element<'_>) -> bool {
     element.get(Key::Id).is_some_and(|id| is_react_id(id, "S:"))
 }
 
-/// What React shows until then follows an empty `template`.
+/// What React shows until then follows an empty `template`. If it shows nothing, the page itself may follow.
 fn is_suspense_fallback(element: Element<'_>) -> bool {
     let marks_boundary =
         |it: Element<'_>| it.tag() == Tag::Template && it.get(Key::Id).is_some_and(|id| is_react_id(id, "B:"));
-    element.previous_sibling().is_some_and(marks_boundary)
+    element.previous_sibling().is_some_and(marks_boundary) && !wraps_page(element)
 }
 
 fn is_react_id(id: &str, kind: &str) -> bool {
