@@ -49,7 +49,7 @@ impl Gateway {
         let url = request.own_url();
         let answer =
             page.and_then(|page| page.with_address_fields(site, url.as_ref()).answer(&request.ask, site, url.as_ref()));
-        Some(answer.map_or_else(|refusal| refusal.body.into_bytes(), |answer| answer.body))
+        Some(answer.map_or_else(|refusal| refusal.body.into_bytes(), |answer| answer.body.into()))
     }
 }
 

@@ -17,6 +17,7 @@ use crate::config::Site;
 use crate::convert::Wants;
 use crate::http::{Budget, Figures, Format, GZIP_MAGIC, Head, Refusal, Whole, charset};
 use crate::index::{Index, MAX_SITEMAP_BYTES};
+use crate::meter::Capped;
 use crate::view::check_address;
 use crate::{Conversion, Converter, Markdown, Page, Request, Source, View, ViewError};
 
@@ -181,7 +182,7 @@ impl Ask {
 
 /// What the client gets. Its body can only be one that is within the page's cap.
 pub(crate) struct Answer {
-    pub(crate) body: Vec<u8>,
+    pub(crate) body: Capped<Vec<u8>>,
     /// Nothing here reads a clock, so `busy` is left for the caller to set.
     pub(crate) figures: Figures,
 }
@@ -275,6 +276,6 @@ impl Converted {
             whole,
             is_noindex,
         };
-        Ok(Answer { body: body.into(), figures })
+        Ok(Answer { body, figures })
     }
 }

@@ -79,7 +79,8 @@ impl Server {
             // An index is read back as if it were native.
             let (source, quality) =
                 if source == Source::Native { (figures.source, figures.quality) } else { (source, quality) };
-            (figures, bytes) = (Figures { tokens, bytes_out, whole, source, quality, ..figures }, answer.body.into());
+            (figures, bytes) =
+                (Figures { tokens, bytes_out, whole, source, quality, ..figures }, Vec::from(answer.body).into());
         }
         if let Some(age) = age {
             headers.set("age", age.as_secs().to_string().as_bytes());

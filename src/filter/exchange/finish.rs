@@ -60,7 +60,7 @@ impl Exchange {
                     request.label_markdown(&body, headers);
                     request.label_figures(&figures, arrival.elapsed(clock), headers);
                 }
-                (bytes, Ending::Converted(figures))
+                (bytes.into(), Ending::Converted(figures))
             }
             // In stream mode the origin's status has gone out, and only the body can tell.
             Err(refusal) => {
