@@ -144,6 +144,10 @@ fn each_view_has_a_validator_of_its_own(proxy: &Proxy) {
     let request = |query| Request::agent(&format!("{path}?{query}"));
     for &owner in &queries {
         let first = proxy.send(&request(owner));
+        if owner.contains("md_budget") && !proxy.holds_headers() {
+            assert_eq!([first.header("cache-control"), first.header("etag")], [Some("no-store"), None]);
+            continue;
+        }
         for &other in &queries {
             let response = proxy.send(&request(other).header("if-none-match", first.header("etag").unwrap()));
             assert_eq!(response.status, if other == owner { 304 } else { 200 }, "{owner} sent to {other}");
