@@ -29,6 +29,11 @@ const TOKEN_UNITS: usize = 6;
 /// A run of one sign is dear too, and has very few. Each byte past this many to a token costs these units.
 const USUAL_TOKEN_BYTES: usize = 8;
 const RUN_BYTE_UNITS: usize = 8;
+/// Links can repeat a long address with a different end each time, and then each copy of a run of signs in it is counted
+/// anew. That is charged as they are written, since counting cannot be stopped.
+const LONG_ADDRESS_BYTES: usize = 128;
+const ADDRESS_RUN_BYTES: usize = 16;
+const ADDRESS_RUN_BYTE_UNITS: usize = 48;
 
 /// A body leaves this much of the cap to its front matter, notices and closing links, or this share of a small cap.
 const FRAME_BYTES: usize = 64 << 10;
@@ -150,6 +155,16 @@ impl Meter {
     pub(crate) fn counted(&self, text: &str, tokens: usize) -> usize {
         self.charge(TOKEN_UNITS * tokens + RUN_BYTE_UNITS * text.len().saturating_sub(USUAL_TOKEN_BYTES * tokens));
         tokens
+    }
+
+    /// Charges for one more copy of an address. Returns whether the work may go on.
+    #[inline]
+    pub(crate) fn repeat_address(&self, address: &str) -> bool {
+        if address.len() < LONG_ADDRESS_BYTES {
+            return self.is_running();
+        }
+        let runs = address.as_bytes().split(u8::is_ascii_alphanumeric).map(<[u8]>::len);
+        self.charge(ADDRESS_RUN_BYTE_UNITS * runs.filter(|&run| run >= ADDRESS_RUN_BYTES).sum::<usize>())
     }
 
     /// The most bytes that any answer for this page may have.

@@ -137,6 +137,7 @@ impl Base {
 
 fn write_pieces(pieces: [&str; 2], meter: &Meter, out: &mut String) {
     for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
+        meter.repeat_address(piece);
         if find(piece.as_bytes(), 0, |block| block.any_of(b"%")).is_none() {
             write_destination(piece, out);
         } else if meter.charge(PARSED_BYTE_UNITS * piece.len()) {

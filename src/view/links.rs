@@ -57,7 +57,8 @@ pub(crate) fn list(
                         LinkType::Email => "mailto:",
                         _ => page.as_deref().filter(|_| dest_url.starts_with('#')).unwrap_or_default(),
                     };
-                    let is_affordable = meter.charge(LINK_UNITS + BYTE_UNITS * (start.len() + dest_url.len()));
+                    let is_affordable = meter.repeat_address(start)
+                        && meter.charge(LINK_UNITS + BYTE_UNITS * (start.len() + dest_url.len()));
                     open = is_affordable.then(|| (String::new(), [start, &dest_url].concat()));
                 }
                 (Event::Text(text) | Event::Code(text), Some((words, _))) => words.push_str(&text),

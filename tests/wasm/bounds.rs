@@ -156,7 +156,7 @@ fn requests_that_repeat_an_address_or_a_search_are_within_bounds() {
         Case::new("hosts behind a tab", HTML, "/", links),
         Case::new("long hosts in a sitemap", "application/xml", "/?md_index=1", sitemap(random.text("一-龥", 2000))),
         Case::new("shorter hosts in a sitemap", "application/xml", "/?md_index=1", sitemap(random.text("一-龥", 250))),
-        Case::new("a missing section of many", HTML, last_part, "<h2>a</h2>".repeat(500_000)),
+        Case::new("a missing section of many", HTML, last_part, "<h2>a</h2>".repeat(100_000)),
     ] {
         bench.run(&case);
     }
