@@ -129,3 +129,16 @@ fn an_image_that_istio_cannot_pull_leaves_other_hosts_alone() {
     assert_eq!(gateway.send(request.clone().host(converted)).status, 403);
     gateway.send(request.host("shop.example.com")).assert_untouched(DEMO, None);
 }
+
+#[test]
+fn the_memory_manifests_have_the_overload_manager_that_is_tested() {
+    let essentials = |manager: &Value| {
+        [&manager["actions"], &manager["buffer_factory_config"], &manager["resource_monitors"][0]].map(Value::clone)
+    };
+    let tested = essentials(&read(include_str!("../../envoy/envoy.yaml"))["overload_manager"]);
+    let gateway = read(include_str!("../../envoy/envoy-gateway-memory.yaml"));
+    assert_eq!(essentials(&gateway["spec"]["bootstrap"]["jsonPatches"][0]["value"]), tested);
+    let istio = read(include_str!("../../envoy/istio-memory.yaml"));
+    let bootstrap: Value = serde_json::from_str(istio["data"]["custom_bootstrap.json"].as_str().unwrap()).unwrap();
+    assert_eq!(essentials(&bootstrap["overload_manager"]), tested);
+}
