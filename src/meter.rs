@@ -28,7 +28,7 @@ const STEP_UNITS: usize = 4;
 const TOKEN_UNITS: usize = 6;
 /// A run of one sign is dear too, and has very few. Each byte past this many to a token costs these units.
 const USUAL_TOKEN_BYTES: usize = 8;
-const RUN_BYTE_UNITS: usize = 8;
+const RUN_BYTE_UNITS: usize = 12;
 /// Links can repeat a long address with a different end each time, and then each copy of a run of signs in it is counted
 /// anew. That is charged as they are written, since counting cannot be stopped.
 const LONG_ADDRESS_BYTES: usize = 128;

@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::rules::{Escape, PageWriter, Verdict};
 
 /// Nested rules each keep their own copy of the same text. All the copies together may be this many times the cap.
-const MAX_KEPT_CAPS: usize = 4;
+const MAX_KEPT_CAPS: usize = 3;
 /// The work of asking a rule, of keeping its answer, and of converting something for it.
 const ASKING_UNITS: usize = 2;
 const ANSWER_UNITS: usize = 24;

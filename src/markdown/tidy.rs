@@ -34,7 +34,7 @@ fn lines(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
 
 /// A rule's Markdown without trailing spaces or spare blank lines. Code is not touched.
 pub(super) fn tidy(markdown: &str) -> String {
-    let mut tidy = String::with_capacity(markdown.len());
+    let mut tidy = String::with_capacity(markdown.len() + "\n".len());
     for (line, in_code) in lines(markdown) {
         let line = if in_code { line } else { line.trim_end() };
         if in_code || !line.is_empty() || !(tidy.is_empty() || tidy.ends_with("\n\n")) {

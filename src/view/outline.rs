@@ -113,7 +113,7 @@ impl Outline<'_> {
             let address = self.subject.clone().budget(budget.max(PART_TOKENS)).part(index + 1).url(url);
             let entry = format!("- {} ({} tokens)\n", link(&format!("{opening} …"), &address), count(part));
             used += count(&entry);
-            if used > room && index > 0 {
+            if (used > room || !meter.is_running()) && index > 0 {
                 break;
             }
             list += &entry;

@@ -17,8 +17,8 @@ const START_TITLE: &str = "Start of the page";
 /// It is deeper than any heading, so none lies inside it.
 const START_LEVEL: u8 = 7;
 
-/// What naming a section costs on the meter, and each byte of its title.
-const NAME_UNITS: usize = 160;
+/// What naming a section costs on the meter, which stands for its memory too, and each byte of its title.
+const NAME_UNITS: usize = 320;
 const TITLE_BYTE_UNITS: usize = 4;
 /// Every link to a section repeats its id, so a longer one is not used, and a slug is cut here.
 const MAX_ID_BYTES: usize = 512;
@@ -74,6 +74,7 @@ impl<'a> Sections<'a> {
             all.push(Section { blocks: id..end, level, parent: open });
             open = Some(all.len() - 1);
         }
+        all.shrink_to_fit();
         Self { document, meter, all, names: OnceCell::new() }
     }
 

@@ -27,7 +27,7 @@ fn a_fault_is_named_with_its_place() {
 
 #[test]
 fn what_has_no_effect_is_a_warning() {
-    let text = r#"{"fetch_from": "unix:/a", "sites": [
+    let text = r#"{"mode": "stream", "fetch_from": "unix:/a", "sites": [
         {"host": "*.a.test", "path_prefix": "/docs"}, {"host": "b.a.test", "path_prefix": "/%64ocs/api/"},
         {"host": "a.test", "path_prefix": "/docs", "token_header": "x-cost"}, {"host": "b.a.test"}, {"host": "*.b.a.test"},
         {"host": "*.c.b.a.test", "render": {"cluster": "serve", "origin": "http://a.test"}}, {"path_prefix": "/"}]}"#;

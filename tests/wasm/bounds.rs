@@ -20,6 +20,8 @@ const CAP_EXTRA_BYTES: usize = 1 << 20;
 const MAX_MEMORY_BYTES: usize = 64 << 20;
 const MAX_MEMORY_PER_BYTE: usize = 100;
 const DEFAULT_CASES: Range<u64> = 0..60;
+/// Those of the first 5,000 that come nearest to the bounds on work and on memory.
+const HARDEST_CASES: [u64; 2] = [4034, 4399];
 
 /// A module for each configuration, since starting one costs more than most pages do.
 struct Bench {
@@ -237,9 +239,9 @@ fn text_that_is_dear_to_count_is_within_bounds_and_whole() {
 
 #[test]
 fn generated_pages_are_within_bounds() {
-    let seeds = std::env::var("MARKGATE_HUNT").map_or(DEFAULT_CASES, |range| {
+    let seeds: Vec<u64> = std::env::var("MARKGATE_HUNT").map_or(DEFAULT_CASES.chain(HARDEST_CASES).collect(), |range| {
         let (start, end) = range.split_once("..").unwrap_or(("0", &range));
-        start.parse().unwrap()..end.parse().unwrap()
+        (start.parse().unwrap()..end.parse().unwrap()).collect()
     });
     let mut bench = Bench::new();
     for seed in seeds {

@@ -34,8 +34,9 @@ const MAX_MISFITS: usize = 24;
 const UNMETERED_PASSAGES: usize = 64;
 
 /// What reading costs on the meter: for each byte, each passage, and each gram of the query that a passage has.
+/// A passage's units stand for its memory.
 const BYTE_UNITS: usize = 6;
-const PASSAGE_UNITS: usize = 160;
+const PASSAGE_UNITS: usize = 320;
 const GRAM_UNITS: usize = 8;
 
 pub(crate) enum Found {
