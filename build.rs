@@ -1,4 +1,4 @@
-//! Puts the filter's gate, `src/filter/host/gate.rs`, between the proxy and the SDK's entry points.
+//! Puts the filter's gate, `src/hosts/proxy_wasm/gate.rs`, between the proxy and the SDK's entry points.
 //!
 //! The SDK defines the symbols that a proxy calls, and Rust can neither replace them nor export a function under a
 //! name other than its symbol. The linker can do both: `--wrap` sets the SDK's function aside as `__real_NAME`, and an

@@ -15,57 +15,36 @@
 //! It converts whole pages, or starts a [`Conversion`] that takes bytes as they arrive. Malformed
 //! HTML is never an error.
 
-mod address;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
-pub mod cli;
-#[cfg(any(feature = "cli", feature = "filter"))]
-#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
-mod config;
+mod base;
 mod convert;
-mod document;
-mod dom;
-mod extract;
-#[cfg(feature = "filter")]
-mod filter;
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub mod fuzzing;
 #[cfg(any(feature = "cli", feature = "filter"))]
-#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
-mod http;
-#[cfg(any(feature = "cli", feature = "filter"))]
-mod index;
+mod gateway;
+mod hosts;
+mod html;
 mod markdown;
-mod meter;
-mod options;
-#[cfg(any(feature = "cli", feature = "filter"))]
-mod pipeline;
-mod rules;
-mod scan;
-#[cfg(feature = "cli")]
-#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
-mod serve;
-mod site;
-mod tokens;
 mod view;
 
+pub use base::options::{
+    BulletChar, CodeBlockStyle, Deduplicate, EmDelimiter, Extract, FenceChar, FrontMatter, HeadingStyle, LinkStyle,
+    OptionError, Options, SiteLinks, StrongDelimiter, Tokenizer,
+};
 #[cfg(feature = "stages")]
 #[doc(hidden)]
 pub use convert::stages::stages;
 pub use convert::{
     Conversion, Converter, ConverterBuilder, Markdown, Page, Part, PartError, Quality, Source, built_in_rules, convert,
 };
-pub use dom::{Element, Node};
-pub use extract::Metadata;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use hosts::cli;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use hosts::fuzzing;
+pub use html::dom::{Element, Node};
+pub use html::extract::Metadata;
 #[cfg(feature = "fit")]
 #[doc(hidden)]
-pub use extract::fit;
-pub use options::{
-    BulletChar, CodeBlockStyle, Deduplicate, EmDelimiter, Extract, FenceChar, FrontMatter, HeadingStyle, LinkStyle,
-    OptionError, Options, SiteLinks, StrongDelimiter, Tokenizer,
-};
-pub use rules::{Context, Filter, Handler, Outcome, Rule};
+pub use html::extract::fit;
+pub use markdown::rules::{Context, Filter, Handler, Outcome, Rule};
 pub use url::Url;
 pub use view::{Request, View, ViewError};

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use super::{Conversion, Markdown, Page};
-use crate::extract::Extractor;
+use crate::base::meter::DEFAULT_MAX_PAGE_BYTES;
+use crate::base::options::{OptionError, Options};
+use crate::base::tokens::Counter;
+use crate::html::extract::Extractor;
+use crate::markdown::rules::{self, Rule};
 use crate::markdown::{self, Rules};
-use crate::meter::DEFAULT_MAX_PAGE_BYTES;
-use crate::options::{OptionError, Options};
-use crate::rules::{self, Rule};
-use crate::tokens::Counter;
 
 const DEFAULT_MIN_CONTENT_TOKENS: usize = 30;
 

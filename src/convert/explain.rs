@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::writing::Writing;
 use super::{Converter, Page};
-use crate::dom::{Parser, Tag};
-use crate::extract::{Dropped, Selection};
+use crate::html::dom::{Parser, Tag};
+use crate::html::extract::{Dropped, Selection};
 use crate::markdown::Base;
 
 /// How much of a dropped part's text is quoted.

@@ -1,6 +1,6 @@
 //! Limits on one conversion, and how the Markdown says that one was reached.
 
-use crate::meter::Stop;
+use crate::base::meter::Stop;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Limit {

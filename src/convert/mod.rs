@@ -9,6 +9,7 @@ mod output;
 mod page;
 mod part;
 mod screen;
+pub(crate) mod site;
 mod site_links;
 #[cfg(feature = "stages")]
 pub(crate) mod stages;

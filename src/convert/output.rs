@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::Converter;
 use super::limits::Limit;
-use crate::document::{Document, Kind};
-use crate::extract::Metadata;
+use crate::base::meter::{Allowance, Meter, PageSize};
+use crate::convert::site::{Entry, Section};
+use crate::html::extract::Metadata;
+use crate::markdown::document::{Document, Kind};
 use crate::markdown::{Places, front_matter};
-use crate::meter::{Allowance, Meter, PageSize};
-use crate::site::{Entry, Section};
 
 /// A body of this many tokens is graded high.
 const HIGH_QUALITY_TOKENS: usize = 100;

@@ -1,7 +1,7 @@
 //! A page in parts, for readers with a token budget.
 
 use super::{Converter, Markdown};
-use crate::meter::{Allowance, Capped, Meter};
+use crate::base::meter::{Allowance, Capped, Meter};
 use crate::view::parts::{Cut, Plan};
 
 /// No page that needs cutting fits a smaller budget, whatever its address.

@@ -1,8 +1,8 @@
 //! The first step after parsing, on which every later one relies.
 
 use super::converter::Compiled;
-use crate::dom::{Matcher, Tree};
-use crate::extract;
+use crate::html::dom::{Matcher, Tree};
+use crate::html::extract;
 
 impl Compiled {
     /// Erases from the tree what no visitor sees, and what the options and the rules remove.

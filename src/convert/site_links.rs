@@ -5,10 +5,10 @@ use url::Url;
 use super::writing::Writing;
 use super::{Markdown, Page};
 use crate::SiteLinks;
-use crate::document::Kind;
-use crate::dom::Mask;
-use crate::extract::Metadata;
-use crate::site::{Entry, Here, Links, Section, more_line};
+use crate::convert::site::{Entry, Here, Links, Section, more_line};
+use crate::html::dom::Mask;
+use crate::html::extract::Metadata;
+use crate::markdown::document::Kind;
 
 /// Whoever asked for a page that is missing needs the way to those that are not.
 const MISSING: [u16; 2] = [404, 410];

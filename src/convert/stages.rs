@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use super::output::Body;
 use super::writing::Writing;
 use super::{Converter, Markdown, Page, Source};
-use crate::dom::Parser;
-use crate::extract::{Effort, Selection};
+use crate::html::dom::Parser;
+use crate::html::extract::{Effort, Selection};
 use crate::markdown::{Base, Job};
 
 /// The name and time of each stage of a page's first attempt.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use url::Url;
 
 use super::{Converter, Markdown, Page, Part, PartError};
-use crate::document::{BlockId, Document};
+use crate::markdown::document::{BlockId, Document};
 use crate::view::excerpt::{DEFAULT_BUDGET, Excerpt, Found};
 use crate::view::outline::Outline;
 use crate::view::sections::Sections;

@@ -6,10 +6,10 @@ use super::Source;
 use super::converter::Compiled;
 use super::limits::Limit;
 use super::output::Body;
-use crate::dom::{Element, Mask, Matcher, Tree};
-use crate::extract::{Effort, Metadata, Removals, Selection};
+use crate::base::meter::Stop;
+use crate::html::dom::{Element, Mask, Matcher, Tree};
+use crate::html::extract::{Effort, Metadata, Removals, Selection};
 use crate::markdown::{Base, Job};
-use crate::meter::Stop;
 
 pub(super) struct Writing<'a> {
     pub(super) compiled: &'a Compiled,

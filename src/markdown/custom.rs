@@ -6,9 +6,9 @@ use super::inline::escape_anywhere;
 use super::tidy;
 use super::walk::{Constructs, Walk};
 use super::writer::Writer;
-use crate::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
-use crate::options::Options;
-use crate::rules::{Escape, PageWriter, Verdict};
+use crate::base::options::Options;
+use crate::html::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
+use crate::markdown::rules::{Escape, PageWriter, Verdict};
 
 /// Nested rules each keep their own copy of the same text. All the copies together may be this many times the cap.
 const MAX_KEPT_CAPS: usize = 3;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, Yaml, YamlLoader};
 
-use crate::dom::without_smuggled;
+use crate::html::dom::without_smuggled;
 
 /// The most native front matter that is parsed, and its deepest nesting.
 const MAX_YAML_BYTES: usize = 64 * 1024;

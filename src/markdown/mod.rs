@@ -2,6 +2,7 @@
 
 mod constructs;
 mod custom;
+pub(crate) mod document;
 pub(crate) mod front_matter;
 mod inline;
 mod iri;
@@ -9,6 +10,7 @@ mod places;
 mod recorder;
 mod references;
 mod regions;
+pub(crate) mod rules;
 mod tidy;
 mod urls;
 mod walk;

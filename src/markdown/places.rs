@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::document::{BlockId, Document, Named};
-use crate::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
+use crate::markdown::document::{BlockId, Document, Named};
 
 /// An anchor this many levels inside a heading or a term stands for it.
 const MAX_WRAPPERS: usize = 4;

@@ -1,9 +1,9 @@
 //! Recording the document's blocks as the writer lays them out.
 
 use super::places::Claim;
-use crate::document::{BlockId, Blocks, Kind, may_parse};
-use crate::dom::{NodeId, Tree};
-use crate::meter::Meter;
+use crate::base::meter::Meter;
+use crate::html::dom::{NodeId, Tree};
+use crate::markdown::document::{BlockId, Blocks, Kind, may_parse};
 
 /// What a block costs on the meter.
 const BLOCK_UNITS: usize = 32;

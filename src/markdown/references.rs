@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::meter::Output;
+use crate::base::meter::Output;
 
 #[derive(Default)]
 pub(super) struct References {

@@ -1,8 +1,8 @@
 //! The names of a page's menus and regions, under which its links are listed.
 
 use super::places::{NAME_UNITS, Places};
-use crate::document::Named;
-use crate::dom::{Element, Key, Region, Tag, Tree, plain_line};
+use crate::html::dom::{Element, Key, Region, Tag, Tree, plain_line};
+use crate::markdown::document::Named;
 
 /// A heading this many nodes into a menu is its label.
 const MAX_NODES_TO_HEADING: usize = 8;

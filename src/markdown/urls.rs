@@ -6,10 +6,10 @@ use url::{Position, Url};
 
 use super::inline::is_reference;
 use super::iri::with_letters;
-use crate::address::{self, MAX_TARGET_BYTES, PARSED_BYTE_UNITS, Unparsed};
-use crate::dom::{Key, Mask, NodeId, Shown, Tag, Tree, is_smuggled};
-use crate::meter::Meter;
-use crate::scan::{contains, find};
+use crate::base::address::{self, MAX_TARGET_BYTES, PARSED_BYTE_UNITS, Unparsed};
+use crate::base::meter::Meter;
+use crate::base::scan::{contains, find};
+use crate::html::dom::{Key, Mask, NodeId, Shown, Tag, Tree, is_smuggled};
 
 /// The longest base URL used. Every relative link repeats it.
 pub(crate) const MAX_BASE_BYTES: usize = 2048;

@@ -9,10 +9,10 @@ use super::inline::{Marks, is_blank};
 use super::places::Places;
 use super::references::References;
 use super::writer::Writer;
-use crate::document::{Document, Kind};
-use crate::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
-use crate::options::Options;
-use crate::rules::{Entry, RuleSet, Verdict};
+use crate::base::options::Options;
+use crate::html::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::markdown::document::{Document, Kind};
+use crate::markdown::rules::{Entry, RuleSet, Verdict};
 
 /// A built-in rule. It writes the element, which is to be treated as this tag, or returns false to pass it on.
 pub(crate) type Write<C> = for<'a> fn(&mut Walk<'a, C>, Element<'a>, Tag) -> bool;
@@ -146,7 +146,7 @@ impl<'a, C: Constructs> Walk<'a, C> {
     }
 
     fn apply_rules(&mut self, element: Element<'a>, tag: Tag) {
-        if element.has(crate::dom::Key::Ignore) {
+        if element.has(crate::html::dom::Key::Ignore) {
             return;
         }
         for &entry in self.job.rules.for_tag(tag) {
@@ -241,7 +241,7 @@ impl<'a, C: Constructs> Walk<'a, C> {
     /// Whether extraction keeps the node and the page does not ask to leave it out.
     pub(super) fn is_shown(&self, id: NodeId) -> bool {
         self.job.mask.get(id) != Shown::No
-            && !self.job.tree.element(id).has(crate::dom::Key::Ignore)
+            && !self.job.tree.element(id).has(crate::html::dom::Key::Ignore)
             && !self.memo.is_taken(id)
     }
 

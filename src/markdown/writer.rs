@@ -5,11 +5,11 @@ use std::iter;
 use super::inline::{Inline, Layout};
 use super::places::Claim;
 use super::recorder::Recorder;
-use crate::document::{BlockId, Document, Kind};
-use crate::dom::{NodeId, Tree};
-use crate::meter::Meter;
-use crate::meter::Output;
-use crate::options::{HeadingStyle, Options};
+use crate::base::meter::Meter;
+use crate::base::meter::Output;
+use crate::base::options::{HeadingStyle, Options};
+use crate::html::dom::{NodeId, Tree};
+use crate::markdown::document::{BlockId, Document, Kind};
 
 /// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.
 pub(crate) const MAX_PREFIX_BYTES: usize = 96;

@@ -8,8 +8,8 @@ use url::Position;
 
 use super::Reader;
 use super::text::{Definitions, link, quoted};
-use crate::document::{BlockId, Document, Kind, may_parse};
-use crate::meter::Output;
+use crate::base::meter::Output;
+use crate::markdown::document::{BlockId, Document, Kind, may_parse};
 
 /// For links outside every menu and region.
 const OTHER_REGION: &str = "Content";

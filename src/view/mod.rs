@@ -14,8 +14,8 @@ pub use request::{Request, View, ViewError};
 pub(crate) use text::{link, quoted};
 use url::{Position, Url};
 
-use crate::document::Document;
-use crate::meter::Meter;
+use crate::base::meter::Meter;
+use crate::markdown::document::Document;
 
 /// Refuses a page whose address, less any credentials and fragment, is too long to be repeated in every link.
 pub(crate) fn check_address(page: Option<&Url>) -> Result<(), ViewError> {

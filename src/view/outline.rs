@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::sections::Sections;
 use super::text::{Definitions, link, quoted};
 use super::{Reader, Request, View};
-use crate::document::{BlockId, Document};
+use crate::markdown::document::{BlockId, Document};
 
 /// An outline has fewer tokens than this. Some are left for a notice before it, and for front matter.
 const MAX_TOKENS: usize = 4000 - 300;

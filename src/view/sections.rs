@@ -8,8 +8,8 @@ use percent_encoding::percent_decode_str;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::text::Definitions;
-use crate::document::{BlockId, Document, Kind};
-use crate::meter::Meter;
+use crate::base::meter::Meter;
+use crate::markdown::document::{BlockId, Document, Kind};
 
 /// What stands before the first heading is a section too. HTML gives this fragment to the top of any page.
 const START_ID: &str = "top";

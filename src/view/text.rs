@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag};
 
-use crate::address::MAX_TARGET_BYTES;
-use crate::document::{Document, Kind, may_parse};
+use crate::base::address::MAX_TARGET_BYTES;
+use crate::base::meter::Meter;
+use crate::markdown::document::{Document, Kind, may_parse};
 use crate::markdown::{escape_anywhere, write_destination};
-use crate::meter::Meter;
 
 /// A title, a label or an echo of the request is cut at this many characters.
 const MAX_LABEL_CHARACTERS: usize = 120;

@@ -239,10 +239,11 @@ fn text_that_is_dear_to_count_is_within_bounds_and_whole() {
 
 #[test]
 fn generated_pages_are_within_bounds() {
-    let seeds: Vec<u64> = std::env::var("MARKGATE_HUNT").map_or(DEFAULT_CASES.chain(HARDEST_CASES).collect(), |range| {
-        let (start, end) = range.split_once("..").unwrap_or(("0", &range));
-        (start.parse().unwrap()..end.parse().unwrap()).collect()
-    });
+    let seeds: Vec<u64> =
+        std::env::var("MARKGATE_HUNT").map_or(DEFAULT_CASES.chain(HARDEST_CASES).collect(), |range| {
+            let (start, end) = range.split_once("..").unwrap_or(("0", &range));
+            (start.parse().unwrap()..end.parse().unwrap()).collect()
+        });
     let mut bench = Bench::new();
     for seed in seeds {
         bench.run(&pages::generate(seed, MIN_BYTES));

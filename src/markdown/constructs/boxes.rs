@@ -1,7 +1,7 @@
 //! What a style sheet parts although the markup has no space: blocks, boxes on one line, and a price's cents.
 
 use super::Walk;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::{STRIKE, is_currency};
 
 /// No label, such as "25 minutes", is longer.

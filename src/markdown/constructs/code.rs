@@ -5,13 +5,13 @@ use std::iter;
 use super::Walk;
 use super::diff;
 use super::highlighters::{self, Languages};
-use crate::document::Kind;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::base::meter::Output;
+use crate::base::options::{CodeBlockStyle, FenceChar};
+use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::document::Kind;
 use crate::markdown::inline::longest_run;
+use crate::markdown::rules::Verdict;
 use crate::markdown::writer::Last;
-use crate::meter::Output;
-use crate::options::{CodeBlockStyle, FenceChar};
-use crate::rules::Verdict;
 
 pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if !tag.is_preformatted() && !highlighters::is_styled_as_code(element, tag) {

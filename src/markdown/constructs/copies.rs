@@ -3,7 +3,7 @@
 //! A copy goes only if its twin is written. Extraction may have dropped either, so this is decided here and not there.
 
 use super::Walk;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
 /// Two copies are compared by the letters and digits at their start, so a long one is never read whole.

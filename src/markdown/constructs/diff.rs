@@ -1,7 +1,7 @@
 //! Lines of code that a highlighter marks as added or removed by a class, where a style sheet draws the sign.
 
-use crate::dom::Element;
-use crate::meter::Output;
+use crate::base::meter::Output;
+use crate::html::dom::Element;
 
 /// The classes of an added line and of a removed one.
 const CHANGES: [(&str, &str); 8] = [

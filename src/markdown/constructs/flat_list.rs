@@ -2,7 +2,7 @@
 
 use super::Walk;
 use super::list::{self, Level};
-use crate::dom::{Element, Looks, Tag};
+use crate::html::dom::{Element, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
 /// The class before a depth that counts from zero: Quill and Draft.js on an item, Google Docs on a list.

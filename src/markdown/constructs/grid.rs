@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Walk;
 use super::roles::table_part;
-use crate::dom::{Element, NodeId, Tag};
+use crate::html::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 
 /// The widest span honoured. Only columns in which a cell starts are written, so a span costs nothing beyond this.

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use crate::dom::{Element, Key, Looks, NodeId, Tag};
-use crate::scan::contains_word;
+use crate::base::scan::contains_word;
+use crate::html::dom::{Element, Key, Looks, NodeId, Tag};
 
 /// Class prefixes before a language's name, most specific first: HTML's own advice, GitHub's two, MediaWiki, Prettify,
 /// Crayon, SyntaxHighlighter, Org mode and SHJS.

@@ -1,7 +1,7 @@
 //! Icons and labelled graphics: what they say, where they say anything.
 
 use super::Walk;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
 const CROSS: &str = "✗";

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::Walk;
-use crate::address;
-use crate::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
+use crate::base::address;
+use crate::base::meter::Meter;
+use crate::base::options::LinkStyle;
+use crate::html::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
 use crate::markdown::inline::escape_description;
-use crate::meter::Meter;
-use crate::options::LinkStyle;
 
 /// Where lazy loaders keep the real address while `src` holds a placeholder: lazysizes and most others, WP Rocket,
 /// jQuery Lazy Load, slick, two that sites make up, Echo.js, Zhihu, LinkedIn and NitroPack.

@@ -2,8 +2,8 @@
 //!
 //! KaTeX stacks scripts, fractions and limits in a `vlist`, whose rows run from the bottom to the top.
 
-use crate::dom::{Element, Node, Tag};
-use crate::meter::Output;
+use crate::base::meter::Output;
+use crate::html::dom::{Element, Node, Tag};
 
 /// The wrappers between a construct and its `vlist`.
 const MAX_NODES_TO_STACK: usize = 4;

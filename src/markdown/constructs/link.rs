@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use super::Walk;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::base::options::LinkStyle;
+use crate::base::scan::contains_word;
+use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
-use crate::options::LinkStyle;
-use crate::scan::contains_word;
 
 /// What generators put in a link to the spot itself, or back from a footnote.
 const ANCHOR_SIGNS: &str = "#¶§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}";

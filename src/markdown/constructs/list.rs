@@ -4,10 +4,10 @@ use std::io::{Cursor, Write};
 
 use super::Walk;
 use super::tasks;
-use crate::dom::{Element, NodeId, Tag};
+use crate::base::options::BulletChar;
+use crate::html::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 use crate::markdown::writer::{Container, Last};
-use crate::options::BulletChar;
 
 /// CommonMark allows nine digits.
 const MAX_NUMBER: i64 = 999_999_999;

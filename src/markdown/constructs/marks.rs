@@ -1,7 +1,7 @@
 //! Inline marks.
 
 use super::Walk;
-use crate::dom::{Element, Key, Tag};
+use crate::html::dom::{Element, Key, Tag};
 use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, is_currency};
 
 pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {

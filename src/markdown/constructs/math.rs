@@ -3,7 +3,7 @@
 use super::Walk;
 use super::grid::Grid;
 use super::{katex, mathml};
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, Tag};
 
 /// The delimiters of TeX that a script would render, and whether each is for display.
 const DELIMITERS: [(&str, &str, bool); 4] =
@@ -80,7 +80,7 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
     }
     let text: String = element
         .nodes()
-        .filter_map(|node| if let crate::dom::Node::Text(text) = node { Some(text) } else { None })
+        .filter_map(|node| if let crate::html::dom::Node::Text(text) = node { Some(text) } else { None })
         .collect();
     let text = text.trim();
     let delimited = DELIMITERS

@@ -1,7 +1,7 @@
 //! Presentation MathML to TeX.
 
-use crate::dom::{Element, Node};
-use crate::meter::Output;
+use crate::base::meter::Output;
+use crate::html::dom::{Element, Node};
 
 const FUNCTIONS: [&str; 12] = ["sin", "cos", "tan", "log", "ln", "exp", "lim", "min", "max", "det", "sup", "inf"];
 

@@ -2,7 +2,7 @@
 
 use super::Walk;
 use super::link;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, Tag};
 
 /// A word in the name of a player that a script would load, and the address that a video's id completes.
 const SERVICES: [(&str, &str); 4] = [

@@ -26,8 +26,8 @@ mod tasks;
 mod text;
 
 use super::walk::{self, Constructs};
-use crate::dom::{Element, NodeId, Tag};
-use crate::rules::{Rule, RuleSet};
+use crate::html::dom::{Element, NodeId, Tag};
+use crate::markdown::rules::{Rule, RuleSet};
 
 pub(crate) type Job<'a> = walk::Job<'a, BuiltIn>;
 pub(crate) type Rules = RuleSet<Write>;

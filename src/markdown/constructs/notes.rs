@@ -1,7 +1,7 @@
 //! Notes that pop up over the text, and controls that stand in it.
 
 use super::Walk;
-use crate::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, Tag};
 
 /// Where a mark keeps its note: Bigfoot and littlefoot, Bootstrap's popovers, Tippy, and the names that sites make up.
 const NOTE_ATTRIBUTES: [&str; 8] = [

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Walk;
 use super::text;
-use crate::dom::{Element, NodeId, Tag};
+use crate::html::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::STRONG;
 
 /// The class of a note's box: Sphinx and MkDocs, Docusaurus, GitHub, Asciidoctor, Starlight, VitePress and MDN.

@@ -2,7 +2,7 @@
 
 use super::Walk;
 use super::{list, table, text};
-use crate::dom::{Element, Key, Tag};
+use crate::html::dom::{Element, Key, Tag};
 
 pub(super) fn role<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let is_item = |it: Element<'_>| it.role() == "listitem";

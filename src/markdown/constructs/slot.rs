@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Walk;
-use crate::dom::{Element, NodeId, Tag};
+use crate::html::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 
 /// A slot's content is written at the slot's depth on top of its own. Slots that are nested deeper than this, in sum,

@@ -2,7 +2,7 @@
 
 use super::Walk;
 use super::boxes;
-use crate::dom::{Element, Looks, Tag};
+use crate::html::dom::{Element, Looks, Tag};
 use crate::markdown::inline::{EMPHASIS, Marks, STRONG};
 
 pub(super) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {

@@ -3,8 +3,8 @@
 use super::Walk;
 use super::grid::{Cell, Grid};
 use super::{icons, link, math};
-use crate::document::Kind;
-use crate::dom::{Element, Key, Tag};
+use crate::html::dom::{Element, Key, Tag};
+use crate::markdown::document::Kind;
 
 /// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
 const PAGE_COLUMN_BLOCKS: usize = 8;

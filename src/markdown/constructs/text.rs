@@ -2,10 +2,10 @@
 
 use super::Walk;
 use super::link;
-use crate::document::Kind;
-use crate::dom::{Element, Tag};
+use crate::base::options::BulletChar;
+use crate::html::dom::{Element, Tag};
+use crate::markdown::document::Kind;
 use crate::markdown::inline::STRONG;
-use crate::options::BulletChar;
 
 pub(super) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     walk.out.flush();

@@ -6,7 +6,7 @@
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::{EMPHASIS, Inline, Kind, Marks, Run, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, Style};
-use crate::options::{EmDelimiter, Options, StrongDelimiter};
+use crate::base::options::{EmDelimiter, Options, StrongDelimiter};
 
 /// A link nests like one more mark.
 pub(super) const LINK: Marks = 32;

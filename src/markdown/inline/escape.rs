@@ -1,8 +1,8 @@
 //! Backslashes, only where the context needs one: each costs the reader a token.
 
 use super::white_space;
-use crate::dom::without_smuggled;
-use crate::scan::find;
+use crate::base::scan::find;
+use crate::html::dom::without_smuggled;
 
 /// The first byte from `from` on that can be inline syntax.
 #[inline]

@@ -14,8 +14,8 @@ pub(super) use render::Layout;
 pub(crate) use render::longest_run;
 pub(super) use white_space::{is_blank, is_currency};
 
-use crate::meter::Meter;
-use crate::meter::Output;
+use crate::base::meter::Meter;
+use crate::base::meter::Output;
 use delimiters::Delimiter;
 
 /// The work of writing one run, and of placing each of its marks.

@@ -5,9 +5,9 @@ use std::iter;
 use super::delimiters::LINK;
 use super::escape::{Hazards, PAIRED, Segment, has_special};
 use super::{Inline, Kind, Run};
-use crate::meter::Output;
-use crate::options::{LinkStyle, Options};
-use crate::scan::contains;
+use crate::base::meter::Output;
+use crate::base::options::{LinkStyle, Options};
+use crate::base::scan::contains;
 
 /// What surrounds a paragraph's text.
 #[derive(Clone, Copy)]

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::dom::is_invisible;
-use crate::scan::Block;
+use crate::base::scan::Block;
+use crate::html::dom::is_invisible;
 
 /// How many of a block's first bytes are surely words with single spaces before them.
 #[inline(always)]

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::sections::Sections;
 use super::text::Definitions;
 use super::{Reader, View};
-use crate::document::{BlockId, Kind};
+use crate::markdown::document::{BlockId, Kind};
 use grams::Query;
 use passages::Text;
 

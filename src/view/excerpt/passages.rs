@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use crate::document::{BlockId, Kind, may_parse};
-use crate::meter::Meter;
+use crate::base::meter::Meter;
+use crate::markdown::document::{BlockId, Kind, may_parse};
 use crate::view::Reader;
 use crate::view::text::{Definitions, is_autolink};
 

@@ -1,7 +1,7 @@
 //! Writing the chosen passages in the page's order, under their headings and with the gaps marked.
 
 use super::{Excerpt, Passage, Text};
-use crate::document::Kind;
+use crate::markdown::document::Kind;
 use crate::view::Request;
 use crate::view::text::{link, quoted};
 

@@ -6,7 +6,7 @@ use super::frames::Frame;
 use super::pieces::Pieces;
 use super::splitter::{Halt, Progress, Splitter};
 use super::words;
-use crate::document::{BlockId, Kind};
+use crate::markdown::document::{BlockId, Kind};
 
 /// How many lists, items and quotes deep a block is taken apart.
 const MAX_LEVELS: usize = 8;

@@ -16,9 +16,9 @@ mod words;
 
 use std::ops::RangeInclusive;
 
-use crate::document::Document;
+use crate::base::meter::{Meter, WORK_NOTICE};
+use crate::markdown::document::Document;
 use crate::markdown::write_destination;
-use crate::meter::{Meter, WORK_NOTICE};
 use splitter::{Halt, Splitter};
 
 /// The least room that a part must have beside its link: a fence and a few characters.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::document::{BlockId, Document};
+use crate::markdown::document::{BlockId, Document};
 
 pub(super) struct Pieces<'a> {
     source: Source<'a>,

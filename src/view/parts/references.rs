@@ -2,9 +2,9 @@
 
 use pulldown_cmark::{Event, LinkType, Tag};
 
-use crate::document::{Document, Kind, events, may_parse};
+use crate::base::meter::Meter;
+use crate::markdown::document::{Document, Kind, events, may_parse};
 use crate::markdown::write_destination;
-use crate::meter::Meter;
 
 /// The body with inline links, if it has any definitions. The parser stops resolving references once their targets
 /// are as long as the text, and there is none if escaping them would pass the cap.

@@ -4,8 +4,8 @@ use std::ops::{Range, RangeInclusive};
 
 use super::frames::Frames;
 use super::pieces::Pieces;
-use crate::document::Document;
-use crate::meter::Meter;
+use crate::base::meter::Meter;
+use crate::markdown::document::Document;
 
 /// Counting is the dear step, and no text worth keeping whole has more bytes to a token than this.
 const MAX_BYTES_PER_TOKEN: usize = 32;

@@ -3,8 +3,8 @@
 use pulldown_cmark::{Event, Tag};
 
 use super::pieces::Pieces;
-use crate::document::{events, may_parse};
-use crate::meter::Meter;
+use crate::base::meter::Meter;
+use crate::markdown::document::{events, may_parse};
 
 /// A paragraph is cut between words and outside any markup, unless one mark covers all of it. Gives what must
 /// stand before and after each run of its words, and the words.

@@ -1,0 +1,118 @@
+//! Telling whether an address is on the page's own site, and whether it is the page itself.
+
+use url::{Position, Url};
+
+use crate::base::scan::find;
+
+/// The names under which servers give a folder's own page.
+const INDEX_NAMES: [&str; 3] = ["/index.html", "/index.htm", "/index.php"];
+
+/// Where a page is.
+#[derive(Clone, Copy)]
+pub(crate) struct Here<'a> {
+    /// If the page's own address is not known, this is the host of its canonical one.
+    host: Option<&'a str>,
+    /// A site behind a proxy often writes its links with the host of its canonical address. This is that host, and the
+    /// page whose origin it stands for.
+    alias: Option<(&'a str, &'a Url)>,
+    place: Option<Place<'a>>,
+}
+
+/// A page of the site. `/a`, `/a/`, `/a.html` and `/a/index.html` are the same place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place<'a> {
+    path: &'a str,
+    query: &'a str,
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn new(target: &'a str) -> Self {
+        let (path, rest) = target.split_at(find(target.as_bytes(), 0, |it| it.any_of(b"?#")).unwrap_or(target.len()));
+        let query =
+            rest.strip_prefix('?').map_or("", |query| query.split_once('#').map_or(query, |(before, _)| before));
+        let path = INDEX_NAMES.iter().chain(&[".html", "/"]).find_map(|end| path.strip_suffix(end)).unwrap_or(path);
+        Self { path, query }
+    }
+
+    fn last_segment(self) -> &'a str {
+        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
+    }
+}
+
+impl<'a> Here<'a> {
+    pub(crate) fn new(url: Option<&'a Url>, canonical: Option<&'a str>) -> Self {
+        let own = url.and_then(|url| split(url.as_str()));
+        let canonical = canonical.and_then(split);
+        let host = own.or(canonical).map(|(host, _)| host);
+        let place = own.map(|(_, target)| Place::new(target));
+        // With another path, it is the address of the original on some other site.
+        let is_alias = |&(other, target): &(&str, &str)| {
+            Some(other) != host && place.is_some_and(|place| place.path == Place::new(target).path)
+        };
+        Self { host, alias: canonical.filter(is_alias).map(|(host, _)| host).zip(url), place }
+    }
+
+    /// A resolved address, moved to the page's own origin if it has the site's other name.
+    pub(super) fn at_own_origin(self, url: String) -> String {
+        let Some((alias, page)) = self.alias else { return url };
+        match split(&url) {
+            Some((host, target)) if host == alias => {
+                [&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::BeforePath], target].concat()
+            }
+            _ => url,
+        }
+    }
+
+    /// The place of a resolved address, if it is one of HTTP's on this site.
+    pub(super) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
+        match split(url) {
+            Some((host, target)) => (self.host == Some(host)).then(|| Place::new(target)),
+            None => is_path(url).then(|| Place::new(url)),
+        }
+    }
+
+    pub(super) fn is(self, url: &str) -> bool {
+        self.place.is_some() && self.place(url) == self.place
+    }
+
+    pub(super) fn is_other_page(self, url: &str) -> bool {
+        self.place(url).is_some_and(|place| Some(place) != self.place)
+    }
+
+    /// Whether an `href` could be this page. Few are, and the rest then need no resolving.
+    pub(super) fn may_be(self, href: &str) -> bool {
+        let last = Place::new(href).last_segment();
+        self.place.is_some_and(|own| last == own.last_segment() || matches!(last, "" | "." | ".." | "index"))
+    }
+
+    pub(super) fn is_root(self) -> bool {
+        self.place == Some(Place::new("/"))
+    }
+
+    /// Whether the address is in this page's folder, or beneath the page itself. All are in the root, so that is none.
+    pub(super) fn shares_folder(self, url: &str) -> bool {
+        let Some((own, other)) = self.place.zip(self.place(url)) else { return false };
+        let folder = own.path.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
+        let rest = other.path.strip_prefix(folder.unwrap_or(own.path));
+        other.path != own.path && rest.is_some_and(|rest| rest.starts_with('/'))
+    }
+}
+
+/// What stands before a colon in the first segment of a reference.
+pub(super) fn scheme(reference: &str) -> Option<&str> {
+    let end = find(reference.as_bytes(), 0, |it| it.any_of(b":/?#"))?;
+    reference[end..].starts_with(':').then(|| &reference[..end])
+}
+
+/// Whether a reference names neither a scheme nor a host. Browsers skip tabs and line breaks, and read `\` as `/`.
+fn is_path(reference: &str) -> bool {
+    let mut slashes = reference.bytes().filter(|byte| !byte.is_ascii_control()).map(|byte| b"/\\".contains(&byte));
+    scheme(reference).is_none() && [slashes.next(), slashes.next()] != [Some(true); 2]
+}
+
+/// The host of an absolute address, without `www.`, and all after it.
+fn split(url: &str) -> Option<(&str, &str)> {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
+    let (host, target) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    Some((host.strip_prefix("www.").unwrap_or(host), target))
+}

@@ -1,0 +1,99 @@
+//! Fetch mode's guard.
+//!
+//! nginx reads the answer to a fetch whole, whatever its size, before the filter sees any of it. So a second instance of
+//! the filter stands on the server that is fetched from. It counts the bytes that it passes against the worker's pool,
+//! and cuts short what would be of no use or has no room.
+
+use super::Exchange;
+use crate::gateway::filter::decision::Action;
+use crate::gateway::filter::memory::{Lease, Pool, Stage};
+use crate::gateway::http::{Format, HeaderList, Headers, INDEX_ACCEPT, Skip};
+use crate::gateway::index::MAX_SITEMAP_BYTES;
+
+/// Tells the guard the site's `max_html_bytes`.
+pub(super) const LIMIT_HEADER: &str = "x-markgate-limit";
+/// The guard's mark on a response whose body it left out. Its value is the reason.
+const CUT_HEADER: &str = "x-markgate-cut";
+/// Ends a body of undeclared length that the guard cut for want of memory, and that would otherwise look whole.
+const CUT_MARK: &[u8] = b"\0markgate: overloaded\0";
+
+/// What a fetch has a use for.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    limit: usize,
+    is_for_index: bool,
+}
+
+/// A body that is passing.
+pub(crate) struct Metered {
+    limit: usize,
+    passed: usize,
+    has_length: bool,
+    lease: Lease,
+}
+
+impl Exchange {
+    /// The guard's first state. A request that is not a fetch passes untouched.
+    pub(crate) fn guard(request: &impl Headers) -> Self {
+        let Some(limit) = request.number(LIMIT_HEADER) else { return Self::Passing };
+        Self::Guarding(Terms {
+            limit,
+            is_for_index: request.get("accept").is_some_and(|accept| accept == INDEX_ACCEPT),
+        })
+    }
+
+    /// The guard's next state. It ends a fetch at once by declaring an empty body, which leaves the rest unread.
+    pub(super) fn guard_response(
+        Terms { limit, is_for_index }: Terms,
+        pool: &Pool,
+        response: &mut impl Headers,
+    ) -> Self {
+        let content_type = response.text("content-type").unwrap_or_default();
+        let format = if is_for_index { Format::of_index(&content_type) } else { Format::of(&content_type, true) };
+        let limit = if format == Some(Format::Sitemap) { MAX_SITEMAP_BYTES } else { limit };
+        let length = response.number::<u64>("content-length");
+        let lease = match length {
+            _ if has_no_body(response) => return Self::Passing,
+            Some(length) if length <= limit as u64 => pool.admit(length as usize).ok_or(Skip::Overloaded),
+            // Any other type may be a stream of events that never ends.
+            None if format.is_some() => pool.admit(0).ok_or(Skip::Overloaded),
+            _ => Err(Skip::TooLarge),
+        };
+        match lease {
+            Ok(lease) => Self::Metering(Metered { limit, passed: 0, has_length: length.is_some(), lease }),
+            Err(reason) => {
+                response.set("content-length", b"0");
+                response.set(CUT_HEADER, reason.as_str().as_bytes());
+                Self::Passing
+            }
+        }
+    }
+}
+
+impl Metered {
+    /// Counts a chunk. If the body is to end with it, gives what becomes of the chunk.
+    pub(super) fn cut_at(&mut self, size: usize, is_last: bool) -> Option<Action> {
+        self.passed = self.passed.saturating_add(size);
+        if self.passed > self.limit {
+            // This chunk still passes, so that the fetch sees that the limit was crossed.
+            return Some(Action::Forward);
+        }
+        let has_room = self.lease.grow_to(self.passed, Stage::Reading) || is_last || size <= 1;
+        // A declared length shows the cut by itself, even after the newline that ends an emptied body.
+        (!has_room).then(|| Action::Replace(if self.has_length { Vec::new() } else { CUT_MARK.into() }))
+    }
+}
+
+/// Why the guard left out the body of a response with these headers, if it did.
+pub(super) fn reason_for_no_body(headers: &HeaderList) -> Option<Skip> {
+    let is_overloaded = headers.get(CUT_HEADER)? == Skip::Overloaded.as_str().as_bytes();
+    Some(if is_overloaded { Skip::Overloaded } else { Skip::TooLarge })
+}
+
+pub(super) fn was_cut(body: &[u8]) -> bool {
+    body.trim_ascii_end().ends_with(CUT_MARK)
+}
+
+pub(super) fn has_no_body(response: &impl Headers) -> bool {
+    matches!(response.number(":status"), Some(204 | 304))
+}

@@ -1,0 +1,77 @@
+//! The `render` key: a held page that came out thin is sent to `markgate serve`, which answers with the HTML that
+//! its browser built. The filter converts that, so the site's own options apply.
+
+use super::{Arrival, Exchange};
+use crate::gateway::filter::decision::{Action, Call, CallResponse, Decision};
+use crate::gateway::filter::transfer::{Clock, Transfer};
+use crate::gateway::http::{HeaderList, Headers, RENDER_HEADER};
+use crate::gateway::pipeline::Converted;
+
+/// Tells the renderer where the front proxy is.
+const FROM_HEADER: &str = "x-markdown-render-from";
+
+/// On every request of the renderer's browser. Rendering for one of those would start a loop.
+pub(super) const BROWSER_MARK: &str = "x-markgate-browser";
+
+/// The request's address, byte for byte. A parsed URL could name another path than the one that access rules judged.
+pub(super) fn url_of(request: &impl Headers) -> Option<Vec<u8>> {
+    let path = request.get(":path").filter(|path| path.starts_with(b"/"))?;
+    Some([request.get(":scheme")?, b"://".into(), request.get(":authority")?, path].concat())
+}
+
+pub(crate) struct PendingRender {
+    transfer: Box<Transfer>,
+    /// What the client gets if rendering fails.
+    thin: Converted,
+    arrival: Arrival,
+}
+
+impl Exchange {
+    pub(super) fn render(
+        &mut self,
+        transfer: Box<Transfer>,
+        thin: Converted,
+        arrival: Arrival,
+        headers: &mut impl Headers,
+        clock: Clock,
+    ) -> Decision {
+        let (Some(render), Some(url)) = (&transfer.request.site.render, &arrival.render_url) else {
+            return self.deliver(*transfer, thin, arrival, headers, clock);
+        };
+        // The browser connects only to the front proxy, so the client's Host chooses no more than it did for the page.
+        let mut request = HeaderList::new(&[
+            (":method", "GET"),
+            (":authority", "markgate"),
+            (RENDER_HEADER, "html"),
+            (FROM_HEADER, &render.origin),
+        ]);
+        request.set(":path", &[b"/", &url[..]].concat());
+        let target = render.cluster.clone();
+        let call = Call { target, headers: request, timeout_ms: render.timeout_ms, names_client: true };
+        // The shell's validator says nothing of what its scripts fetch, and would keep a fallback fresh for good.
+        headers.remove("etag");
+        *self = Self::Rendering(Box::new(PendingRender { transfer, thin, arrival }));
+        Action::Call(Box::new(call)).into()
+    }
+
+    pub(super) fn on_rendered(
+        &mut self,
+        PendingRender { mut transfer, mut thin, arrival }: PendingRender,
+        answer: Option<CallResponse<'_>>,
+        headers: &mut impl Headers,
+        clock: Clock,
+    ) -> Decision {
+        let limit = transfer.request.site.max_html_bytes;
+        let page = answer.filter(|answer| answer.headers.number(":status") == Some(200) && answer.size <= limit);
+        if let Some(page) = page
+            && let Some(markdown) = (page.read)().and_then(|html| transfer.finish_rendered(&html, clock))
+        {
+            // The link to where the page navigated is worth having, however little else there is.
+            let is_link = page.headers.get(RENDER_HEADER).is_some_and(|kind| kind == b"link");
+            if let Some(markdown) = if is_link { Some(markdown) } else { markdown.into_rendered() } {
+                thin.markdown = markdown;
+            }
+        }
+        self.deliver(*transfer, thin, arrival, headers, clock)
+    }
+}

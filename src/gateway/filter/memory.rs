@@ -1,0 +1,116 @@
+//! The memory of all conversions in flight on one worker.
+//!
+//! A wasm module's memory never shrinks, and running out of it is a trap that fails browsers' traffic too. Memory is
+//! counted as bytes arrive, never by what a response might grow to.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+/// Room for some 600 ordinary pages at once, and for finishing one of the default largest size beside them.
+pub(crate) const MAX_IN_FLIGHT_BYTES: usize = 384 << 20;
+
+/// What a request holds before any of its body has come: its URL, its state and a parser.
+const REQUEST_BYTES: usize = 16 << 10;
+
+/// A body that holds more than this is large, and gives way to ordinary ones. A tree may hold four times its HTML.
+const LARGE_BYTES: usize = 2 << 20;
+
+/// What memory is wanted for. The later a page is turned away, the more it costs, and in stream mode only the
+/// first refusal still leaves the client its HTML. So each stage keeps a part of the pool free for the next.
+#[derive(Clone, Copy)]
+pub(crate) enum Stage {
+    Admitting,
+    Reading,
+    /// A worker finishes one page at a time, so all can count on the same spare part.
+    Finishing,
+}
+
+impl Stage {
+    /// How full the pool may be once a body has `bytes` of it.
+    fn share(self, bytes: usize, limit: usize) -> usize {
+        let twenty_fourths = match self {
+            Self::Admitting | Self::Reading if bytes > LARGE_BYTES => 14,
+            Self::Admitting => 15,
+            Self::Reading => 16,
+            // The rest is for the gaps that growing buffers leave in the heap.
+            Self::Finishing => 21,
+        };
+        limit / 24 * twenty_fourths
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pool {
+    used: Rc<Cell<usize>>,
+    limit: usize,
+}
+
+impl Pool {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { used: Rc::default(), limit }
+    }
+
+    /// Takes a request on if its `declared` bytes would fit now. None of them is set aside: they may never come, and
+    /// an origin that stalls must not keep others out.
+    pub(crate) fn admit(&self, declared: usize) -> Option<Lease> {
+        let mut lease = Lease { pool: self.clone(), bytes: 0 };
+        lease.grow_to(declared, Stage::Admitting).then(|| lease.settle(0)).map(|()| lease)
+    }
+}
+
+/// A share of the pool, given back on drop, so also when a client leaves midway.
+#[derive(Debug)]
+pub(crate) struct Lease {
+    pool: Pool,
+    bytes: usize,
+}
+
+impl Lease {
+    /// Whether the pool has room for this request to hold `bytes`. A conversion that is alone always has:
+    /// the limit on its body bounds it, and an idle worker is not overloaded.
+    pub(crate) fn grow_to(&mut self, bytes: usize, stage: Stage) -> bool {
+        let (others, wanted) = (self.pool.used.get() - self.bytes, bytes.saturating_add(REQUEST_BYTES));
+        if wanted <= self.bytes {
+            return true;
+        }
+        let has_room = others == 0 || others.saturating_add(wanted) <= stage.share(bytes, self.pool.limit);
+        if has_room {
+            self.settle(bytes);
+        }
+        has_room
+    }
+
+    /// Records that the request holds `bytes`, whether or not there is room for them.
+    pub(crate) fn settle(&mut self, bytes: usize) {
+        let bytes = bytes.saturating_add(REQUEST_BYTES);
+        self.pool.used.set((self.pool.used.get() - self.bytes).saturating_add(bytes));
+        self.bytes = bytes;
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.pool.used.set(self.pool.used.get().saturating_sub(self.bytes));
+    }
+}
+
+/// A cap on work whose memory is the proxy's, and so can only be counted.
+pub(crate) struct Slots {
+    taken: Rc<()>,
+    limit: usize,
+}
+
+/// Given back on drop.
+pub(crate) struct Slot {
+    _share: Rc<()>,
+}
+
+impl Slots {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { taken: Rc::default(), limit }
+    }
+
+    pub(crate) fn take(&self) -> Option<Slot> {
+        (Rc::strong_count(&self.taken) <= self.limit).then(|| Slot { _share: Rc::clone(&self.taken) })
+    }
+}

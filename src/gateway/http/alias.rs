@@ -1,0 +1,120 @@
+//! The paths that stand for other addresses: `.md` URLs, `llms.txt` and `sitemap.md`. Both ways are here, so that every
+//! address that is given out leads back to its page.
+//!
+//! The origin is never asked for what a path stands for. The client is [sent there](super::redirect), and so meets the
+//! access rules again.
+
+use crate::gateway::config::{Site, Sites};
+
+const LLMS_TXT: &str = "llms.txt";
+const SITEMAP_MD: &str = "sitemap.md";
+
+/// A path that stands for another: the same, less `cut` bytes at its end, and with `add` there.
+pub(super) struct Alias<'a> {
+    pub(super) cut: usize,
+    pub(super) add: &'a str,
+    /// It stands for the index that is made from that path, and not for its Markdown.
+    pub(super) is_index: bool,
+}
+
+impl<'a> Alias<'a> {
+    pub(super) fn of(site: &'a Site, path: &str) -> Option<Self> {
+        let (folder, name) = path.split_at(path.rfind('/').filter(|_| site.enabled)? + 1);
+        let index = |cut, add| Some(Self { cut, add, is_index: true });
+        if let Some(keys) = &site.llms_txt {
+            let is_own = folder == keys.folder;
+            match (name, &keys.from) {
+                (LLMS_TXT, Some(from)) if is_own => return (from != path).then(|| index(path.len(), from))?,
+                (LLMS_TXT, _) => return index(name.len(), ""),
+                (SITEMAP_MD, _) if is_own || folder == "/" => return index(name.len(), "sitemap.xml"),
+                _ => {}
+            }
+        }
+        let extension = &site.md_suffix.as_ref()?.extension;
+        let page = |cut, add| Some(Self { cut, add, is_index: false });
+        match name.strip_suffix(".md")? {
+            "" | "index" | "index.html" => page(name.len(), ""),
+            stem => page(".md".len(), if stem.ends_with(extension) { "" } else { extension }),
+        }
+    }
+
+    pub(super) fn real_path(&self, path: &str) -> String {
+        [&path[..path.len() - self.cut], self.add].concat()
+    }
+}
+
+/// Whether a path names a file of Markdown, which is also the form of every alias.
+pub(super) fn names_markdown_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    name == LLMS_TXT || extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
+}
+
+/// The shortest `.md` path that stands for `page`, if any does.
+pub(super) fn md_path(sites: &Sites, authority: &str, page: &str) -> Option<String> {
+    let extension = &sites.site(authority, page).md_suffix.as_ref()?.extension;
+    let spellings = match page.ends_with('/') {
+        true => [None, Some([page, "index.md"])],
+        false => [page.strip_suffix(extension).map(|stem| [stem, ".md"]), Some([page, ".md"])],
+    };
+    spellings.into_iter().flatten().map(|parts| parts.concat()).find(|path| {
+        let alias = Alias::of(sites.site(authority, path), path);
+        alias.is_some_and(|alias| !alias.is_index && alias.real_path(path) == page)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gateway::config::Config;
+
+    const PLAIN: &str = r#"{"md_suffix": true}"#;
+    const HTML: &str = r#"{"md_suffix": {"extension": ".html"}, "llms_txt": {"from": "/start"}, "sites": [
+        {"path_prefix": "/raw/", "md_suffix": false}, {"path_prefix": "/off/", "enabled": false},
+        {"path_prefix": "/api", "llms_txt": {"from": "/api/map.xml"}}]}"#;
+
+    #[test]
+    fn aliases_stand_for_paths() {
+        for (json, path, real) in [
+            (PLAIN, "/guide.md", Some("/guide")),
+            (PLAIN, "/guide/index.md", Some("/guide/")),
+            (PLAIN, "/guide/index.html.md", Some("/guide/")),
+            (PLAIN, "/guide/.md", Some("/guide/")),
+            (PLAIN, "/index.md", Some("/")),
+            (PLAIN, "/reindex.md", Some("/reindex")),
+            (PLAIN, "/sitemap.md", Some("/sitemap")),
+            (PLAIN, "/llms.txt", None),
+            (HTML, "/os.path.md", Some("/os.path.html")),
+            (HTML, "/json.html.md", Some("/json.html")),
+            (HTML, "/guide/index.md", Some("/guide/")),
+            (HTML, "/llms.txt", Some("/start")),
+            (HTML, "/raw/llms.txt", Some("/raw/")),
+            (HTML, "/api/llms.txt", Some("/api/map.xml")),
+            (HTML, "/off/llms.txt", None),
+            (HTML, "/my-llms.txt", None),
+            (HTML, "/sitemap.md", Some("/sitemap.xml")),
+            (HTML, "/guide/sitemap.md", Some("/guide/sitemap.html")),
+            (r#"{"llms_txt": {"from": "/llms.txt"}}"#, "/llms.txt", None),
+        ] {
+            let config = Config::parse(json.as_bytes()).unwrap();
+            let found = Alias::of(config.site("", path), path).map(|alias| alias.real_path(path));
+            assert_eq!(found.as_deref(), real, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_page_gets_an_md_path_that_leads_back_to_it() {
+        for (json, page, path) in [
+            (PLAIN, "/3.12", Some("/3.12.md")),
+            (PLAIN, "/guide/", Some("/guide/index.md")),
+            (PLAIN, "/index", None),
+            (HTML, "/json.html", Some("/json.md")),
+            (HTML, "/sitemap.html", Some("/sitemap.html.md")),
+            (HTML, "/about", None),
+            (HTML, "/raw/a.html", None),
+        ] {
+            let config = Config::parse(json.as_bytes()).unwrap();
+            assert_eq!(md_path(&config.sites, "", page).as_deref(), path, "{page}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What negotiation keeps of a request, for when the origin answers.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::addresses::{Addresses, with_index_parameter};
+use super::etag::Validators;
+use super::{Headers, Redirect};
+use crate::convert::Wants;
+use crate::gateway::config::Site;
+use crate::gateway::index::Index;
+use crate::gateway::pipeline::Ask;
+
+/// Any request that is not for Markdown.
+pub(crate) struct HtmlRequest {
+    pub(super) site: Arc<Site>,
+    /// Where the Markdown is, if that is to be advertised.
+    pub(super) alternate: Option<Box<Url>>,
+    pub(super) redirect: Option<Box<Redirect>>,
+}
+
+impl HtmlRequest {
+    pub(super) fn new(site: &Arc<Site>) -> Self {
+        Self { site: Arc::clone(site), alternate: None, redirect: None }
+    }
+
+    /// What the client gets in place of this response, if anything.
+    pub(crate) fn redirect_for(&self, response: &impl Headers) -> Option<&Redirect> {
+        self.redirect.as_deref().filter(|redirect| redirect.replaces(response))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    Get,
+    Head,
+    /// The client sent HEAD and the origin gets GET, so that there is a body to count.
+    HeadAsGet,
+}
+
+#[derive(Clone)]
+pub(crate) struct MarkdownRequest {
+    pub(crate) site: Arc<Site>,
+    pub(crate) url: Option<Url>,
+    pub(crate) method: Method,
+    pub(crate) ask: Ask,
+    /// The client gets this in place of the page, and `ask` is about it.
+    pub(crate) index: Option<Index>,
+    pub(super) addresses: Addresses,
+    /// The client asked for an index with credentials, which may have got it past the proxy's own access rules.
+    pub(super) is_personal: bool,
+    pub(super) redirect: Option<Box<Redirect>>,
+    /// The site has a renderer, whose anonymous browser would get the same page as this client.
+    pub(crate) may_render: bool,
+    /// The client is one of `user_agents`, which may refuse `text/markdown`, or asked for an `llms.txt`.
+    pub(super) as_plain_text: bool,
+    /// The origin is asked for a `.md` or `.markdown` file, or an `llms.txt`.
+    pub(super) for_markdown_file: bool,
+    pub(super) no_transform: bool,
+    /// The origin was sent a validator of the client's Markdown, so a 304 is about that.
+    pub(super) revalidating: bool,
+    /// The client sent `If-None-Match: *`, which any version of the page satisfies.
+    pub(crate) asks_if_any: bool,
+    pub(super) validators: Validators,
+}
+
+impl MarkdownRequest {
+    pub(crate) fn wants(&self) -> Wants {
+        if self.index.is_some() { Wants::Menus } else { self.ask.wants() }
+    }
+
+    /// The address that the answer's views and parts are at.
+    pub(crate) fn own_url(&self) -> Option<Url> {
+        self.url.as_ref().map(|url| if self.index.is_some() { with_index_parameter(url) } else { url.clone() })
+    }
+
+    /// Whether a page at this path is not given as Markdown, though another request may have got it so.
+    #[cfg(feature = "cli")]
+    pub(crate) fn redirects_from_html(&self) -> bool {
+        self.redirect.as_ref().is_some_and(|redirect| redirect.replaces_html)
+    }
+
+    /// Has the origin send the body even for HEAD. The caller must then keep it from the client.
+    pub(crate) fn require_body(&mut self, request: &mut impl Headers) {
+        if self.method == Method::Head {
+            self.method = Method::HeadAsGet;
+            request.set(":method", b"GET");
+        }
+    }
+}

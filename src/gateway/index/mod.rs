@@ -1,0 +1,129 @@
+//! A site's index in the llmstxt.org format, made from one page's menus or from one sitemap.
+
+mod menus;
+mod sitemap;
+
+use url::Url;
+
+use crate::Markdown;
+use crate::base::address;
+use crate::base::meter::{Meter, Output};
+use crate::gateway::config::LlmsTxt;
+use crate::gateway::config::Site;
+use crate::gateway::http::{Addresses, Refusal};
+use crate::markdown::escape_anywhere;
+use crate::view::{link, quoted};
+
+/// The size that sitemaps.org allows a sitemap, once it is decompressed.
+pub(crate) const MAX_SITEMAP_BYTES: usize = 50 << 20;
+
+/// What finding a link's address and listing it cost on the meter, and each byte of that address.
+const LINK_UNITS: usize = 256;
+const ADDRESS_BYTE_UNITS: usize = 4;
+
+const MAX_SUMMARY_CHARACTERS: usize = 1000;
+
+/// The heading of the links that are in no group.
+const PAGES: &str = "Pages";
+
+/// What is needed to write an index, beside its source.
+#[derive(Clone)]
+pub(crate) struct Index {
+    title: Option<String>,
+    summary: Option<String>,
+    addresses: Addresses,
+}
+
+impl Index {
+    pub(crate) fn new(keys: &LlmsTxt, addresses: Addresses) -> Self {
+        Self { title: keys.title.clone(), summary: keys.summary.clone(), addresses }
+    }
+
+    /// `page` is at `url`, and was converted for its menus.
+    #[expect(clippy::disallowed_methods, reason = "an index is the first stage of an answer")]
+    pub(crate) fn of_page(&self, page: &Markdown, site: &Site, url: &Url) -> Markdown {
+        let meter = &page.allowance().meter();
+        let title = page.metadata().get("title");
+        let mut list = self.start(title, page.metadata().get("description"), url, meter);
+        for (heading, links) in menus::sections(&page.menus, title.unwrap_or(url.path()), url, meter) {
+            list.section(heading, links.into_iter(), |page| self.addresses.markdown(page));
+        }
+        list.finish(site, page.is_truncated() || page.allowance().has_run_out())
+    }
+
+    /// `bytes` are XML or plain text, and may be compressed with gzip.
+    pub(crate) fn of_sitemap(&self, bytes: &[u8], site: &Site, url: &Url) -> Result<Markdown, Refusal> {
+        let sitemap::Sitemap { is_index, paths, rest } = sitemap::read(bytes, site.max_html_bytes, url)?;
+        #[expect(clippy::disallowed_methods, reason = "an index is the first stage of an answer")]
+        let meter = &rest.meter();
+        let mut list = self.start(None, None, url, meter);
+        let links = paths.iter().map(|path| (percent_encoding::percent_decode_str(path).decode_utf8_lossy(), path));
+        if is_index {
+            list.section("Sitemaps", links, |child| self.addresses.index(child).map(String::from));
+        } else {
+            list.section(PAGES, links, |page| self.addresses.markdown(page));
+        }
+        Ok(list.finish(site, rest.has_run_out()))
+    }
+
+    fn start<'a>(&self, title: Option<&str>, description: Option<&str>, url: &'a Url, meter: &'a Meter) -> List<'a> {
+        let title = self.title.as_deref().or(title).or(url.host_str()).unwrap_or_default();
+        let summary = self.summary.as_deref().or(description).unwrap_or("The pages of this site, each as Markdown.");
+        let summary: String = summary.chars().take(MAX_SUMMARY_CHARACTERS).collect();
+        let mut text = Output::new(meter);
+        text.append(|out| {
+            out.extend(["# ", &quoted(title), "\n\n> "]);
+            escape_anywhere(summary.replace(char::is_control, " ").trim(), out);
+            out.push('\n');
+        });
+        List { text, url }
+    }
+}
+
+/// The error for a source that has more than `limit` bytes.
+pub(crate) fn too_large(limit: usize) -> Refusal {
+    let set_by = if limit == MAX_SITEMAP_BYTES { "sitemaps.org" } else { "max_html_bytes" };
+    Refusal::new(502, format_args!("the page or sitemap is larger than the limit of {limit} bytes ({set_by})"))
+}
+
+struct List<'a> {
+    text: Output<'a>,
+    /// The source's address, at whose origin the links are.
+    url: &'a Url,
+}
+
+impl List<'_> {
+    /// Each link has its text, and its path with any query. A section with no address in it is left out.
+    fn section(
+        &mut self,
+        heading: &str,
+        links: impl Iterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+        address_of: impl Fn(&Url) -> Option<String>,
+    ) {
+        let meter = self.text.meter();
+        let mut heading = format!("\n## {}\n\n", quoted(heading));
+        for (text, path) in links {
+            let path = path.as_ref();
+            if !meter.charge(LINK_UNITS + ADDRESS_BYTE_UNITS * path.len()) {
+                return;
+            }
+            // The dot keeps a path that starts with two slashes from naming a host.
+            let page = address::parse(&["/.", path].concat(), Some(self.url), meter);
+            if let Some(address) = page.and_then(|page| address_of(&page)) {
+                self.text.push_all([&std::mem::take(&mut heading), "- ", &link(text.as_ref(), &address), "\n"]);
+            }
+        }
+    }
+
+    /// `is_source_cut` says that not all of the page or sitemap was read.
+    fn finish(self, site: &Site, is_source_cut: bool) -> Markdown {
+        let meter = self.text.meter();
+        let mut text = self.text.into_string();
+        match meter.stop() {
+            Some(stop) => text.extend(["\n", stop.notice(), "\n"]),
+            None if is_source_cut => text.push_str("\n*Truncated: a limit was met before the end of the source.*\n"),
+            None => {}
+        }
+        Markdown::of_text(site.converter.clone(), text, meter.allowance())
+    }
+}

@@ -1,0 +1,10 @@
+//! Every decision that a proxy makes. Nothing here does I/O or reads a clock.
+
+#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
+pub(crate) mod config;
+#[cfg(feature = "filter")]
+pub(crate) mod filter;
+#[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
+pub(crate) mod http;
+pub(crate) mod index;
+pub(crate) mod pipeline;

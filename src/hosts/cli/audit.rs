@@ -1,0 +1,105 @@
+//! `markgate audit`: what a page costs as HTML, and as Markdown.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::source::{self, Loaded};
+use super::{Error, converter, print, print_json, read_config, site};
+use crate::convert::Wants;
+use crate::gateway::http::Format;
+use crate::gateway::pipeline::Input;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// An http or https URL, a file, or `-` for standard input
+    #[arg(value_name = "URL|FILE")]
+    target: PathBuf,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    /// Print the Markdown too: after the table, or as a field of the JSON
+    #[arg(long)]
+    print: bool,
+    /// Write the Markdown to a file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Convert the whole page, not only its main content
+    #[arg(long)]
+    no_extract: bool,
+    /// The filter's JSON configuration
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How long the whole fetch may take
+    #[arg(long, value_name = "SECONDS", default_value = source::DEFAULT_TIMEOUT, value_parser = source::seconds)]
+    timeout: Duration,
+}
+
+#[derive(Serialize)]
+struct Figures<T> {
+    bytes: T,
+    tokens: T,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    target: String,
+    before: Figures<usize>,
+    after: Figures<usize>,
+    saved_percent: Figures<f64>,
+    source: &'a str,
+    signal: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    markdown: Option<&'a str>,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
+    let config = read_config(arguments.config.as_deref())?;
+    let Loaded { url, content_type, head, format, body: input } =
+        source::load(&arguments.target, &config, arguments.timeout)?;
+    let site = site(&config, url.as_ref());
+    let converter = converter(site, arguments.no_extract, false)?;
+    let mut converted =
+        Input { format, content_type: &content_type, head: &head, url: url.as_ref(), wants: &Wants::Page }
+            .read(&converter, &input);
+    converted.link_to_more(site, url.as_ref());
+    let (markdown, output, native) = (&converted.markdown, converted.bytes(), format == Format::Markdown);
+    if let Some(path) = &arguments.output {
+        std::fs::write(path, output).map_err(|cause| Error::Output { path: path.clone(), cause })?;
+    }
+
+    let tokens = if native { markdown.tokens() } else { converter.count_tokens(&encoding_rs::UTF_8.decode(&input).0) };
+    let (before, after) =
+        (Figures { bytes: input.len(), tokens }, Figures { bytes: output.len(), tokens: markdown.tokens() });
+    let report = Report {
+        target: url.map_or_else(|| arguments.target.display().to_string(), String::from),
+        saved_percent: Figures { bytes: saved(before.bytes, after.bytes), tokens: saved(before.tokens, after.tokens) },
+        before,
+        after,
+        source: site.source_name(markdown.source()),
+        signal: markdown.quality().as_str(),
+        markdown: arguments.print.then(|| markdown.as_str()),
+    };
+    if arguments.json {
+        return print_json(&report);
+    }
+    print(|out| {
+        table(out, &report)?;
+        if arguments.print { writeln!(out).and_then(|()| out.write_all(output)) } else { Ok(()) }
+    })
+}
+
+/// To one decimal place; negative if the Markdown is the larger.
+fn saved(before: usize, after: usize) -> f64 {
+    if before == 0 { 0.0 } else { (1000.0 * (1.0 - after as f64 / before as f64)).round() / 10.0 }
+}
+
+fn table(out: &mut dyn Write, report: &Report<'_>) -> io::Result<()> {
+    let Report { target, before, after, saved_percent: saved, source, signal, .. } = report;
+    writeln!(out, "{target}\n\n{:6} {:>10} {:>10} {:>8}", "", "Before", "After", "Saved")?;
+    writeln!(out, "Bytes  {:>10} {:>10} {:>7.1}%", before.bytes, after.bytes, saved.bytes)?;
+    writeln!(out, "Tokens {:>10} {:>10} {:>7.1}%", before.tokens, after.tokens, saved.tokens)?;
+    writeln!(out, "\nSource: {source}. Quality: {signal}.")
+}

@@ -1,0 +1,146 @@
+//! The calls into the proxy that carry a decision out.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use log::{info, warn};
+use proxy_wasm::traits::Context;
+use proxy_wasm::types::Action as Flow;
+use proxy_wasm::types::MapType::HttpResponseHeaders;
+
+use super::{Chunk, Stream};
+use crate::gateway::filter::decision::{Action, Call, Decision, Reply};
+use crate::gateway::filter::exchange::Exchange;
+use crate::gateway::http::Headers;
+use crate::hosts::proxy_wasm::headers::serialise;
+use crate::hosts::proxy_wasm::hold::Hold;
+use crate::hosts::proxy_wasm::{gate, nginx, refusable};
+
+impl Stream {
+    pub(super) fn carry_out(&mut self, Decision { action, report, unread }: Decision, chunk: Option<Chunk>) -> Flow {
+        self.unread = unread.or(self.unread.take());
+        if let Some(report) = &report {
+            self.plugin.telemetry.record(report);
+        }
+        // nginx does not mark the chunk that completes a declared length.
+        let chunk = chunk.map(|chunk| Chunk { is_last: chunk.is_last || report.is_some(), ..chunk });
+        let flow = match action {
+            Action::Forward => Flow::Continue,
+            Action::Replace(bytes) => self.write(bytes, chunk),
+            Action::Hold => self.keep_back(chunk, None),
+            Action::Call(call) => self.keep_back(chunk, Some(&call)),
+            Action::Reply(reply) => self.reply(*reply, "markgate_refused"),
+            Action::Reset => self.reset(chunk),
+        };
+        if gate::was_interrupted() {
+            warn!("markgate: the proxy ended a response while it was being written");
+            self.exchange = Exchange::default();
+            self.enter(Hold::Open);
+        } else if flow == Flow::Continue {
+            self.enter(Hold::Open);
+        }
+        flow
+    }
+
+    /// Empties the chunk, since a full buffer would stop the origin.
+    fn keep_back(&mut self, chunk: Option<Chunk>, call: Option<&Call>) -> Flow {
+        if chunk.is_some_and(|chunk| !self.replace(chunk, &[])) {
+            return self.refused_body(chunk);
+        }
+        if call.is_some_and(|call| !self.call(call)) {
+            return self.answer(None, chunk.map(|chunk| Chunk { size: 0, ..chunk }));
+        }
+        if chunk.is_some() {
+            self.enter(Hold::Primed);
+        }
+        Flow::Pause
+    }
+
+    fn write(&mut self, bytes: Vec<u8>, chunk: Option<Chunk>) -> Flow {
+        match chunk {
+            Some(chunk) if !self.replace(chunk, &bytes) => self.refused_body(Some(chunk)),
+            Some(_) if matches!(self.hold, Hold::Silent(_)) && !bytes.is_empty() => {
+                self.enter(Hold::Written);
+                Flow::Pause
+            }
+            // Envoy lets a body be written after its last chunk only up to a limit that a module cannot learn. So an
+            // answer that had to wait for trailers or a render takes the place of the whole response.
+            None if self.hold == Hold::Primed && !bytes.is_empty() => {
+                self.enter(Hold::Open);
+                let reply = Reply { headers: HttpResponseHeaders.to_list(), body: bytes };
+                match self.reply(reply, "markgate_converted") {
+                    Flow::Continue => self.refused_body(None),
+                    sent => sent,
+                }
+            }
+            _ => Flow::Continue,
+        }
+    }
+
+    fn refused_body(&mut self, chunk: Option<Chunk>) -> Flow {
+        warn!("markgate: reset a response: the proxy refused the new body");
+        self.reset(chunk)
+    }
+
+    fn replace(&self, chunk: Chunk, bytes: &[u8]) -> bool {
+        match (chunk.size, bytes) {
+            (0, []) => true,
+            _ if self.plugin.is_on_nginx() => nginx::replace_chunk(chunk.size, bytes, chunk.is_last),
+            _ => refusable::replace_response_body(chunk.size, bytes),
+        }
+    }
+
+    /// Whether the call is under way.
+    fn call(&mut self, call: &Call) -> bool {
+        // The SDK carries only text, and a header that was changed or left out could change the page.
+        let headers = call.headers.iter().map(|(name, value)| Ok((name, str::from_utf8(value).map_err(|_| name)?)));
+        let mut headers = match headers.collect::<Result<Vec<_>, &str>>() {
+            Ok(headers) => headers,
+            Err(name) => {
+                info!("markgate: made no call to {}: the request's {name} header is not UTF-8", call.target);
+                return false;
+            }
+        };
+        let client = call.names_client.then(client_address).flatten();
+        headers.extend(client.as_deref().map(|client| ("x-forwarded-for", client)));
+        let timeout = Duration::from_millis(call.timeout_ms.into());
+        self.call = self.dispatch_http_call(&call.target, headers, None, Vec::new(), timeout).ok();
+        if self.call.is_none() {
+            warn!("markgate: the proxy refused a call to {}", call.target);
+        }
+        self.call.is_some()
+    }
+
+    /// `details` is for Envoy's access log.
+    fn reply(&mut self, mut reply: Reply, details: &str) -> Flow {
+        let status = reply.headers.number(":status").unwrap_or(502);
+        let is_sent = if self.plugin.is_on_nginx() {
+            self.reply_headers = nginx::send_reply(status, reply);
+            self.reply_headers.is_some()
+        } else {
+            reply.headers.remove(":status");
+            refusable::send_reply(status, details, &serialise(&reply.headers), &reply.body)
+        };
+        // Pausing with no reply would hang the request.
+        if is_sent { Flow::Pause } else { Flow::Continue }
+    }
+
+    fn reset(&mut self, chunk: Option<Chunk>) -> Flow {
+        if !self.plugin.is_on_nginx() {
+            self.enter(Hold::Open);
+            refusable::reset_response();
+            return Flow::Pause;
+        }
+        // There, asking for a reset is a trap. The whole body is then an error, in the form that refusals have.
+        if let Some(chunk) = chunk.filter(|chunk| chunk.size > 0 || chunk.is_last) {
+            self.replace(chunk, b"Error 502: the page could not be converted; ask for text/html\n");
+        }
+        Flow::Continue
+    }
+}
+
+/// The address that the proxy's own access rules judge.
+fn client_address() -> Option<String> {
+    let address: SocketAddr = str::from_utf8(&refusable::property("source\0address")?).ok()?.parse().ok()?;
+    Some(address.ip().to_string())
+}

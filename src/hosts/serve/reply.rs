@@ -1,0 +1,112 @@
+//! A converted page's response, by the same header policy and budgets as the filter's.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::response::Response;
+use url::Url;
+
+use super::Server;
+use super::failure::Failure;
+use super::headers;
+use super::pages::Page;
+use crate::Source;
+use crate::gateway::http::{Body, Coding, Figures, Format, Head, HeaderList, Headers, MarkdownRequest, members};
+
+pub(super) struct Reply {
+    pub(super) headers: HeaderList,
+    pub(super) body: Bytes,
+    pub(super) figures: Figures,
+}
+
+impl Server {
+    /// The response for a page, in the form that `shape` gives it. `own_url` is where the client asked, which is where
+    /// the next part is too.
+    pub(super) async fn respond(
+        &self,
+        request: &MarkdownRequest,
+        page: &Page,
+        own_url: Option<Url>,
+        shape: impl Fn(&mut Reply),
+    ) -> Result<Response, Failure> {
+        let mut reserved = None;
+        loop {
+            let mut reply = self.reply(request.clone(), page, own_url.clone()).await?;
+            shape(&mut reply);
+            let size = match self.outbox.hold(&reply.body, reserved.take()) {
+                Ok(body) => {
+                    match reply.headers.number(":status") {
+                        Some(304) => self.pipeline.metrics.count(Some(&request.site), "not_modified"),
+                        _ => self.pipeline.metrics.responded(&request.site, &reply.figures),
+                    }
+                    return Ok(headers::respond(&reply.headers, body));
+                }
+                Err(size) => size,
+            };
+            // An answer that waited for room would itself be memory that nothing counts, so it is made again.
+            drop(reply);
+            reserved = Some(self.outbox.reserve(size).await?);
+        }
+    }
+
+    async fn reply(
+        &self,
+        mut request: MarkdownRequest,
+        Page { entry, age, .. }: &Page,
+        own_url: Option<Url>,
+    ) -> Result<Reply, Failure> {
+        let (mut figures, mut headers, mut bytes) =
+            (entry.figures().ok_or(Failure::Conversion)?, entry.headers.clone(), entry.body.clone());
+        let format = if figures.source == Source::Native { Format::Markdown } else { Format::Html };
+        let body = Body {
+            format,
+            content_type: headers.text("content-type").unwrap_or_default(),
+            head: Head::NONE,
+            coding: Coding::Identity,
+            length: None,
+        };
+        let site = Arc::clone(&request.site);
+        let is_cut = !request.ask.is_plain() || site.default_budget.is_some_and(|most| figures.tokens > most);
+        if is_cut || (format == Format::Html && request.index.is_none() && (site.views || site.llms_txt.is_some())) {
+            let (ask, url, entry) = (request.ask.clone(), own_url.clone(), Arc::clone(entry));
+            let answer = move |_: &dyn Fn() -> bool| {
+                let page = entry.page(&site.converter, &figures, ask.view.is_some());
+                page.with_address_fields(&site, url.as_ref()).answer(&ask, &site, url.as_ref())
+            };
+            // A whole page from the cache does not wait for a core.
+            let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer(&|| true) }?;
+            let Figures { tokens, bytes_out, whole, source, quality, .. } = answer.figures;
+            // An index is read back as if it were native.
+            let (source, quality) =
+                if source == Source::Native { (figures.source, figures.quality) } else { (source, quality) };
+            (figures, bytes) =
+                (Figures { tokens, bytes_out, whole, source, quality, ..figures }, Vec::from(answer.body).into());
+        }
+        if let Some(age) = age {
+            headers.set("age", age.as_secs().to_string().as_bytes());
+        }
+        request.url = Url::parse(&entry.url).ok();
+        request.label_markdown(&body, &mut headers);
+        if request.index.is_none() {
+            request.url = own_url;
+        }
+        request.label_figures(&figures, entry.elapsed, &mut headers);
+        Ok(Reply { headers, body: bytes, figures })
+    }
+}
+
+impl Reply {
+    /// Makes this a 304 if the client holds it already.
+    pub(super) fn revalidate(&mut self, if_none_match: &[u8]) {
+        let weak = |tag: &[u8]| tag.strip_prefix(b"W/").unwrap_or(tag).to_vec();
+        let is_held =
+            self.headers.get("etag").is_some_and(|own| members(if_none_match).any(|tag| weak(tag) == weak(&own)));
+        let is_held = is_held || (if_none_match.trim_ascii() == b"*" && self.headers.number(":status") == Some(200));
+        if is_held {
+            self.headers.set(":status", b"304");
+            self.headers.remove("content-type");
+            self.headers.remove("content-length");
+            self.body = Bytes::new();
+        }
+    }
+}

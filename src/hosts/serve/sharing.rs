@@ -1,0 +1,123 @@
+//! Which requests may get the same stored page: its key, and what must never be shared.
+//!
+//! A shared cache trusts an origin to name in `Vary` what a page depends on. Few do so for a client's address or for the
+//! headers of a proxy, so in front of a site nothing that the origin was sent is assumed to make no difference.
+
+use std::fmt::Write;
+
+use sha2::{Digest, Sha256};
+
+use super::freshness::{Policy, has_directive};
+use crate::gateway::http::{HeaderList, Headers, has_member, members};
+
+/// The starts of the names of request headers that differ from one request of a client to the next, and that speak of
+/// the transfer and not of the page.
+const ABOUT_THE_TRANSFER: [&str; 12] = [
+    ":",
+    "baggage",
+    "cache-control",
+    "cf-ray",
+    "pragma",
+    "priority",
+    "traceparent",
+    "tracestate",
+    "x-amzn-trace-id",
+    "x-b3-",
+    "x-envoy-attempt-count",
+    "x-request-id",
+];
+
+/// The SHA-256 of a list, in hexadecimal. Each part has its length before it, so that no two lists read the same.
+pub(super) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u64).to_le_bytes());
+        hash.update(part);
+    }
+    let mut text = String::new();
+    for byte in hash.finalize() {
+        let _ = write!(text, "{byte:02x}");
+    }
+    text
+}
+
+/// The key of a page. `address` is as the origin is asked for it, `sent` has the client's headers that go with that,
+/// and `settings` names all else that shapes the Markdown.
+pub(super) fn key(address: &str, sent: &HeaderList, settings: &str, policy: Policy) -> String {
+    let names_the_site = |name: &str| match name {
+        "host" => true,
+        "x-forwarded-for" => false,
+        // It names the client too. Where the origin is asked for each client, they can still share a conversion.
+        "forwarded" => policy == Policy::Ttl,
+        _ => name.starts_with("x-forwarded-"),
+    };
+    let fixed = [env!("CARGO_PKG_VERSION"), address, settings].map(str::as_bytes);
+    format!("mdproxy:{}", digest(fixed.into_iter().chain(fields(sent, names_the_site))))
+}
+
+/// Stands for all by which an origin can tell this request's client from another.
+pub(super) fn client(sent: &HeaderList) -> String {
+    digest(fields(sent, |name| !ABOUT_THE_TRANSFER.iter().any(|start| name.starts_with(start))))
+}
+
+/// The names and values of some headers, in an order that does not depend on the client's.
+fn fields(headers: &HeaderList, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &[u8]> {
+    let mut fields: Vec<_> = headers.iter().filter(|(name, _)| is_wanted(name)).collect();
+    fields.sort_by_key(|&(name, _)| name);
+    fields.into_iter().flat_map(|(name, value)| [name.as_bytes(), value])
+}
+
+/// Whether a response may go to any request but the one that it was fetched for.
+pub(super) fn is_shareable(response: &HeaderList) -> bool {
+    let is_settled =
+        |name: &[u8]| name.eq_ignore_ascii_case(b"accept") || name.eq_ignore_ascii_case(b"accept-encoding");
+    !forbids_storing(response)
+        && response.get("set-cookie").is_none()
+        && members(&response.list("vary")).all(is_settled)
+}
+
+pub(super) fn forbids_storing(response: &HeaderList) -> bool {
+    has_directive(response, "private") || has_directive(response, "no-store") || varies_by_anything(response)
+}
+
+pub(super) fn varies_by_anything(response: &HeaderList) -> bool {
+    has_member(&response.list("vary"), "*")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_header_tells_pages_or_clients_apart_unless_it_is_about_the_transfer() {
+        let cases = [
+            ("host", true, true),
+            ("x-forwarded-host", true, true),
+            ("x-forwarded-port", true, true),
+            ("x-forwarded-proto", true, true),
+            ("forwarded", false, true),
+            ("x-forwarded-for", false, true),
+            ("x-real-ip", false, true),
+            ("cf-ipcountry", false, true),
+            ("user-agent", false, true),
+            ("referer", false, true),
+            ("x-request-id", false, false),
+            ("cache-control", false, false),
+        ];
+        for (name, is_other_page, is_other_client) in cases {
+            let [one, other] = ["a", "a,b"].map(|value| HeaderList::new(&[(name, value)]));
+            let differs = |policy| key("/", &one, "", policy) != key("/", &other, "", policy);
+            assert_eq!(
+                (differs(Policy::Origin), client(&one) != client(&other)),
+                (is_other_page, is_other_client),
+                "{name}"
+            );
+            assert_eq!(differs(Policy::Ttl), is_other_page || name == "forwarded", "{name}");
+        }
+    }
+
+    #[test]
+    fn parts_do_not_run_together() {
+        assert_ne!(digest([&b"a\n"[..], b"b"]), digest([&b"a"[..], b"\nb"]));
+    }
+}

@@ -1,0 +1,159 @@
+//! The one test of whether a visitor can see an element.
+//!
+//! The looks that it reads are private to this folder, so that no second test can be made of them.
+
+use super::Looks;
+use super::folds::Folds;
+use crate::html::dom::{Element, Key, Tag, Tree};
+
+/// What AOS, WOW.js, Sal and Webflow put on an element that they will fade in.
+const FADE_ATTRIBUTES: [&str; 4] = ["data-aos", "data-wow-delay", "data-sal", "data-w-id"];
+/// The source of a formula that is drawn beside it: MediaWiki, KaTeX, and MathJax 2 and 3.
+const FORMULA_SOURCES: [&str; 4] =
+    ["mwe-math-mathml-a11y", "katex-mathml", "MJX_Assistive_MathML", "mjx-assistive-mml"];
+/// A wrapper of fewer nodes is no page, even if it is all that there is.
+const MIN_PAGE_NODES: usize = 32;
+
+/// What a visitor gets of an element whose surroundings are shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sight {
+    /// It is shown, or it is a part of the text that one click or the page's own loading reveals.
+    Seen,
+    /// It can come into view, but is no part of the text: a submenu, a dialog, or a notice that the page is loading.
+    PopUp,
+    /// Its own letters have no size, but the elements in it may.
+    Mute,
+    /// Nothing shows it, except for an element inside that [shows itself](Element::shows_itself).
+    Invisible,
+    /// Nothing shows it, or anything inside it.
+    Hidden,
+}
+
+/// How an element's own markup keeps it from view.
+#[derive(Clone, Copy, PartialEq)]
+enum Concealment {
+    /// As scripts shut what they will open: it is not displayed, or has no height.
+    Shut,
+    Invisible,
+    /// It is off the screen or clipped away, or its letters have no size.
+    Astray,
+}
+
+/// Judges the elements of one page.
+pub(crate) struct Visitor<'a> {
+    folds: Folds<'a>,
+}
+
+impl<'a> Visitor<'a> {
+    pub(crate) fn of(tree: &'a Tree) -> Self {
+        Self { folds: Folds::of(tree) }
+    }
+
+    #[inline]
+    pub(crate) fn sight(&mut self, element: Element<'a>) -> Sight {
+        match concealment(element) {
+            Some(concealment) => self.sight_of_concealed(element, concealment),
+            None if element.tree.has(Tag::Template) && is_suspense_fallback(element) => Sight::PopUp,
+            None if element.is_styled(Looks::NO_FONT) => Sight::Mute,
+            None => Sight::Seen,
+        }
+    }
+
+    fn sight_of_concealed(&mut self, element: Element<'a>, concealment: Concealment) -> Sight {
+        if is_streamed(element) || is_formula_source(element) || wraps_page(element) {
+            return Sight::Seen;
+        }
+        let opened = match concealment {
+            Concealment::Astray => self.folds.named(element),
+            Concealment::Shut | Concealment::Invisible => self.folds.shut(element),
+        };
+        opened.unwrap_or(if concealment == Concealment::Invisible { Sight::Invisible } else { Sight::Hidden })
+    }
+}
+
+impl Element<'_> {
+    /// Whether its style undoes the invisibility of an element around it.
+    pub(crate) fn shows_itself(self) -> bool {
+        self.style("visibility").is_some_and(|value| value.eq_ignore_ascii_case("visible"))
+    }
+
+    pub(crate) fn is_pop_up(self) -> bool {
+        self.tree.screened.pop_ups.binary_search(&self.id).is_ok()
+    }
+
+    /// Whether it pops up, or a class such as `d-none` suggests that it is hidden. That is too little to keep it from
+    /// the full view, but it may not speak for the page in a site link or a field.
+    pub(crate) fn seems_hidden(self) -> bool {
+        let is_off = || self.has(Key::Class) && self.looks().has(Looks::OFF) && !wraps_page(self);
+        self.is_pop_up() || (!self.tree.screened.keeps_hidden && is_off())
+    }
+}
+
+#[inline]
+fn concealment(element: Element<'_>) -> Option<Concealment> {
+    let is_shut_by_default = element.get(Key::Hidden).is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
+        || (element.tag() == Tag::Dialog && element.attr("open").is_none())
+        || element.any_attr(&["popover"]).is_some();
+    // The element's own style outranks the browser's.
+    if element.is_styled(Looks::UNDISPLAYED) || (is_shut_by_default && element.style("display").is_none()) {
+        return Some(Concealment::Shut);
+    } else if !element.is_styled(Looks::INVISIBLE | Looks::FLAT | Looks::OUT_OF_SIGHT | Looks::NO_FONT) {
+        return None;
+    }
+    let looks = element.looks();
+    let fades_in = looks.has(Looks::ANIMATED) || element.any_attr(&FADE_ATTRIBUTES).is_some();
+    // A lazy loader gives a picture its size when it comes into view.
+    let may_grow = fades_in || element.tag() == Tag::Img;
+    if (looks.has(Looks::OUT_OF_SIGHT) && !fades_in) || (looks.has(Looks::NO_FONT) && has_no_letters(element)) {
+        Some(Concealment::Astray)
+    } else if looks.has(Looks::FLAT) && !may_grow {
+        Some(Concealment::Shut)
+    } else {
+        (looks.has(Looks::INVISIBLE) && !fades_in).then_some(Concealment::Invisible)
+    }
+}
+
+/// A row of boxes takes the size from its own letters to close the spaces between them, and each box has its own.
+fn has_no_letters(element: Element<'_>) -> bool {
+    let may_show = |it: Element<'_>| it.has(Key::Class) || it.tag() == Tag::Img || it.style("font-size").is_some();
+    !element.descendants().any(may_show) && element.has_text()
+}
+
+/// A hidden wrapper of the page is one that its scripts reveal once they have loaded.
+fn wraps_page(element: Element<'_>) -> bool {
+    let tree = element.tree;
+    let nodes = element.end() - element.id;
+    let is_landmark = |it: Element<'_>| matches!(it.tag(), Tag::Main | Tag::H1);
+    let words = |it: Element<'_>| it.texts().filter(|text| !text.trim_ascii().is_empty()).count();
+    // A page may have several `main` elements, of which all but one are hidden.
+    let is_only_main = || !tree.root().descendants().any(|it| it.tag() == Tag::Main && it != element);
+    match element.tag() {
+        Tag::Html | Tag::Body => true,
+        Tag::Main if is_only_main() => true,
+        _ if 2 * nodes <= tree.len() => false,
+        _ => {
+            element.descendants().any(is_landmark) || (nodes >= MIN_PAGE_NODES && words(element) == words(tree.root()))
+        }
+    }
+}
+
+fn is_formula_source(element: Element<'_>) -> bool {
+    element.children().next().is_some_and(|child| child.tag() == Tag::Math)
+        && element.classes().chain([element.name()]).any(|name| FORMULA_SOURCES.contains(&name))
+}
+
+/// React streams late content in a hidden element, which a script then moves into place.
+fn is_streamed(element: Element<'_>) -> bool {
+    element.get(Key::Id).is_some_and(|id| is_react_id(id, "S:"))
+}
+
+/// What React shows until then follows an empty `template`. If it shows nothing, the page itself may follow.
+fn is_suspense_fallback(element: Element<'_>) -> bool {
+    let marks_boundary =
+        |it: Element<'_>| it.tag() == Tag::Template && it.get(Key::Id).is_some_and(|id| is_react_id(id, "B:"));
+    element.previous_sibling().is_some_and(marks_boundary) && !wraps_page(element)
+}
+
+fn is_react_id(id: &str, kind: &str) -> bool {
+    id.split_once(kind).is_some_and(|(_, number)| number.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}

@@ -1,0 +1,68 @@
+//! Blocks that are one passage, and so are kept or dropped whole.
+
+use super::hints::{self, Reader};
+use crate::html::dom::{Element, Key, NodeId, Tag};
+
+/// No menu has a text this long.
+const LONG_TEXT_BYTES: usize = 300;
+/// A heading of more nodes has lost its end tag, or is the wrapper of a card.
+const MAX_HEADING_NODES: usize = 32;
+/// A table with more paragraphs, items and breaks for each cell lays out a page.
+const MAX_BLOCKS_PER_CELL: usize = 3;
+
+/// Whether it is code, a heading, a table of data or a list of options.
+pub(super) fn is_indivisible(element: Element<'_>) -> bool {
+    match element.tag() {
+        Tag::Table => is_data(element),
+        tag => {
+            tag.is_preformatted()
+                || tag == Tag::Select
+                || (tag.is_heading() && element.end() - element.id < MAX_HEADING_NODES)
+        }
+    }
+}
+
+fn is_data(table: Element<'_>) -> bool {
+    let (mut cells, mut blocks) = (0, 0);
+    let is_layout = table.descendants().any(|inner| {
+        cells += usize::from(inner.tag().is_cell());
+        blocks += usize::from(matches!(inner.tag(), Tag::P | Tag::Li | Tag::Br | Tag::Div));
+        matches!(inner.tag(), Tag::Table | Tag::Form | Tag::H1 | Tag::H2)
+    });
+    !is_layout && blocks <= MAX_BLOCKS_PER_CELL * cells
+}
+
+/// Finds the navigation and the footers that hold nothing like content. They have a third of a page's lines, which
+/// need not be scored one by one.
+#[derive(Default)]
+pub(super) struct Menus {
+    /// How far the search for content has come. Nested candidates go on from there, which keeps the time linear.
+    searched: NodeId,
+    /// The end of the last menu.
+    pub(super) end: NodeId,
+}
+
+impl Menus {
+    /// Whether a menu starts here. Elements must be given in document order.
+    pub(super) fn enter(&mut self, element: Element<'_>, reader: &mut Reader) -> bool {
+        let is_named = match element.tag() {
+            Tag::Nav | Tag::Footer => true,
+            Tag::Ul => reader.read(element).0 & (hints::NAVIGATION | hints::NAV_LANDMARK | hints::FOOTER) != 0,
+            _ => element.has(Key::Role) && matches!(element.role(), "navigation" | "contentinfo"),
+        };
+        if !is_named {
+            return false;
+        }
+        let tree = element.tree;
+        let is_long = |text: &str| text.len() > LONG_TEXT_BYTES && text.trim_ascii().len() > LONG_TEXT_BYTES;
+        let is_like_content = |&id: &NodeId| match tree.tag(id) {
+            Tag::Text => is_long(tree.text(id)),
+            tag => matches!(tag, Tag::H1 | Tag::Main | Tag::Article | Tag::Table) || tag.is_preformatted(),
+        };
+        self.searched = (self.searched.max(element.id)..element.end()).find(is_like_content).unwrap_or(element.end());
+        if self.searched == element.end() {
+            self.end = element.end();
+        }
+        element.id < self.end
+    }
+}

@@ -1,0 +1,135 @@
+//! Metadata from a page's JSON-LD.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use memchr::memmem;
+
+use super::MAX_FIELD_BYTES;
+use super::json_value::Value;
+use crate::base::meter::Meter;
+
+/// The most JSON-LD that is parsed. A tree of values takes many times the memory of its text.
+const MAX_JSON_LD_BYTES: usize = 256 * 1024;
+/// The work of parsing a byte, and of sorting and searching an item or making an object.
+const BYTE_UNITS: usize = 4;
+const OBJECT_UNITS: usize = 200;
+/// As much of a string as can make a field, even if it is all escapes.
+const MAX_TEXT_BYTES: usize = 10 * MAX_FIELD_BYTES;
+/// The most authors or keywords listed.
+const MAX_NAMES: usize = 32;
+/// Things that pages describe beside their own subject.
+const BYSTANDERS: [&str; 9] = [
+    "Organization",
+    "WebSite",
+    "BreadcrumbList",
+    "Person",
+    "ImageObject",
+    "SiteNavigationElement",
+    "ItemList",
+    "NewsMediaOrganization",
+    "Corporation",
+];
+
+/// What a page's `mainEntity` is when the page is that one text.
+const POSTS: [&str; 6] =
+    ["Question", "DiscussionForumPosting", "SocialMediaPosting", "Article", "NewsArticle", "BlogPosting"];
+
+/// Every top-level item of the page, those most likely to describe it first.
+pub(super) struct JsonLd<'a> {
+    items: Vec<Value<'a>>,
+    /// The first item with each `@id`. Most pages never ask.
+    by_id: OnceCell<BTreeMap<String, usize>>,
+    meter: &'a Meter,
+}
+
+impl<'a> JsonLd<'a> {
+    pub(super) fn read(scripts: &[&'a str], meter: &'a Meter) -> Self {
+        let (mut items, mut room) = (Vec::new(), MAX_JSON_LD_BYTES);
+        for script in scripts {
+            let Some(left) = room.checked_sub(script.len()) else { continue };
+            room = left;
+            let objects = memchr::memchr2_iter(b'{', b'[', script.as_bytes()).count();
+            if meter.spare(script.len() * BYTE_UNITS + objects * OBJECT_UNITS)
+                && let Ok(value) = serde_json::from_str(script)
+            {
+                flatten(value, &mut items);
+            }
+        }
+        items.sort_by_cached_key(|item| (item.get("headline").is_none(), is_a(item, &["WebPage"])));
+        Self { items, by_id: OnceCell::new(), meter }
+    }
+
+    /// Whether the scripts so much as mention a field. If none that is wanted is there, they need no parsing.
+    pub(super) fn may_give(scripts: &[&str], name: &str) -> bool {
+        let is_mentioned = |word: &str| scripts.iter().any(|it| memmem::find(it.as_bytes(), word.as_bytes()).is_some());
+        properties(&name).iter().any(|property| is_mentioned(property))
+    }
+
+    /// The value for a front matter field.
+    pub(super) fn field(&self, name: &str) -> Option<String> {
+        let properties = properties(&name);
+        let subjects = self.items.iter().filter(|item| !is_a(item, &BYSTANDERS));
+        // The page of a question or of a thread leaves its author and date to the first post.
+        let posts = subjects.clone().filter_map(|item| item.get("mainEntity")).filter(|item| is_a(item, &POSTS));
+        let subjects = subjects.chain(posts);
+        let mut values = subjects.flat_map(|item| properties.iter().filter_map(|property| item.get(property)));
+        let text = values.find_map(|value| match (name, value) {
+            ("author" | "keywords", Value::List(list)) => {
+                let mut names: Vec<_> = list.iter().take(MAX_NAMES).filter_map(|one| self.text(one, "name")).collect();
+                names.dedup();
+                (!names.is_empty()).then(|| names.join(", "))
+            }
+            ("image", _) => self.text(value.as_list().first()?, "url").map(str::to_owned),
+            _ => self.text(value, "name").map(str::to_owned),
+        })?;
+        // Publishing systems escape these strings for HTML, although scripts need no escaping.
+        Some(htmlize::unescape_attribute(text).into_owned())
+    }
+
+    /// A string, or the `property` of an object, which may be only a reference to another item.
+    fn text<'v>(&'v self, value: &'v Value<'a>, property: &str) -> Option<&'v str> {
+        let referenced = || self.with_id(value.get("@id")?.as_str()?);
+        let text = value.as_str().or_else(|| value.get(property).or_else(|| referenced()?.get(property))?.as_str());
+        // Any number of items may refer to one string.
+        let text = text.map(|text| &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
+        text.filter(|text| self.meter.spare(text.len()) && !text.trim().is_empty())
+    }
+
+    fn with_id(&self, id: &str) -> Option<&Value<'a>> {
+        let by_id = self.by_id.get_or_init(|| {
+            let mut by_id = BTreeMap::new();
+            for (index, item) in self.items.iter().enumerate().rev() {
+                by_id.extend(item.get("@id").and_then(Value::as_str).map(|id| (id.to_owned(), index)));
+            }
+            by_id
+        });
+        self.items.get(*by_id.get(id)?)
+    }
+}
+
+fn properties<'a>(field: &'a &'a str) -> &'a [&'a str] {
+    match *field {
+        "title" => &["headline", "name"],
+        "published" => &["datePublished", "dateCreated"],
+        "modified" => &["dateModified"],
+        "language" => &["inLanguage"],
+        _ => std::slice::from_ref(field),
+    }
+}
+
+fn flatten<'a>(mut value: Value<'a>, items: &mut Vec<Value<'a>>) {
+    if let Some(graph) = value.take("@graph") {
+        flatten(graph, items);
+    }
+    match value {
+        Value::List(list) => list.into_iter().for_each(|item| flatten(item, items)),
+        Value::Object(_) => items.push(value),
+        _ => {}
+    }
+}
+
+fn is_a(item: &Value<'_>, kinds: &[&str]) -> bool {
+    let is_kind = |kind: &Value<'_>| kind.as_str().is_some_and(|kind| kinds.contains(&kind));
+    item.get("@type").is_some_and(|kind| kind.as_list().iter().any(is_kind))
+}

@@ -1,0 +1,132 @@
+//! What a page says of itself: in its tags, in JSON-LD, and in the lines around its headline, in that order.
+
+mod author;
+mod byline;
+mod date;
+mod json_ld;
+mod json_value;
+mod own;
+mod robots;
+mod site;
+mod tags;
+mod title;
+
+use std::cell::LazyCell;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::html::dom::{Tree, is_invisible, is_smuggled, plain_line};
+use crate::markdown::Base;
+use byline::Byline;
+use json_ld::JsonLd;
+use own::Own;
+pub(crate) use own::Removals;
+pub(crate) use robots::is_noindex;
+use site::Site;
+use tags::{Field, Tags};
+
+/// The longest field kept. Front matter is a summary, and every part of a budgeted page pays for it.
+const MAX_FIELD_BYTES: usize = 2048;
+/// So much of a class list or a label is searched for a word.
+const SEARCHED_BYTES: usize = 256;
+
+/// A page's `title`, `description`, `author`, `published`, `modified`, `keywords`, `image`, `language` and `url`,
+/// where it has them. For native Markdown, the fields of its own front matter.
+///
+/// It serializes as a map.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Metadata(pub(crate) Map<String, Value>);
+
+impl Metadata {
+    /// The field with this name, if it is text.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_str()
+    }
+
+    /// The name and value of each field that is text.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
+    }
+
+    pub(crate) fn read(tree: &Tree, base: &Base, removals: &Removals<'_>) -> Self {
+        let tags = Tags::read(tree);
+        let own = Own::new(tree, removals);
+        let json_ld = LazyCell::new(|| own.apart(|| JsonLd::read(&tags.scripts, &tree.meter)));
+        let linked =
+            |field: Field| JsonLd::may_give(&tags.scripts, field.name()).then(|| json_ld.field(field.name()))?;
+        let declared = |field: Field| tags.all(field).next().map(str::to_owned).or_else(|| linked(field));
+        let address = |field: Field| {
+            base.resolve_on(&declared(field)?, &tree.meter)
+                .map(encode_invisible)
+                .filter(|url| url.len() <= MAX_FIELD_BYTES)
+        };
+
+        let url = address(Field::Url);
+        let language = declared(Field::Language).map(|it| one_line(&it).replace('_', "-"));
+        let site = Site::new(&tags, url.clone().or_else(|| base.resolve_on("/", &tree.meter)).as_deref());
+        let (title, headline) = title::read(&tags, &own, &site, &|| linked(Field::Title));
+        let dates = date::Reader::new(language.as_deref(), &tree.meter);
+        let byline = Byline::new(tree, &tags, &own, dates, title.as_deref(), headline);
+
+        let author = author::declared(&tags, &site, &|| linked(Field::Author), &|| byline.author());
+        let date = |field: Field, shown: &dyn Fn() -> Option<String>| {
+            let read = tags.all(field).find_map(|it| dates.declared(it)).or_else(|| dates.declared(&linked(field)?));
+            // One that cannot be read without guessing is left as it was written.
+            read.or_else(shown).or_else(|| declared(field).filter(|it| !date::is_placeholder(it)))
+        };
+        let fields = [
+            (Field::Title, title.clone()),
+            (Field::Description, declared(Field::Description)),
+            (Field::Author, author),
+            (Field::Published, date(Field::Published, &|| byline.published())),
+            (Field::Modified, date(Field::Modified, &|| None)),
+            (Field::Keywords, declared(Field::Keywords)),
+            (Field::Image, address(Field::Image)),
+            (Field::Language, language),
+            (Field::Url, url),
+        ];
+        let entry = |(field, value): (Field, Option<String>)| {
+            let value = if matches!(field, Field::Image | Field::Url) { value? } else { one_line(&value?) };
+            (!value.is_empty()).then(|| (field.name().to_owned(), value.into()))
+        };
+        Self(fields.into_iter().filter_map(entry).collect())
+    }
+
+    /// Gives `title` the site's name back, for a page whose title will head an index of the site.
+    pub(crate) fn keep_site_name(&mut self, tree: &Tree) {
+        if let Some(title) = Tags::read(tree).all(Field::Title).next() {
+            self.0.insert(Field::Title.name().to_owned(), one_line(title).into());
+        }
+    }
+}
+
+impl Serialize for Metadata {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+/// A field's value. Every escape in it must have been undone, or one could still spell an invisible character.
+fn one_line(value: &str) -> String {
+    plain_line(&value[..value.floor_char_boundary(MAX_FIELD_BYTES)])
+}
+
+/// An address must stay what it is, so it keeps such characters, but as escapes.
+fn encode_invisible(url: String) -> String {
+    let mut encoded = String::with_capacity(url.len());
+    for character in url.chars() {
+        if is_smuggled(character) || is_invisible(character) {
+            encoded.extend(character.encode_utf8(&mut [0; 4]).bytes().map(percent_encoding::percent_encode_byte));
+        } else {
+            encoded.push(character);
+        }
+    }
+    encoded
+}
+
+/// Whether `text` has one of these lower-case ASCII words in it, in any case.
+fn mentions(text: &str, words: &[&str]) -> bool {
+    let text = text[..text.floor_char_boundary(SEARCHED_BYTES)].to_ascii_lowercase();
+    words.iter().any(|word| crate::base::scan::contains(&text, word))
+}

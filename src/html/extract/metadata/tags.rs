@@ -1,0 +1,144 @@
+//! One pass over the page for the elements that declare something about it.
+
+use super::own::is_of_other_item;
+use crate::html::dom::{Element, Key, Tag, Tree};
+
+/// The most headings of each rank, authors of a paper and properties of microdata that are looked at.
+const MAX_HEADINGS: usize = 6;
+const MAX_CITED_AUTHORS: usize = 256;
+const MAX_PROPERTIES: usize = 8;
+/// No row of `FIELDS` has more names, nor a longer one.
+const MAX_NAMES: usize = 16;
+const MAX_NAME_BYTES: usize = 32;
+
+macro_rules! fields {
+    ($($variant:ident $name:literal: $($tag:literal)*;)*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        pub(super) enum Field { $($variant,)* }
+
+        /// Each field, with the lower-case `meta` names that give it, best first.
+        const FIELDS: &[(&str, &[&str])] = &[$(($name, &[$($tag,)*]),)*];
+
+        fn field_of(name: &[u8]) -> Option<Field> {
+            match str::from_utf8(name).ok()? {
+                $($($tag)|* => Some(Field::$variant),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+fields! {
+    Title "title": "og:title" "title" "<title>" "twitter:title" "dc.title";
+    Description "description": "og:description" "description" "twitter:description" "dc.description";
+    Author "author": "author" "article:author" "dc.creator" "dcterms.creator" "parsely-author" "sailthru.author";
+    Published "published": "article:published_time" "datepublished" "date" "dc.date" "pubdate"
+        "citation_publication_date" "citation_date" "dcterms.issued" "dc.date.issued" "dcterms.created" "publishdate"
+        "publish_date" "publish-date" "og:article:published_time" "parsely-pub-date" "sailthru.date";
+    Modified "modified": "article:modified_time" "og:updated_time" "datemodified" "dcterms.modified" "last-modified";
+    Keywords "keywords": "keywords" "news_keywords";
+    Image "image": "og:image" "og:image:url" "og:image:secure_url" "twitter:image";
+    Language "language": "<html>" "content-language" "og:locale";
+    Url "url": "<canonical>" "og:url";
+    Kind "kind": "og:type";
+    Site "site": "og:site_name" "application-name" "apple-mobile-web-app-title" "twitter:site";
+}
+
+impl Field {
+    pub(super) fn name(self) -> &'static str {
+        FIELDS[self as usize].0
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tags<'a> {
+    /// The first value under each name of `FIELDS`.
+    values: [[Option<&'a str>; MAX_NAMES]; FIELDS.len()],
+    pub(super) scripts: Vec<&'a str>,
+    /// A paper has a tag for each of its authors.
+    pub(super) cited_authors: Vec<&'a str>,
+    pub(super) headlines: Vec<Element<'a>>,
+    /// Where the `h1` is the site's name or is missing, the headline is often an `h2`.
+    pub(super) subheadings: Vec<Element<'a>>,
+    /// Elements that microdata calls an author, and a date of publication.
+    pub(super) authors: Vec<Element<'a>>,
+    pub(super) dates: Vec<Element<'a>>,
+    pub(super) article: Option<Element<'a>>,
+    /// How many `meta` dates in the body have been traced to their item.
+    traced: usize,
+}
+
+impl<'a> Tags<'a> {
+    pub(super) fn read(tree: &'a Tree) -> Self {
+        let mut tags = Self::default();
+        for element in (0..tree.len()).map(|id| tree.element(id)) {
+            match element.tag() {
+                Tag::Script if !element.is_empty() => tags.scripts.push(tree.text(element.id + 1)),
+                Tag::H1 if tags.headlines.len() < MAX_HEADINGS => tags.headlines.push(element),
+                Tag::H2 if tags.subheadings.len() < MAX_HEADINGS => tags.subheadings.push(element),
+                Tag::Article if tags.article.is_none() => tags.article = Some(element),
+                Tag::Meta | Tag::Title | Tag::Link | Tag::Html => tags.declare(element),
+                _ => {}
+            }
+            if !element.has(Key::Itemprop) {
+                continue;
+            }
+            for property in element.get(Key::Itemprop).into_iter().flat_map(str::split_ascii_whitespace) {
+                let list = match property {
+                    "author" | "creator" => &mut tags.authors,
+                    "datePublished" | "dateCreated" => &mut tags.dates,
+                    _ => continue,
+                };
+                list.extend((list.len() < MAX_PROPERTIES).then_some(element));
+            }
+        }
+        tags
+    }
+
+    /// The values that tags give a field, best first.
+    pub(super) fn all(&self, field: Field) -> impl Iterator<Item = &'a str> {
+        self.values[field as usize].iter().flatten().copied()
+    }
+
+    fn declare(&mut self, element: Element<'a>) {
+        let Some((name, value)) = declared(element, &mut self.traced).filter(|(_, value)| !value.trim().is_empty())
+        else {
+            return;
+        };
+        let mut lower = [0; MAX_NAME_BYTES];
+        let Some(lower) = lower.get_mut(..name.len()) else { return };
+        lower.copy_from_slice(name.as_bytes());
+        lower.make_ascii_lowercase();
+        if lower == b"citation_author" && self.cited_authors.len() < MAX_CITED_AUTHORS {
+            self.cited_authors.push(value);
+        } else if let Some(field) = field_of(lower)
+            && let Some(rank) = FIELDS[field as usize].1.iter().position(|known| known.as_bytes() == lower)
+        {
+            self.values[field as usize][rank].get_or_insert(value);
+        }
+    }
+}
+
+/// The name under which `FIELDS` knows this element, and its value.
+fn declared<'a>(element: Element<'a>, traced: &mut usize) -> Option<(&'a str, &'a str)> {
+    match element.tag() {
+        Tag::Meta => {
+            let name = ["property", "name", "http-equiv", "itemprop"].iter().find_map(|name| element.attr(name))?;
+            // Further down, microdata describes some item on the page.
+            if element.has(Key::Itemprop) && element.parent()?.tag() != Tag::Head {
+                let is_date = matches!(name, "datePublished" | "dateModified");
+                *traced += usize::from(is_date);
+                if !is_date || *traced > MAX_PROPERTIES || is_of_other_item(element) {
+                    return None;
+                }
+            }
+            Some((name.trim_ascii(), element.attr("content")?))
+        }
+        Tag::Title if element.parent()?.tag() != Tag::Svg => Some(("<title>", element.texts().next()?)),
+        Tag::Link if element.attr("rel")?.eq_ignore_ascii_case("canonical") => {
+            Some(("<canonical>", element.get(Key::Href)?))
+        }
+        Tag::Html => Some(("<html>", element.attr("lang").or(element.attr("xml:lang"))?)),
+        _ => None,
+    }
+}

@@ -1,0 +1,183 @@
+//! Finding a page's main content and its metadata.
+//!
+//! What no output may have is first screened out of the tree. Then a survey cuts the page into passages, a fitted model
+//! scores them, guarantees overrule the model, and the operator overrules everything. The result is a root and a mask.
+
+mod directives;
+#[cfg(feature = "cli")]
+mod explain;
+mod facts;
+mod features;
+#[cfg(feature = "fit")]
+pub mod fit;
+mod guarantees;
+mod hints;
+mod indivisible;
+mod manual;
+mod masking;
+mod metadata;
+mod model;
+mod overview;
+mod scale;
+mod screen;
+mod survey;
+mod text;
+
+use std::borrow::Cow;
+
+#[cfg(feature = "cli")]
+pub(crate) use explain::Dropped;
+pub use metadata::Metadata;
+pub(crate) use metadata::{Removals, is_noindex};
+pub(crate) use screen::screen;
+
+use crate::base::options::{Extract, OptionError};
+use crate::base::scan;
+use crate::html::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};
+use directives::Directives;
+use overview::Overview;
+use survey::Survey;
+
+/// A page of more nodes is not scored, which would take 300 bytes for each passage; it only loses
+/// what it marks as furniture.
+const MAX_SCORED_NODES: usize = 200_000;
+/// The work of scoring one passage. A page that cannot spare it for each is not scored either.
+const SCORING_UNITS: usize = 300;
+/// Less text than this in `noscript` is a notice that asks for scripts, and no page.
+const MIN_NOSCRIPT_PAGE_BYTES: usize = 500;
+
+/// What to write: the subtree at `root`, less what `mask` leaves out.
+pub(crate) struct Selection {
+    pub(crate) root: NodeId,
+    pub(crate) mask: Mask,
+    /// The operator named the content, so it stands however short it is.
+    pub(crate) is_operators: bool,
+    /// Nothing was guessed, or the model is sure of its guess.
+    pub(crate) is_sure: bool,
+}
+
+impl Selection {
+    pub(crate) fn whole(tree: &Tree) -> Self {
+        Self { root: 0, mask: Mask::all(tree), is_operators: false, is_sure: true }
+    }
+}
+
+/// The steps taken while a page comes out thin.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effort {
+    Normal,
+    Lenient,
+    Noscript,
+}
+
+impl Effort {
+    pub(crate) const ALL: [Self; 3] = [Self::Normal, Self::Lenient, Self::Noscript];
+}
+
+pub(crate) struct Extractor {
+    directives: Directives,
+    weights: Cow<'static, [u8]>,
+}
+
+impl Default for Extractor {
+    fn default() -> Self {
+        Self { directives: Directives::default(), weights: model::WEIGHTS.into() }
+    }
+}
+
+impl Extractor {
+    pub(crate) fn new(options: &Extract) -> Result<Self, OptionError> {
+        Ok(Self { directives: Directives::new(options)?, ..Self::default() })
+    }
+
+    /// The tree must have been [screened](screen()) with this extractor.
+    pub(crate) fn start<'a>(&'a self, tree: &'a Tree) -> Extraction<'a> {
+        Extraction { extractor: self, tree }
+    }
+}
+
+pub(crate) struct Extraction<'a> {
+    extractor: &'a Extractor,
+    tree: &'a Tree,
+}
+
+impl Extraction<'_> {
+    /// `None` if this step has nothing new to try.
+    pub(crate) fn select(&self, effort: Effort) -> Option<Selection> {
+        let (is_operators, mut is_sure) = (self.names_content(), true);
+        let mut mask = self.visible(effort)?;
+        masking::drop_pop_ups(self.tree.root(), &mut mask);
+        if is_operators && effort == Effort::Normal {
+            mask.fill(1..self.tree.len(), Shown::No);
+        } else if self.tree.meter.is_running() {
+            let survey = Survey::new(self.tree, &mask);
+            let overview = Overview::new(&survey);
+            let is_scored = effort != Effort::Lenient
+                && self.tree.len() <= MAX_SCORED_NODES
+                && self.tree.meter.spare(survey.passages.len() * SCORING_UNITS);
+            let choice = if is_scored {
+                guarantees::decide(&survey, &overview, &model::chances(&self.extractor.weights, &survey, &overview))
+            } else {
+                guarantees::lenient(&survey, &overview)
+            };
+            is_sure = choice.is_sure;
+            masking::drop_passages(survey, &choice, &mut mask);
+        }
+        masking::obey(self.tree, &mut mask);
+        Some(Selection { root: masking::root(self.tree, &mut mask), mask, is_operators, is_sure })
+    }
+
+    /// The whole page, less what is withheld.
+    pub(crate) fn whole(&self) -> Selection {
+        Selection::whole(self.tree)
+    }
+
+    /// All that any view may show. That is the operator's content element, if there is one.
+    pub(crate) fn full(&self) -> Selection {
+        let shown = || Some(Selection { mask: self.visible(Effort::Normal)?, ..Selection::whole(self.tree) });
+        if self.names_content() { self.select(Effort::Normal) } else { shown() }.unwrap_or_else(|| self.whole())
+    }
+
+    /// The same as a mask, in which nothing is guessed.
+    pub(crate) fn permitted(&self) -> Mask {
+        if self.names_content() { self.full() } else { self.whole() }.mask
+    }
+
+    fn names_content(&self) -> bool {
+        self.tree.screened.directives.iter().any(|(_, directive)| *directive == Directive::Content)
+    }
+
+    /// What there is to choose from. `None` for the `noscript` step on a page with no such text.
+    fn visible(&self, effort: Effort) -> Option<Mask> {
+        let tree = self.tree;
+        let mut mask = Mask::all(tree);
+        let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();
+        let fallbacks: Vec<_> = tree.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
+        let unscripted: usize = fallbacks.iter().copied().map(length).sum();
+        // A forum's shell can have enough words of its own to pass for a page.
+        let is_shell = unscripted > MIN_NOSCRIPT_PAGE_BYTES && unscripted > 2 * length(tree.root());
+        if effort == Effort::Noscript || is_shell {
+            fallbacks.iter().for_each(|fallback| mask.set(fallback.id, Shown::ContentOnly));
+        }
+        (effort != Effort::Noscript || (unscripted > 0 && !is_shell)).then_some(mask)
+    }
+}
+
+/// For each position, the sum of the values before it.
+fn running_sum(values: impl Iterator<Item = u32>) -> Vec<u32> {
+    let sums = values.scan(0, |sum, value| {
+        *sum += value;
+        Some(*sum)
+    });
+    [0].into_iter().chain(sums).collect()
+}
+
+/// A fast hash that is the same on every target and in every run, as the output must be.
+fn hash(seed: u64, bytes: &[u8]) -> u64 {
+    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, rest) = bytes.as_chunks();
+    let state = words.iter().fold(seed, |state, &word| mix(state, u64::from_le_bytes(word)));
+    // The last bytes as a big-endian number, under a leading one.
+    let last = (scan::word(rest).swap_bytes() >> 8 | 1 << 56) >> (56 - 8 * rest.len());
+    mix(state, last)
+}

@@ -1,0 +1,180 @@
+//! What kind of page this is, and which heading is its own.
+
+use super::hints;
+use super::survey::{Passage, Survey};
+use crate::base::scan::contains;
+use crate::html::dom::{Element, Key, Tag};
+
+/// Tools that generate manuals, as `<meta name="generator">` names them.
+const MANUAL_TOOLS: [&str; 17] = [
+    "sphinx",
+    "haddock",
+    "docutils",
+    "docbook",
+    "asciidoc",
+    "doxygen",
+    "mkdocs",
+    "docusaurus",
+    "vitepress",
+    "starlight",
+    "rustdoc",
+    "javadoc",
+    "makeinfo",
+    "texi",
+    "gtk-doc",
+    "antora",
+    "groff",
+];
+/// The page's metadata is looked for among this many nodes.
+const HEAD_NODES: usize = 512;
+/// So many characters of the title are compared with the headings.
+const TITLE_CHARS: usize = 256;
+/// A page is a thread if one of its first passages of prose, this many, is in a post or a comment.
+const THREAD_PASSAGES: usize = 8;
+/// A passage is the lead if it starts with this much of the description. A shorter description says too little.
+const OPENING_BYTES: usize = 24;
+const MIN_OPENING_BYTES: usize = 20;
+/// So many headings compete to be the main one, none of them heavier than this.
+const MAX_HEADINGS: usize = 24;
+const MAX_HEADING_WEIGHT: u32 = 300;
+/// The link of a logo is among so many elements around its text.
+const LOGO_DEPTH: usize = 4;
+/// What is added to a heading's agreement with the title, in percent. It can be the main one if the sum is over zero.
+const FOR_H1: i32 = 60;
+const FOR_H2: i32 = -55;
+const IN_POP_UP: i32 = -50;
+const IN_FURNITURE: i32 = -100;
+/// The work of copying a word in lower case and searching the title for it, and the same for each of its bytes.
+const WORD_UNITS: usize = 4;
+const WORD_BYTE_UNITS: usize = 12;
+
+pub(super) struct Overview {
+    /// The passage that is the page's main heading.
+    pub(super) heading: Option<usize>,
+    /// The passage that the page's description quotes.
+    pub(super) lead: Option<usize>,
+    /// Open Graph calls the page an article.
+    pub(super) says_article: bool,
+    pub(super) says_product: bool,
+    /// The passage that repeats the page's title, for a page whose headline is not marked as a heading.
+    pub(super) headline: Option<usize>,
+    /// How much the page looks like reference material, whose short lines and lists of links are content too.
+    pub(super) manual: Manual,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Manual {
+    No,
+    /// It has code, plain markup or a manual's names, all of which a news page can have too.
+    Likely,
+    /// A tool for manuals generated it.
+    Declared,
+}
+
+impl Overview {
+    pub(super) fn new(survey: &Survey<'_>) -> Self {
+        let (mut title, mut says_article, mut is_generated, mut is_shared) = (String::new(), false, false, false);
+        let (mut description, mut says_product, mut has_index) = ("", false, false);
+        for element in survey.tree.root().descendants().take(HEAD_NODES) {
+            let says = |key: &str, name: &str| element.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name));
+            let content = || element.attr("content").unwrap_or_default().to_ascii_lowercase();
+            match element.tag() {
+                Tag::Title if title.is_empty() => {
+                    title = element.texts().flat_map(str::chars).take(TITLE_CHARS).collect::<String>().to_lowercase()
+                }
+                Tag::Meta if says("name", "generator") => {
+                    let generator = content();
+                    is_generated |= MANUAL_TOOLS.iter().any(|tool| contains(&generator, tool))
+                }
+                Tag::Meta if says("property", "og:type") => {
+                    (says_article, says_product) = (content() == "article", contains(&content(), "product"));
+                }
+                Tag::Meta if says("name", "description") || says("property", "og:description") => {
+                    description = element.attr("content").unwrap_or_default().trim();
+                }
+                Tag::Meta => is_shared |= says("property", "og:title") || says("name", "twitter:card"),
+                Tag::Link => has_index |= says("rel", "up") || says("rel", "index"),
+                _ => {}
+            }
+        }
+        let has_code = survey.passages.iter().any(|passage| survey.tag(passage).is_preformatted());
+        let is_thread = survey
+            .passages
+            .iter()
+            .filter(|it| it.is_prose())
+            .take(THREAD_PASSAGES)
+            .any(|it| it.is_in(hints::THREAD | hints::COMMENTS));
+        let manual_weight: u32 =
+            survey.passages.iter().filter(|it| it.is_in(hints::MANUAL)).map(|it| it.counts.weight).sum();
+        // A page that was never dressed for social sites, and promotes nothing, is a plain document.
+        let dressing = hints::SHARING
+            | hints::PROMOTION
+            | hints::OVERLAY
+            | hints::CARD
+            | hints::PRODUCT
+            | hints::PRICE
+            | hints::COMMENTS;
+        let is_plain = !is_shared && survey.hints & dressing == 0;
+        let is_named = 2 * manual_weight > survey.totals(0..survey.passages.len()).weight;
+        let manual = match has_index || (!is_thread && (has_code || is_plain || is_named)) {
+            _ if is_generated => Manual::Declared,
+            true => Manual::Likely,
+            false => Manual::No,
+        };
+        let opening = &description[..description.floor_char_boundary(OPENING_BYTES)];
+        let lead = survey.passages.iter().position(|it| {
+            opening.len() > MIN_OPENING_BYTES && survey.first_text(it).trim_ascii_start().starts_with(opening)
+        });
+        let heading = main_heading(survey, &title);
+        let headline = heading.or_else(|| headline(survey, &title));
+        Self { heading, lead, says_article, says_product, headline, manual }
+    }
+}
+
+/// The first passage with which the title starts, and which makes up a third of it or more.
+fn headline(survey: &Survey<'_>, title: &str) -> Option<usize> {
+    let title = title.trim_start();
+    survey.passages.iter().position(|it| {
+        let text = survey.first_text(it).trim_ascii();
+        let lower = text.chars().flat_map(char::to_lowercase);
+        (title.len() / 3..=title.len()).contains(&text.len())
+            && it.linked == 0
+            && lower.zip(title.chars()).all(|(own, titles)| own == titles)
+    })
+}
+
+/// The heading that agrees best with the title, an `h1` before others.
+fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
+    let headings = survey
+        .passages
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| matches!(survey.tag(it), Tag::H1 | Tag::H2) && it.counts.weight < MAX_HEADING_WEIGHT);
+    let rank = |(index, passage): (usize, &Passage)| {
+        let is_first_level = survey.tag(passage) == Tag::H1;
+        let agreement = agreement(survey.tree.element(passage.block), title);
+        let leads_home = |it: Element<'_>| {
+            // The home page has no path. In a whole address, the path follows the third slash.
+            it.get(Key::Href).is_some_and(|href| {
+                href.trim_end_matches('/').split('/').nth(if href.contains("//") { 3 } else { 1 }).is_none()
+            })
+        };
+        let around_text = || survey.tree.element(passage.longest).ancestors().take(LOGO_DEPTH);
+        let is_logo = passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && around_text().any(leads_home);
+        let is_astray = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
+        // A pop-up's heading yields to any other.
+        let agreement = agreement + if passage.is_in(hints::OVERLAY | hints::ASIDE_LANDMARK) { IN_POP_UP } else { 0 };
+        let score = agreement + if is_first_level { FOR_H1 } else { FOR_H2 } + if is_astray { IN_FURNITURE } else { 0 };
+        (score > 0).then_some((-score, index))
+    };
+    headings.take(MAX_HEADINGS).filter_map(rank).min().map(|(_, index)| index)
+}
+
+/// How much of the title the heading's words make up, in percent.
+fn agreement(heading: Element<'_>, title: &str) -> i32 {
+    let words = heading.texts().flat_map(|text| text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric()));
+    let words = words.take_while(|word| heading.tree.meter.charge(WORD_UNITS + WORD_BYTE_UNITS * word.len()));
+    let found: usize =
+        words.filter(|word| word.len() > 2 && contains(title, &word.to_lowercase())).map(|word| word.len() + 1).sum();
+    (100 * found / title.len().max(1)).min(100) as i32
+}

@@ -1,0 +1,112 @@
+//! Measures of text that hold in any script.
+
+use crate::base::scan::{Block, Marks};
+use crate::html::dom::{NodeId, Tree};
+
+/// Counts of one stretch of text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    /// Visible characters, an ideograph or a syllable counting as three letters.
+    pub(super) weight: u32,
+    /// Commas and full stops, of any script.
+    pub(super) stops: u32,
+    pub(super) digits: u32,
+    pub(super) capitals: u32,
+}
+
+impl Counts {
+    #[inline]
+    pub(super) fn of(tree: &Tree, id: NodeId) -> Self {
+        let (mut counts, mut is_ascii, text) = (Self::default(), true, tree.text(id));
+        for block in tree.text_blocks(id) {
+            let visible = !block.below_or_foreign(b'!');
+            // Most text nodes are indentation.
+            if visible.bits() != 0 {
+                let kinds = [visible, block.any_of(b",.;?!"), block.within(b'0', b'9'), block.within(b'A', b'Z')];
+                let [weight, stops, digits, capitals] = Marks::counts(kinds);
+                counts.add(Self { weight, stops, digits, capitals });
+            }
+            if !block.is_ascii() {
+                is_ascii = false;
+                // By first bytes: any character but Latin-1's signs, then kana, ideographs and Hangul, then
+                // full-width punctuation.
+                let count = |marks: Marks| marks.bits().count_ones();
+                counts.weight += count(block.within(0xc3, 0xff)) + 2 * count(block.within(0xe3, 0xed));
+                counts.stops += count(block.any_of(&[0xef]));
+            }
+        }
+        // Text that weighs this much for its bytes may be in a script with stops of its own.
+        if counts.weight as usize > text.len() * 3 / 4 && !is_ascii {
+            let starts = memchr::memchr3_iter(0xe3, 0xe0, 0xd8, text.as_bytes());
+            counts.stops += starts.filter(|&at| text[at..].starts_with(['。', '、', '।', '،'])).count() as u32;
+        }
+        counts
+    }
+
+    /// For text whose details do not matter. An ideograph has three bytes.
+    pub(super) fn rough(text: &str) -> Self {
+        Self { weight: text.trim_ascii().len() as u32, ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.weight += other.weight;
+        self.stops += other.stops;
+        self.digits += other.digits;
+        self.capitals += other.capitals;
+    }
+}
+
+pub(super) fn ends_sentence(text: &str) -> bool {
+    text.trim_ascii_end()
+        .trim_end_matches(['"', '”', '’', ')', '»'])
+        .ends_with(['.', '?', '!', ':', '。', '？', '！', '।', '؟'])
+}
+
+/// Whether the text has the sign or the usual abbreviation of a currency.
+pub(super) fn has_currency(text: &str) -> bool {
+    const NAMES: [&str; 14] =
+        ["USD", "EUR", "GBP", "CHF", "CAD", "AUD", "INR", "Rs", "kr", "zł", "Kč", "Ft", "руб", "грн"];
+    let is_sign = |it| matches!(it, '$' | '£' | '¥' | '฿' | '₠'..='⃀' | '￥' | '元' | '円' | '원');
+    let text = text.trim_ascii();
+    text.contains(is_sign) || text.split(|it: char| !it.is_alphabetic()).any(|word| NAMES.contains(&word))
+}
+
+/// Whether the text breaks off, as the opening of another page does in a list of them.
+pub(super) fn trails_off(text: &str) -> bool {
+    let text = text.trim_ascii_end().trim_end_matches(']');
+    text.ends_with('…') || text.ends_with("...")
+}
+
+/// Whether a line opens as English page furniture does. In other languages the other evidence decides alone.
+pub(super) fn opens_like_furniture(text: &str) -> bool {
+    let start = Block::at(text.trim_ascii_start().as_bytes(), 0).with_bits(0);
+    let start = start.map(|byte| if byte == 0 { b' ' } else { byte.to_ascii_lowercase() });
+    let openings: &[&str] = match start[0] {
+        b'a' => &["about the author", "advertis", "also read", "add to ", "all rights"],
+        b'c' => {
+            &["comment", "copyright", "categories", "customer review", "continue reading", "click here", "contact us"]
+        }
+        b'd' => &["disclaimer", "don't miss", "discover more"],
+        b'e' => &["explore more"],
+        b'f' => &["follow ", "filed under", "further reading", "featured "],
+        b'i' => &["in this article", "image ", "image:"],
+        b'j' => &["join ", "jump to"],
+        b'l' => &["leave a ", "latest ", "log in", "last updated", "learn more"],
+        b'm' => &["more from", "more ", "most read", "most popular"],
+        b'n' => &["next ", "newsletter"],
+        b'o' => &["on this page"],
+        b'p' => &["popular ", "previous", "posted ", "published", "photo ", "photo:", "privacy "],
+        b'r' => &["related", "read more", "read next", "read also", "recent", "recommended", "reply", "reviews"],
+        b's' => {
+            &["share", "subscribe", "sign up", "sign in", "similar ", "skip to", "see more", "see all", "sponsored"]
+        }
+        b't' => &["table of conten", "tags", "trending", "this site use", "this website us"],
+        b'u' => &["updated "],
+        b'v' => &["view "],
+        b'w' => &["we use cookies", "was this ", "written by"],
+        b'y' => &["you may also", "you might ", "your email"],
+        0xc2 => &["©"],
+        _ => &[],
+    };
+    openings.iter().any(|opening| opening.as_bytes()[1] == start[1] && start.starts_with(opening.as_bytes()))
+}

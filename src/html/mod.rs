@@ -1,0 +1,4 @@
+//! Reading a page: its tree, its main content and its metadata.
+
+pub(crate) mod dom;
+pub(crate) mod extract;

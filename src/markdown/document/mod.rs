@@ -1,0 +1,207 @@
+//! Finished Markdown, with the blocks that it is made of.
+//!
+//! The writer records blocks as it goes, and Markdown from anywhere else gets them from one pass of a parser. Whatever
+//! picks from a page or cuts it reads these blocks, and so cannot mistake a line of code for a heading.
+
+mod blocks;
+mod dedup;
+mod parse;
+mod prefixes;
+mod weight;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+pub(crate) use blocks::{Block, BlockId, Blocks, Kind};
+pub(crate) use parse::{events, may_parse};
+use serde::{Deserialize, Serialize};
+
+use crate::base::meter::{Allowance, Meter};
+
+/// A name that the page gives to some of the blocks.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) blocks: Range<BlockId>,
+}
+
+/// Its stored form is the blocks and their names. Whoever stores it keeps the text beside them.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub(crate) struct Document {
+    /// Front matter, if there is any, and then the body.
+    #[serde(skip)]
+    text: String,
+    body_start: usize,
+    /// What the conversion left on its meter, for whatever is made of the document.
+    pub(crate) allowance: Allowance,
+    /// Absent until the first use, for Markdown that we did not write.
+    #[serde(with = "blocks::stored")]
+    blocks: OnceLock<Vec<Block>>,
+    /// Where the page's fragments lead, and what its menus are called. Both are recorded only for a view.
+    #[serde(default)]
+    pub(crate) anchors: Vec<Named>,
+    #[serde(default)]
+    pub(crate) regions: Vec<Named>,
+    /// The site links still lack their last line, which leads to whoever answers.
+    #[serde(default)]
+    pub(crate) has_more_links: bool,
+    /// For each block, the tokens of the body before it, and then those of the whole body.
+    #[serde(skip)]
+    tokens_before: OnceLock<Vec<usize>>,
+}
+
+impl Document {
+    /// A body whose blocks were recorded as it was written.
+    pub(crate) fn new(text: String, blocks: Blocks) -> Self {
+        Self { text, blocks: blocks.finish().into(), ..Self::default() }
+    }
+
+    /// Markdown from elsewhere. It is parsed only if its blocks are asked for.
+    pub(crate) fn unparsed(text: String, body_start: usize) -> Self {
+        Self { text, body_start, ..Self::default() }
+    }
+
+    /// Gives a stored document its text back. `None` if the two do not belong together.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_text(self, text: String) -> Option<Self> {
+        let body = text.get(self.body_start..)?;
+        let count = self.blocks.get().map_or(0, Vec::len);
+        let is_within = |named: &Named| !named.blocks.is_empty() && named.blocks.end <= count;
+        let are_its_own = self.blocks.get().is_none_or(|all| blocks::describe(all, body))
+            && self.anchors.iter().chain(&self.regions).all(is_within);
+        are_its_own.then_some(Self { text, ..self })
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn into_text(self) -> String {
+        self.text
+    }
+
+    pub(crate) fn front_matter(&self) -> &str {
+        &self.text[..self.body_start]
+    }
+
+    pub(crate) fn body(&self) -> &str {
+        &self.text[self.body_start..]
+    }
+
+    pub(crate) fn set_front_matter(&mut self, yaml: &str) {
+        self.text.replace_range(..self.body_start, yaml);
+        self.body_start = yaml.len();
+    }
+
+    /// Every block, each container before what it holds.
+    pub(crate) fn blocks(&self) -> &[Block] {
+        self.blocks.get_or_init(|| parse::blocks(self.body()).finish())
+    }
+
+    /// Finds the blocks now, if they are not known and `meter` can spare it. Otherwise the body is a single block.
+    pub(crate) fn find_blocks(&self, meter: &Meter) {
+        self.blocks.get_or_init(|| {
+            let is_parsed = self.body().is_empty() || may_parse(self.body(), meter);
+            if is_parsed { parse::blocks(self.body()) } else { parse::one_block() }.finish()
+        });
+    }
+
+    /// Whether the body was too much for the parser, so that nothing is known of its headings.
+    pub(crate) fn is_opaque(&self) -> bool {
+        matches!(self.blocks(), [Block { kind: Kind::Other, .. }]) && self.body().len() > parse::MIN_MARKUP_BYTES
+    }
+
+    /// The first block of the run, the one after all that it holds, and so on.
+    pub(crate) fn siblings(&self, run: Range<BlockId>) -> impl Iterator<Item = BlockId> {
+        let (blocks, within) = (self.blocks(), move |id: BlockId| (id < run.end).then_some(id));
+        std::iter::successors(within(run.start), move |&id| within(blocks[id].after))
+    }
+
+    /// A block and all that it holds.
+    pub(crate) fn whole(&self, id: BlockId) -> Range<BlockId> {
+        id..self.blocks()[id].after
+    }
+
+    /// Where a block starts in the body. One past the last block is the body's end.
+    pub(crate) fn start(&self, id: BlockId) -> usize {
+        self.blocks().get(id).map_or(self.body().len(), |block| block.start)
+    }
+
+    /// The lines of a run of blocks as they stand, with their prefixes and with the blank lines after them.
+    pub(crate) fn source(&self, run: Range<BlockId>) -> &str {
+        &self.body()[self.start(run.start)..self.start(run.end)]
+    }
+
+    /// A run of sibling blocks as Markdown of its own: out of the quotes and list items that hold it, and with no
+    /// line break at its end.
+    pub(crate) fn bare(&self, run: Range<BlockId>) -> Cow<'_, str> {
+        match prefixes::strip(self, run) {
+            Cow::Borrowed(text) => text.trim_ascii_end().into(),
+            Cow::Owned(mut text) => {
+                text.truncate(text.trim_ascii_end().len());
+                text.into()
+            }
+        }
+    }
+
+    /// What starts a list item's first line, such as `- ` or `12. `.
+    pub(crate) fn marker(&self, item: BlockId) -> &str {
+        prefixes::marker(self, item)
+    }
+
+    /// The tokens of a run's [`source`](Self::source). The first call counts each block, once.
+    pub(crate) fn tokens(&self, run: Range<BlockId>, count: &dyn Fn(&str) -> usize) -> usize {
+        let before = self.tokens_before.get_or_init(|| {
+            let own_lines = (0..self.blocks().len()).map(|id| self.source(id..id + 1));
+            let sums = own_lines.scan(0, |sum, lines| {
+                *sum += if lines.is_empty() { 0 } else { count(lines) };
+                Some(*sum)
+            });
+            [0].into_iter().chain(sums).collect()
+        });
+        before[run.end] - before[run.start]
+    }
+
+    /// Adds Markdown of one block at the body's end, after a blank line.
+    pub(crate) fn push(&mut self, kind: Kind, markdown: &str) {
+        let start = self.part_from_last();
+        self.text.extend([markdown, "\n"]);
+        self.edit_blocks(|blocks| blocks.push(Block { kind, start, container: None, after: blocks.len() + 1 }));
+    }
+
+    /// Adds a run of another document's sibling blocks at the body's end, after a blank line and out of their containers.
+    pub(crate) fn push_from(&mut self, from: &Self, run: Range<BlockId>) {
+        self.blocks();
+        let (mut start, bare) = (self.part_from_last(), from.bare(run.clone()));
+        self.text.extend([&bare, "\n"]);
+        // Prefixes are gone but lines are not, so each block starts as many lines down as it did.
+        let mut lines = bare.split_inclusive('\n');
+        self.edit_blocks(|blocks| {
+            let first = blocks.len();
+            for id in run.clone() {
+                let Block { kind, container, after, .. } = from.blocks()[id];
+                let container = container.and_then(|id| id.checked_sub(run.start)).map(|index| first + index);
+                blocks.push(Block { kind, start, container, after: first + after - run.start });
+                let own = memchr::memchr_iter(b'\n', from.source(id..id + 1).as_bytes()).count();
+                start += lines.by_ref().take(own).map(str::len).sum::<usize>();
+            }
+        });
+    }
+
+    /// Leaves a blank line after the last block, and gives the place in the body for the next.
+    fn part_from_last(&mut self) -> usize {
+        if !self.body().is_empty() {
+            self.text.push_str(if self.text.ends_with('\n') { "\n" } else { "\n\n" });
+        }
+        self.body().len()
+    }
+
+    fn edit_blocks(&mut self, edit: impl FnOnce(&mut Vec<Block>)) {
+        self.tokens_before.take();
+        self.blocks.get_mut().map(edit);
+    }
+}
+
+#[cfg(test)]
+mod tests;
