@@ -165,7 +165,7 @@ fn only_what_the_guard_cuts_is_fetched_twice() {
 #[test]
 #[ignore = "SKIPPED: needs NGINX_WASM"]
 fn hold_mode_streams_and_says_why() {
-    let nginx = NginxWasm::start(Setup::new(Mode::Hold), &[]);
+    let nginx = NginxWasm::start(Setup::new(Mode::Hold), &[("error_log stderr error", "error_log stderr info")]);
     assert!(nginx.proxy.ask(Reply::html(DEMO)).markdown().contains("\ntokens: "));
     nginx.proxy.wait_for_log("nginx cannot hold response headers");
 }
