@@ -41,10 +41,10 @@ pub use hosts::cli;
 #[doc(hidden)]
 pub use hosts::fuzzing;
 pub use html::dom::{Element, Node};
-pub use html::extract::Metadata;
 #[cfg(feature = "fit")]
 #[doc(hidden)]
 pub use html::extract::fit;
+pub use html::metadata::Metadata;
 pub use markdown::rules::{Context, Filter, Handler, Outcome, Rule};
 pub use url::Url;
 pub use view::{Request, View, ViewError};

@@ -9,7 +9,7 @@ use super::Converter;
 use super::limits::Limit;
 use crate::base::meter::{Allowance, Meter, PageSize};
 use crate::convert::site::{Entry, Section};
-use crate::html::extract::Metadata;
+use crate::html::metadata::Metadata;
 use crate::markdown::document::{Document, Kind};
 use crate::markdown::{Places, front_matter};
 

@@ -7,7 +7,7 @@ use super::{Markdown, Page};
 use crate::SiteLinks;
 use crate::convert::site::{Entry, Here, Links, Section, more_line};
 use crate::html::dom::Mask;
-use crate::html::extract::Metadata;
+use crate::html::metadata::Metadata;
 use crate::markdown::document::Kind;
 
 /// Whoever asked for a page that is missing needs the way to those that are not.

@@ -8,7 +8,8 @@ use super::limits::Limit;
 use super::output::Body;
 use crate::base::meter::Stop;
 use crate::html::dom::{Element, Mask, Matcher, Tree};
-use crate::html::extract::{Effort, Metadata, Removals, Selection};
+use crate::html::extract::{Effort, Selection};
+use crate::html::metadata::{Metadata, Removals};
 use crate::markdown::{Base, Job};
 
 pub(super) struct Writing<'a> {

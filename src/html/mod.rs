@@ -1,4 +1,6 @@
-//! Reading a page: its tree, its main content and its metadata.
+//! Reading a page, in four stages: its tree, the facts about it, its main content and its metadata.
 
 pub(crate) mod dom;
 pub(crate) mod extract;
+pub(crate) mod facts;
+pub(crate) mod metadata;

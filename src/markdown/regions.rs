@@ -1,7 +1,8 @@
 //! The names of a page's menus and regions, under which its links are listed.
 
 use super::places::{NAME_UNITS, Places};
-use crate::html::dom::{Element, Key, Region, Tag, Tree, plain_line};
+use crate::html::dom::{Element, Key, Tag, Tree, plain_line};
+use crate::html::facts::Region;
 use crate::markdown::document::Named;
 
 /// A heading this many nodes into a menu is its label.

@@ -1,9 +1,8 @@
 //! The links of a page that may be shown, and what each says.
 
-use super::Here;
-use super::address::scheme;
 use crate::base::scan::contains_word;
-use crate::html::dom::{Element, Key, Mask, NodeId, Region, Shown, Tag, Tree};
+use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::facts::{Here, Region, scheme};
 use crate::markdown::Base;
 
 /// No site's menus have more. The links view has no such limit.

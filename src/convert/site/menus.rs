@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::links::{is_in_article, line};
 use super::{Entry, Links};
-use crate::html::dom::{Element, NodeId, Region, Tag};
+use crate::html::dom::{Element, NodeId, Tag};
+use crate::html::facts::Region;
 
 /// What making an entry costs on the meter.
 const ENTRY_UNITS: usize = 256;

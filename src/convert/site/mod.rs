@@ -3,13 +3,12 @@
 //! Extraction drops all of these, which would leave an agent on a page that leads nowhere. They are found by structure
 //! and by standard markup, so that no generator needs a rule of its own.
 
-mod address;
 mod links;
 mod menus;
 mod neighbours;
 mod section;
 
-pub(crate) use address::Here;
+pub(crate) use crate::html::facts::Here;
 pub(crate) use links::Links;
 pub(crate) use section::{Section, more_line};
 

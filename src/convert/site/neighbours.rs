@@ -3,7 +3,8 @@
 use super::Links;
 use super::links::{is_in_article, line};
 use crate::base::scan::{contains, contains_word};
-use crate::html::dom::{Element, Key, Region, Tag};
+use crate::html::dom::{Element, Key, Tag};
+use crate::html::facts::Region;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {

@@ -2,9 +2,9 @@
 
 use super::guarantees::Choice;
 use super::hints;
-use super::screen::open_wrappers;
 use super::survey::Survey;
 use crate::html::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::facts::open_wrappers;
 
 /// The picture in a button is among its first nodes.
 const MAX_NODES_TO_PICTURE: usize = 8;

@@ -1,4 +1,4 @@
-//! Finding a page's main content and its metadata.
+//! Finding a page's main content.
 //!
 //! What no output may have is first screened out of the tree. Then a survey cuts the page into passages, a fitted model
 //! scores them, guarantees overrule the model, and the operator overrules everything. The result is a root and a mask.
@@ -15,11 +15,9 @@ mod hints;
 mod indivisible;
 mod manual;
 mod masking;
-mod metadata;
 mod model;
 mod overview;
 mod scale;
-mod screen;
 mod survey;
 mod text;
 
@@ -27,13 +25,10 @@ use std::borrow::Cow;
 
 #[cfg(feature = "cli")]
 pub(crate) use explain::Dropped;
-pub use metadata::Metadata;
-pub(crate) use metadata::{Removals, is_noindex};
-pub(crate) use screen::screen;
 
 use crate::base::options::{Extract, OptionError};
 use crate::base::scan;
-use crate::html::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::dom::{Directive, Element, Mask, NodeId, Screened, Shown, Tag, Tree};
 use directives::Directives;
 use overview::Overview;
 use survey::Survey;
@@ -94,6 +89,16 @@ impl Extractor {
     pub(crate) fn start<'a>(&'a self, tree: &'a Tree) -> Extraction<'a> {
         Extraction { extractor: self, tree }
     }
+}
+
+/// Erases from the tree what no output may have. Hidden text goes even with no extractor.
+pub(crate) fn screen(tree: &mut Tree, extractor: Option<&Extractor>, by_rule: impl FnMut(Element<'_>) -> bool) {
+    let mut screened = Screened::default();
+    if let Some(Extractor { directives, .. }) = extractor {
+        screened.directives = directives.apply(tree);
+        screened.keeps_hidden = directives.options.keep_hidden;
+    }
+    crate::html::facts::screen(tree, screened, by_rule);
 }
 
 pub(crate) struct Extraction<'a> {

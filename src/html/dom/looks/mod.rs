@@ -4,15 +4,11 @@
 //! which most never are. Every later question is a bit test, however long the attribute is and however many children ask.
 
 mod classes;
-mod folds;
-mod hidden;
 mod style;
 
 use std::ops::{BitOr, BitOrAssign};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-
-pub(crate) use hidden::{Sight, Visitor};
 
 use super::{Element, Key, NodeId};
 use crate::base::scan;
@@ -24,15 +20,15 @@ pub(crate) struct Looks(u32);
 impl Looks {
     const NONE: Self = Self(0);
     /// Its style has `display: none`.
-    const UNDISPLAYED: Self = Self(1);
+    pub(crate) const UNDISPLAYED: Self = Self(1);
     /// Its style has `visibility: hidden`.
-    const INVISIBLE: Self = Self(1 << 1);
+    pub(crate) const INVISIBLE: Self = Self(1 << 1);
     /// Its style clips it away or moves it off the screen.
-    const OUT_OF_SIGHT: Self = Self(1 << 2);
+    pub(crate) const OUT_OF_SIGHT: Self = Self(1 << 2);
     /// Its style gives its letters no size. An element inside may give them one again.
-    const NO_FONT: Self = Self(1 << 3);
+    pub(crate) const NO_FONT: Self = Self(1 << 3);
     /// It is animated, so it may only be waiting to appear.
-    const ANIMATED: Self = Self(1 << 4);
+    pub(crate) const ANIMATED: Self = Self(1 << 4);
     /// It is meant for screen readers only.
     pub(crate) const SPOKEN: Self = Self(1 << 5);
     /// It is shown on a wide screen or in a light theme, and not otherwise.
@@ -77,9 +73,9 @@ impl Looks {
     /// It lays out an equation and its number.
     pub(crate) const EQUATION: Self = Self(1 << 28);
     /// Its style gives it no height or no width, and cuts off what does not fit.
-    const FLAT: Self = Self(1 << 29);
+    pub(crate) const FLAT: Self = Self(1 << 29);
     /// A class says that it is not displayed, at any width and in any state.
-    const OFF: Self = Self(1 << 30);
+    pub(crate) const OFF: Self = Self(1 << 30);
 
     /// Whether it has any of these.
     #[inline(always)]
@@ -152,7 +148,7 @@ impl Element<'_> {
 
     /// Whether its style gives it any of these looks, which no class may give. Few elements have a style.
     #[inline(always)]
-    fn is_styled(self, any: Looks) -> bool {
+    pub(in crate::html) fn is_styled(self, any: Looks) -> bool {
         self.has(Key::Style) && self.looks().has(any)
     }
 

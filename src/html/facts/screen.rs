@@ -1,7 +1,7 @@
 //! The one pass that settles what no output may have: what no visitor sees, and what the operator removes.
 
-use super::Extractor;
-use crate::html::dom::{Directive, Element, Key, Mask, NodeId, Screened, Shown, Sight, Tag, Tree, Visitor};
+use super::hidden::{Sight, Visitor};
+use crate::html::dom::{Directive, Element, Key, Mask, NodeId, Screened, Shown, Tag, Tree};
 
 /// Why the nodes in an element are withheld, if they are.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,13 +15,8 @@ impl Cover {
 }
 
 /// Erases it from the tree, which must come before anything else reads that. `by_rule` tells whether a rule removes an
-/// element. Hidden text goes even with no extractor.
-pub(crate) fn screen(tree: &mut Tree, extractor: Option<&Extractor>, by_rule: impl FnMut(Element<'_>) -> bool) {
-    let mut screened = Screened::default();
-    if let Some(Extractor { directives, .. }) = extractor {
-        screened.directives = directives.apply(tree);
-        screened.keeps_hidden = directives.options.keep_hidden;
-    }
+/// element. `screened` has what the operator said.
+pub(crate) fn screen(tree: &mut Tree, mut screened: Screened, by_rule: impl FnMut(Element<'_>) -> bool) {
     let mut mask = judge(tree, &mut screened, by_rule);
     // A selector that the meter cut short may have missed something.
     if !tree.meter.is_running() {
@@ -101,7 +96,7 @@ fn drop_own_words(element: Element<'_>, mask: &mut Mask) {
 }
 
 /// Shows a kept element and those around it, but nothing else that they hold. Those around the `earlier` one are open.
-pub(super) fn open_wrappers(
+pub(crate) fn open_wrappers(
     element: Element<'_>,
     earlier: Option<NodeId>,
     mask: &mut Mask,

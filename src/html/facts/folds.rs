@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::Region;
 use super::hidden::Sight;
 use crate::base::scan::{contains, contains_word};
-use crate::html::dom::{Element, Key, Region, Tag, Tree};
+use crate::html::dom::{Element, Key, Tag, Tree};
 
 /// Words in the names of panels that a visitor opens.
 const PANEL_WORDS: [&str; 9] = ["tab", "accordion", "collaps", "answer", "faq", "spoiler", "toggle", "expand", "panel"];

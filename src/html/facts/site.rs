@@ -20,13 +20,13 @@ pub(crate) struct Here<'a> {
 
 /// A page of the site. `/a`, `/a/`, `/a.html` and `/a/index.html` are the same place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     path: &'a str,
     query: &'a str,
 }
 
 impl<'a> Place<'a> {
-    pub(super) fn new(target: &'a str) -> Self {
+    pub(crate) fn new(target: &'a str) -> Self {
         let (path, rest) = target.split_at(find(target.as_bytes(), 0, |it| it.any_of(b"?#")).unwrap_or(target.len()));
         let query =
             rest.strip_prefix('?').map_or("", |query| query.split_once('#').map_or(query, |(before, _)| before));
@@ -53,7 +53,7 @@ impl<'a> Here<'a> {
     }
 
     /// A resolved address, moved to the page's own origin if it has the site's other name.
-    pub(super) fn at_own_origin(self, url: String) -> String {
+    pub(crate) fn at_own_origin(self, url: String) -> String {
         let Some((alias, page)) = self.alias else { return url };
         match split(&url) {
             Some((host, target)) if host == alias => {
@@ -64,33 +64,33 @@ impl<'a> Here<'a> {
     }
 
     /// The place of a resolved address, if it is one of HTTP's on this site.
-    pub(super) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
+    pub(crate) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
         match split(url) {
             Some((host, target)) => (self.host == Some(host)).then(|| Place::new(target)),
             None => is_path(url).then(|| Place::new(url)),
         }
     }
 
-    pub(super) fn is(self, url: &str) -> bool {
+    pub(crate) fn is(self, url: &str) -> bool {
         self.place.is_some() && self.place(url) == self.place
     }
 
-    pub(super) fn is_other_page(self, url: &str) -> bool {
+    pub(crate) fn is_other_page(self, url: &str) -> bool {
         self.place(url).is_some_and(|place| Some(place) != self.place)
     }
 
     /// Whether an `href` could be this page. Few are, and the rest then need no resolving.
-    pub(super) fn may_be(self, href: &str) -> bool {
+    pub(crate) fn may_be(self, href: &str) -> bool {
         let last = Place::new(href).last_segment();
         self.place.is_some_and(|own| last == own.last_segment() || matches!(last, "" | "." | ".." | "index"))
     }
 
-    pub(super) fn is_root(self) -> bool {
+    pub(crate) fn is_root(self) -> bool {
         self.place == Some(Place::new("/"))
     }
 
     /// Whether the address is in this page's folder, or beneath the page itself. All are in the root, so that is none.
-    pub(super) fn shares_folder(self, url: &str) -> bool {
+    pub(crate) fn shares_folder(self, url: &str) -> bool {
         let Some((own, other)) = self.place.zip(self.place(url)) else { return false };
         let folder = own.path.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
         let rest = other.path.strip_prefix(folder.unwrap_or(own.path));
@@ -99,7 +99,7 @@ impl<'a> Here<'a> {
 }
 
 /// What stands before a colon in the first segment of a reference.
-pub(super) fn scheme(reference: &str) -> Option<&str> {
+pub(crate) fn scheme(reference: &str) -> Option<&str> {
     let end = find(reference.as_bytes(), 0, |it| it.any_of(b":/?#"))?;
     reference[end..].starts_with(':').then(|| &reference[..end])
 }

@@ -1,6 +1,6 @@
 //! The parts of a page's layout, as its markup names them.
 
-use super::{Element, Key, Tag};
+use crate::html::dom::{Element, Key, Tag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Region {

@@ -1,10 +1,7 @@
 //! The one test of whether a visitor can see an element.
-//!
-//! The looks that it reads are private to this folder, so that no second test can be made of them.
 
-use super::Looks;
 use super::folds::Folds;
-use crate::html::dom::{Element, Key, Tag, Tree};
+use crate::html::dom::{Element, Key, Looks, Tag, Tree};
 
 /// What AOS, WOW.js, Sal and Webflow put on an element that they will fade in.
 const FADE_ATTRIBUTES: [&str; 4] = ["data-aos", "data-wow-delay", "data-sal", "data-w-id"];
