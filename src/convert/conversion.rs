@@ -10,8 +10,8 @@ use super::{Converter, Markdown, Page, Source, Wants};
 use crate::View;
 use crate::html::dom::Parser;
 use crate::html::extract::Selection;
+use crate::html::facts::Base;
 use crate::html::metadata::is_noindex;
-use crate::markdown::Base;
 use crate::view::check_address;
 use crate::view::sections::Sections;
 

@@ -6,7 +6,7 @@ use super::writing::Writing;
 use super::{Converter, Page};
 use crate::html::dom::{Parser, Tag};
 use crate::html::extract::{Dropped, Selection};
-use crate::markdown::Base;
+use crate::html::facts::Base;
 
 /// How much of a dropped part's text is quoted.
 const EXCERPT_CHARACTERS: usize = 60;

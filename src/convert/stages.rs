@@ -8,7 +8,8 @@ use super::writing::Writing;
 use super::{Converter, Markdown, Page, Source};
 use crate::html::dom::Parser;
 use crate::html::extract::{Effort, Selection};
-use crate::markdown::{Base, Job};
+use crate::html::facts::Base;
+use crate::markdown::Job;
 
 /// The name and time of each stage of a page's first attempt.
 pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str, Duration); 6] {

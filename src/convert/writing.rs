@@ -9,8 +9,9 @@ use super::output::Body;
 use crate::base::meter::Stop;
 use crate::html::dom::{Element, Mask, Matcher, Tree};
 use crate::html::extract::{Effort, Selection};
+use crate::html::facts::Base;
 use crate::html::metadata::{Metadata, Removals};
-use crate::markdown::{Base, Job};
+use crate::markdown::Job;
 
 pub(super) struct Writing<'a> {
     pub(super) compiled: &'a Compiled,

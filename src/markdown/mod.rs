@@ -19,4 +19,4 @@ mod writer;
 pub(crate) use constructs::{BUILT_IN, Job, Rules, rules};
 pub(crate) use inline::{escape_anywhere, longest_run};
 pub(crate) use places::Places;
-pub(crate) use urls::{Base, write_destination};
+pub(crate) use urls::write_destination;

@@ -3,7 +3,6 @@
 //! The built-in constructs call the walk to write their children. It calls them only through its table of rules and
 //! through [`Constructs`], so it imports none of them.
 
-use super::Base;
 use super::custom::Memo;
 use super::inline::{Marks, is_blank};
 use super::places::Places;
@@ -11,6 +10,7 @@ use super::references::References;
 use super::writer::Writer;
 use crate::base::options::Options;
 use crate::html::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::facts::Base;
 use crate::markdown::document::{Document, Kind};
 use crate::markdown::rules::{Entry, RuleSet, Verdict};
 

@@ -2,8 +2,7 @@
 
 use crate::base::scan::contains_word;
 use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
-use crate::html::facts::{Here, Region, scheme};
-use crate::markdown::Base;
+use crate::html::facts::{Base, Here, Region, scheme};
 
 /// No site's menus have more. The links view has no such limit.
 const MAX_LINKS: usize = 10_000;

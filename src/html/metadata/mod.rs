@@ -17,7 +17,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::html::dom::{Tree, is_invisible, is_smuggled, plain_line};
-use crate::markdown::Base;
+use crate::html::facts::Base;
 use byline::Byline;
 use json_ld::JsonLd;
 use own::Own;
