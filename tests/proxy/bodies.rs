@@ -5,8 +5,8 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{article, field, gzip, reference_tokens, split_front_matter};
+use crate::support::pages::{article, field, gzip, reference_tokens, split_front_matter};
+use crate::support::{Proxy, Reply, Request};
 
 on_every_proxy![
     chunking_changes_nothing,

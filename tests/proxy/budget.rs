@@ -1,7 +1,7 @@
 //! Token budgets and parts.
 
-use crate::harness::{Proxy, Reply, Request, Response};
-use crate::pages::{article, reference_tokens};
+use crate::support::pages::{article, reference_tokens};
+use crate::support::{Proxy, Reply, Request, Response};
 
 on_every_proxy![
     the_parts_fit_and_hold_the_whole_page,

@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::gateway::{Gateway, LISTENER, read, with_module};
-use crate::harness::{Origin, Protocol, Reply, Request, Response};
-use crate::pages::{DEMO, article, field, reference_tokens, single_page_app, split_front_matter};
+use crate::support::pages::{DEMO, article, field, reference_tokens, single_page_app, split_front_matter};
+use crate::support::{Origin, Protocol, Reply, Request, Response};
 
 const MANAGER: &str = "/filter_chains/0/filters/0/typed_config";
 

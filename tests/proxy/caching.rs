@@ -1,7 +1,7 @@
 //! A shared cache in front of the proxy never hands one variant to the other's audience.
 
-use crate::harness::{Nginx, Proxy, Reply, Request, Response, serve_with, stock_nginx_with};
-use crate::pages::DEMO;
+use crate::support::pages::DEMO;
+use crate::support::{Nginx, Proxy, Reply, Request, Response, serve_with, stock_nginx_with};
 
 on_every_proxy![
     each_audience_gets_its_variant_in_either_order,

@@ -9,8 +9,8 @@ use std::{env, fs, panic};
 
 use flate2::read::GzDecoder;
 
-use crate::harness::{Proxy, Reply, Request, Response, envoy_hold, envoy_stream, nginx_fetch, nginx_stream};
-use crate::pages::{DEMO, article, field, reference_tokens, split_front_matter};
+use crate::support::pages::{DEMO, article, field, reference_tokens, split_front_matter};
+use crate::support::{Proxy, Reply, Request, Response, envoy_hold, envoy_stream, nginx_fetch, nginx_stream};
 
 pub const DEFAULT_MAX_HTML_BYTES: usize = 5_242_880;
 const PATH: &str = "/corpus/page";

@@ -10,8 +10,8 @@ use std::time::Duration;
 use std::{env, io, thread};
 
 use crate::corpus;
-use crate::harness::{Proxy, Reply, Request, Response};
-use crate::pages::{DEMO, article, field};
+use crate::support::pages::{DEMO, article, field};
+use crate::support::{Proxy, Reply, Request, Response};
 
 const AGENTS: usize = 500;
 const STALLED: usize = 300;

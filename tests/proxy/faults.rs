@@ -1,7 +1,7 @@
 //! Origins and clients that stop short, and trailers, which hide the end of the body from the filter.
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{DEMO, article, field, gzip};
+use crate::support::pages::{DEMO, article, field, gzip};
+use crate::support::{Proxy, Reply, Request};
 
 on_every_proxy![
     a_page_cut_off_is_never_presented_as_whole,

@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use serde_json::{Value, json};
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::harness::{Origin, Process, Request, Response, envoy_binary, module_path};
+use crate::support::{Origin, Process, Request, Response, envoy_binary, module_path};
 
 pub const CONNECTION_MANAGER: &str = "/static_resources/listeners/0/filter_chains/0/filters/0/typed_config";
 pub const LISTENER: &str = "/static_resources/listeners/0";

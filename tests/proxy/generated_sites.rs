@@ -15,8 +15,8 @@ use serde_json::{Map, Value};
 use tempfile::TempDir;
 use url::{Position, Url};
 
-use crate::harness::{Envoy, Mode, Proxy, Reply, Request, Response, Setup};
-use crate::pages::{reference_tokens, split_front_matter};
+use crate::support::pages::{reference_tokens, split_front_matter};
+use crate::support::{Envoy, Mode, Proxy, Reply, Request, Response, Setup};
 
 const HOME: &str = "http://site.test/";
 

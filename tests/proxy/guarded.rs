@@ -8,7 +8,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::harness::{Envoy, Mode, Nginx, NginxWasm, Proxy, Reply, Request, Setup, serve_with, stock_nginx_with};
+use crate::support::{Envoy, Mode, Nginx, NginxWasm, Proxy, Reply, Request, Setup, serve_with, stock_nginx_with};
 
 macro_rules! on_every_guarded_proxy {
     ($($case:ident),+ $(,)?) => {

@@ -1,7 +1,7 @@
 //! The headers of a Markdown response.
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{DEMO, article, field, reference_tokens, split_front_matter};
+use crate::support::pages::{DEMO, article, field, reference_tokens, split_front_matter};
+use crate::support::{Proxy, Reply, Request};
 
 on_every_proxy![
     figures_are_exact_or_left_out,

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use crate::harness::{Envoy, Mode, Proxy, Reply, Request, Setup};
 use crate::hidden_pages::{PLACES, PROSE, WAYS, is_planted, page};
-use crate::pages::field;
+use crate::support::pages::field;
+use crate::support::{Envoy, Mode, Proxy, Reply, Request, Setup};
 
 on_every_proxy![a_link_off_the_screen_and_an_escaped_override_reach_no_agent, a_pages_noindex_joins_the_origins_rules];
 on_every_proxy!(@on serve: a_pages_noindex_joins_the_origins_rules);

@@ -1,7 +1,7 @@
 //! Pages made to take a gateway down. Each is answered with output no larger than its limit, and the next request converts.
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::DEMO;
+use crate::support::pages::DEMO;
+use crate::support::{Proxy, Reply, Request};
 
 on_every_proxy![
     hostile_pages_are_answered,

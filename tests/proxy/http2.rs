@@ -1,7 +1,7 @@
 //! HTTP/2 from the client to the proxy, and from the proxy to the origin.
 
-use crate::harness::{Mode, Protocol, Proxy, Reply, Request, Response};
-use crate::pages::{DEMO, article, field, gzip, reference_tokens, split_front_matter};
+use crate::support::pages::{DEMO, article, field, gzip, reference_tokens, split_front_matter};
+use crate::support::{Mode, Protocol, Proxy, Reply, Request, Response};
 
 on_every_proxy![
     both_variants_match_those_of_http1,

@@ -5,8 +5,8 @@
 use std::sync::{Arc, OnceLock};
 use std::{env, thread};
 
-use crate::harness::{Envoy, Mode, Proxy, Reply, Request, Setup};
-use crate::pages::article;
+use crate::support::pages::article;
+use crate::support::{Envoy, Mode, Proxy, Reply, Request, Setup};
 use crate::traffic::Traffic;
 
 const MIB: usize = 1 << 20;

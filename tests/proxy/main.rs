@@ -23,7 +23,7 @@ macro_rules! on_every_proxy {
                 #[test]
                 #[$condition]
                 fn $case() {
-                    super::$case(crate::harness::$proxy());
+                    super::$case(crate::support::$proxy());
                 }
             )+
         }
@@ -40,7 +40,6 @@ mod faults;
 mod gateway;
 mod generated_sites;
 mod guarded;
-mod harness;
 mod headers;
 mod hidden;
 #[path = "../convert/hidden_pages.rs"]
@@ -52,11 +51,12 @@ mod make_run;
 mod manifests;
 mod negotiation;
 mod nginx;
-mod pages;
 mod render;
 mod rollout;
 mod settings;
 mod startup;
+#[path = "../support/mod.rs"]
+mod support;
 mod traffic;
 mod traps;
 mod unread;

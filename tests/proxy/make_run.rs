@@ -2,8 +2,8 @@
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
 
-use crate::harness::{Origin, Process, Reply, Request, envoy_binary, module_path};
-use crate::pages::article;
+use crate::support::pages::article;
+use crate::support::{Origin, Process, Reply, Request, envoy_binary, module_path};
 
 const METRICS: &str = "/stats/prometheus?filter=markgate_";
 

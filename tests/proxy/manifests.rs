@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::gateway::{CONNECTION_MANAGER, Gateway, LISTENER, filters, read, with_module};
-use crate::harness::{Reply, Request};
-use crate::pages::{DEMO, article, field, reference_tokens, split_front_matter};
+use crate::support::pages::{DEMO, article, field, reference_tokens, split_front_matter};
+use crate::support::{Reply, Request};
 
 const ISTIO_HOLD: &str = include_str!("../../envoy/istio-hold.yaml");
 

@@ -1,7 +1,7 @@
 //! Who gets Markdown, what the origin is asked, and that other traffic is left alone.
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{DEMO, article, gzip};
+use crate::support::pages::{DEMO, article, gzip};
+use crate::support::{Proxy, Reply, Request};
 
 on_every_proxy![
     accept_decides,
@@ -115,7 +115,7 @@ fn headers_that_are_not_utf8_do_no_harm(proxy: &Proxy) {
     let path = proxy.origin.serve(Reply::html(DEMO).header("set-cookie", "name=Zoë").header("etag", "\"é\""));
     let response = proxy.send(&Request::agent(&path).host("agents.test").header("user-agent", "Café/1.0"));
     assert_eq!(response.header("set-cookie"), Some("name=Zoë"));
-    if proxy.mode == crate::harness::Mode::Fetch {
+    if proxy.mode == crate::support::Mode::Fetch {
         // The SDK cannot put such a header on the filter's own request, so the origin answers the client's.
         response.assert_untouched(DEMO, Some("fetch-failed"));
         assert_eq!(proxy.origin.times_asked(&path), 1);

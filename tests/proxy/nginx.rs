@@ -6,8 +6,8 @@ use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::harness::{Mode, NginxWasm, Origin, Proxy, Reply, Request, Setup, nginx_fetch};
-use crate::pages::{DEMO, article, reference_tokens};
+use crate::support::pages::{DEMO, article, reference_tokens};
+use crate::support::{Mode, NginxWasm, Origin, Proxy, Reply, Request, Setup, nginx_fetch};
 use crate::traffic::Traffic;
 
 const LOCATIONS: &str = r#"include markgate/server.conf;

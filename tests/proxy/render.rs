@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use crate::harness::{Envoy, Mode, Origin, Proxy, Reply, Request, Response, Setup};
-use crate::pages::{DEMO, article, reference_tokens, single_page_app};
+use crate::support::pages::{DEMO, article, reference_tokens, single_page_app};
+use crate::support::{Envoy, Mode, Origin, Proxy, Reply, Request, Response, Setup};
 
 struct Stage {
     proxy: Proxy,

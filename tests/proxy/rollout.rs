@@ -7,8 +7,8 @@ use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
 use crate::gateway::{CONNECTION_MANAGER, Gateway, filters, read, with_module};
-use crate::harness::{Reply, Request};
-use crate::pages::{DEMO, article, reference_tokens};
+use crate::support::pages::{DEMO, article, reference_tokens};
+use crate::support::{Reply, Request};
 
 static AMONG_FILTERS: LazyLock<Gateway> = LazyLock::new(|| {
     let mut bootstrap = read(include_str!("../../envoy/envoy.yaml"));

@@ -1,7 +1,7 @@
 //! Configuration keys, each reached through its host in `sites.json`.
 
-use crate::harness::{Proxy, Reply, Request, Response};
-use crate::pages::{DEMO, field, reference_tokens};
+use crate::support::pages::{DEMO, field, reference_tokens};
+use crate::support::{Proxy, Reply, Request, Response};
 
 on_every_proxy![
     enabled,

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Envoy, Mode, Reply, Setup};
-use crate::pages::{DEMO, reference_tokens};
+use crate::support::pages::{DEMO, reference_tokens};
+use crate::support::{Envoy, Mode, Reply, Setup};
 
 #[test]
 fn a_bad_configuration_stops_envoy_and_names_the_key() {

@@ -1,7 +1,7 @@
 //! Mixed traffic for the load tests, every response of which is checked.
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{DEMO, article, gzip};
+use crate::support::pages::{DEMO, article, gzip};
+use crate::support::{Proxy, Reply, Request};
 
 /// Browsers and agents, over both protocols on Envoy, with origins and clients that stop short among them.
 pub struct Traffic<'a> {

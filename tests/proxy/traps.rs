@@ -4,8 +4,8 @@ use std::io::{Read, Write};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::harness::{Envoy, Mode, Reply, Request, Setup, module_path};
-use crate::pages::{DEMO, article};
+use crate::support::pages::{DEMO, article};
+use crate::support::{Envoy, Mode, Reply, Request, Setup, module_path};
 
 fn start(setup: Setup, module: &[u8]) -> Envoy {
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -4,8 +4,8 @@
 
 use std::env;
 
-use crate::harness::{Envoy, Mode, Protocol, Reply, Request, Setup};
-use crate::pages::article;
+use crate::support::pages::article;
+use crate::support::{Envoy, Mode, Protocol, Reply, Request, Setup};
 
 const CLIENTS: usize = 500;
 const PRESSURE: &str = "^overload.envoy.resource_monitors.fixed_heap.pressure";

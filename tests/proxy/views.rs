@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{article, field, reference_tokens};
+use crate::support::pages::{article, field, reference_tokens};
+use crate::support::{Proxy, Reply, Request};
 
 macro_rules! on_every_way_in {
     ($($case:ident),+ $(,)?) => {

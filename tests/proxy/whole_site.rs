@@ -6,8 +6,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::guarded::{READER, on_every_guarded_proxy};
-use crate::harness::{Proxy, Reply, Request};
-use crate::pages::{article, field, reference_tokens};
+use crate::support::pages::{article, field, reference_tokens};
+use crate::support::{Proxy, Reply, Request};
 
 on_every_guarded_proxy![
     llms_txt_lists_the_menus_by_links_that_need_no_headers,

@@ -5,8 +5,8 @@ use std::net::TcpListener;
 use std::sync::{Arc, Barrier};
 use std::thread;
 
-use crate::harness::{Reply, Request, read_head};
 use crate::server::{Server, assert_error};
+use crate::support::{Reply, Request, read_head};
 use crate::upstream::nginx_before;
 
 const LIFETIME: &str = "cache-control: public, max-age=600\r\n";

@@ -1,8 +1,8 @@
 //! The address policy's wiring. Every address named here is a loopback server that the test started;
 //! the other ranges are covered by the classification's own tests.
 
-use crate::harness::Reply;
 use crate::server::{Counting, Server, assert_error};
+use crate::support::Reply;
 
 #[test]
 fn loopback_is_refused_however_it_is_spelled() {

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::harness::{Envoy, Mode, Reply, Request, Setup};
-use crate::pages::single_page_app;
 use crate::server::{Counting, Server};
+use crate::support::pages::single_page_app;
+use crate::support::{Envoy, Mode, Reply, Request, Setup};
 
 const ENDLESS: &str = "<p>Loading<script>fetch('/started'); setTimeout(() => { for (;;); }, 100)</script>";
 
@@ -172,7 +172,7 @@ fn an_error_page_that_the_browser_met_is_a_failed_render_and_is_not_cached() {
         assert_eq!(response.join().unwrap().content(), "Loading\n");
     });
     server.wait_for_log("the browser got the status 429");
-    server.origin.serve_at(&path, Reply::html(crate::pages::DEMO));
+    server.origin.serve_at(&path, Reply::html(crate::support::pages::DEMO));
     assert!(server.get(&server.route(&path)).markdown().contains("Trawler"));
 }
 

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use crate::harness::{Reply, Request};
-use crate::pages::DEMO;
 use crate::server::{Counting, Server};
+use crate::support::pages::DEMO;
+use crate::support::{Reply, Request};
 
 #[test]
 fn what_is_cached_and_what_is_not() {
@@ -135,7 +135,7 @@ fn a_site_that_redirects_to_itself_until_its_cookie_comes_back_is_read() {
     let route = format!("/http://{}/", listener.local_addr().unwrap());
     thread::spawn(move || {
         for mut socket in listener.incoming().flatten() {
-            let (_, headers) = crate::harness::read_head(&mut std::io::BufReader::new(&socket)).unwrap();
+            let (_, headers) = crate::support::read_head(&mut std::io::BufReader::new(&socket)).unwrap();
             let head = match headers.get("cookie") {
                 Some("seen=1") => "200 OK\r\ncontent-type: text/html",
                 _ => "302 Found\r\nlocation: /\r\nset-cookie: seen=1",

@@ -5,9 +5,9 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::harness::{Reply, read_head};
-use crate::pages::single_page_app;
 use crate::server::{Counting, Server, assert_error};
+use crate::support::pages::single_page_app;
+use crate::support::{Reply, read_head};
 
 /// The first line of each request that had the password.
 type Requests = Arc<Mutex<Vec<String>>>;

@@ -4,9 +4,9 @@
 use std::thread;
 use std::time::Duration;
 
-use crate::harness::{Reply, Request, Response};
 use crate::redis::Redis;
 use crate::server::Server;
+use crate::support::{Reply, Request, Response};
 
 const DATE: &str = "Tue, 01 Sep 2020 10:00:00 GMT";
 const LIFETIME: (&str, &str) = ("cache-control", "max-age=600");

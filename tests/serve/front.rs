@@ -2,9 +2,9 @@
 
 use std::net::{SocketAddr, TcpListener};
 
-use crate::harness::{Nginx, Reply, Request};
-use crate::pages::single_page_app;
 use crate::server::{Counting, Server};
+use crate::support::pages::single_page_app;
+use crate::support::{Nginx, Reply, Request};
 use crate::upstream::stock_conf;
 
 const RENDERS: [(&str, &str); 3] =

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, RwLock, mpsc};
 use std::{env, fs, thread};
 
-use crate::harness::Response;
-use crate::pages::article;
 use crate::server::{Counting, Server, assert_error};
+use crate::support::Response;
+use crate::support::pages::article;
 
 const PLACES: usize = 512;
 /// What `docs/limits.md` promises for ordinary pages.

@@ -10,17 +10,14 @@ mod cache;
 mod forward_proxy;
 mod freshness;
 mod front;
-#[allow(dead_code, unused_imports, reason = "the proxy suite uses the rest")]
-#[path = "../proxy/harness/mod.rs"]
-mod harness;
 mod load;
 mod memory;
 mod metrics;
-#[allow(dead_code, reason = "the proxy suite uses the rest")]
-#[path = "../proxy/pages.rs"]
-mod pages;
 mod redis;
 mod routes;
 mod server;
+#[allow(dead_code, unused_imports, reason = "the proxy suite uses the rest")]
+#[path = "../support/mod.rs"]
+mod support;
 mod upstream;
 mod views;

@@ -5,8 +5,8 @@ use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::harness::{Reply, Request};
 use crate::server::Server;
+use crate::support::{Reply, Request};
 
 const MIB: usize = 1 << 20;
 

@@ -1,8 +1,8 @@
 //! `METRICS_PORT`.
 
-use crate::harness::{Reply, Request};
-use crate::pages::DEMO;
 use crate::server::Server;
+use crate::support::pages::DEMO;
+use crate::support::{Reply, Request};
 
 #[test]
 fn the_filters_figures_are_kept_in_total_and_for_each_named_site() {

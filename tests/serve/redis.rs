@@ -8,8 +8,8 @@ use redis::cmd;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::harness::{Process, Reply, Request, Response};
 use crate::server::{Counting, Server, signal, spawn_with_id};
+use crate::support::{Process, Reply, Request, Response};
 
 /// It always listens on a socket in its folder, through which the cases look at it.
 pub struct Redis {

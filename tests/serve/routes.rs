@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::harness::{Reply, Request};
-use crate::pages::{DEMO, article, gzip, reference_tokens};
 use crate::server::{Counting, Server, assert_error, signal};
+use crate::support::pages::{DEMO, article, gzip, reference_tokens};
+use crate::support::{Reply, Request};
 
 #[test]
 fn a_url_comes_back_as_markdown_with_every_header() {

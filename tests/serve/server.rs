@@ -10,7 +10,7 @@ use std::thread;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::{Origin, Process, Reply, Request, Response};
+use crate::support::{Origin, Process, Reply, Request, Response};
 
 pub struct Server {
     pub address: SocketAddr,
@@ -150,7 +150,7 @@ impl Counting {
     }
 
     pub fn of_demo() -> Self {
-        Self::start("127.0.0.1", |socket| drop(socket.write_all(crate::pages::DEMO.as_bytes())))
+        Self::start("127.0.0.1", |socket| drop(socket.write_all(crate::support::pages::DEMO.as_bytes())))
     }
 
     pub fn count(&self) -> usize {

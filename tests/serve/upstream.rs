@@ -1,8 +1,8 @@
 //! Header mode, alone and behind stock nginx with the shipped configuration.
 
-use crate::harness::{Nginx, Reply, Request};
-use crate::pages::{DEMO, reference_tokens};
 use crate::server::{Server, assert_error};
+use crate::support::pages::{DEMO, reference_tokens};
+use crate::support::{Nginx, Reply, Request};
 
 fn start() -> Server {
     Server::start(&[("UPSTREAM", "{origin}"), ("ALLOW_HOSTS", ""), ("MAX_HTML_BYTES", "50000")])

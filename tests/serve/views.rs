@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::harness::Reply;
-use crate::pages::{DEMO, field, reference_tokens};
 use crate::server::{Server, assert_error};
+use crate::support::Reply;
+use crate::support::pages::{DEMO, field, reference_tokens};
 
 #[test]
 fn every_view_of_a_url_comes_from_one_fetch_and_leads_back_to_the_server() {

@@ -7,6 +7,7 @@ mod message;
 mod nginx;
 mod nginx_wasm;
 mod origin;
+pub mod pages;
 mod process;
 mod setup;
 mod stock;
@@ -127,7 +128,7 @@ pub fn nginx_stream() -> &'static Proxy {
 /// Compiling the module costs a proxy seconds, so the cases share one for each mode. Those that need
 /// a setting reach it by its host in `sites.json`; any other host has the defaults.
 fn shared_setup(mode: Mode) -> Setup {
-    Setup::new(mode).key("sites", serde_json::from_str(include_str!("../sites.json")).unwrap())
+    Setup::new(mode).key("sites", serde_json::from_str(include_str!("sites.json")).unwrap())
 }
 
 fn shared_envoy(mode: Mode) -> Proxy {

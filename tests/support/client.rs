@@ -194,7 +194,7 @@ impl Response {
     /// The same, after its front matter.
     #[track_caller]
     pub fn content(&self) -> &str {
-        crate::pages::split_front_matter(self.markdown()).1
+        super::pages::split_front_matter(self.markdown()).1
     }
 
     /// Checks that the body is the origin's, and the reason given for that.

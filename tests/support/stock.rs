@@ -18,7 +18,7 @@ pub fn stock_nginx() -> &'static Proxy {
 
 /// Each of `edits` replaces text that stands once in the shipped file.
 pub fn stock_nginx_with(server: Proxy, edits: &[(&str, &str)]) -> (Proxy, Nginx) {
-    let shipped = edits.iter().fold(include_str!("../../../nginx/stock.conf").to_owned(), |text, (old, new)| {
+    let shipped = edits.iter().fold(include_str!("../../nginx/stock.conf").to_owned(), |text, (old, new)| {
         assert_eq!(text.matches(old).count(), 1, "stock.conf should hold `{old}` once");
         text.replace(old, new)
     });
@@ -30,7 +30,7 @@ pub fn stock_nginx_with(server: Proxy, edits: &[(&str, &str)]) -> (Proxy, Nginx)
 }
 
 fn start() -> Proxy {
-    serve_with(&format!(r#"{{"sites": {}}}"#, include_str!("../sites.json")))
+    serve_with(&format!(r#"{{"sites": {}}}"#, include_str!("sites.json")))
 }
 
 /// Its headers are those of hold mode.

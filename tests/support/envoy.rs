@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Mode, Origin, Process, Proxy, Request, Setup};
 
-const SHIPPED: &str = include_str!("../../../envoy/envoy.yaml");
+const SHIPPED: &str = include_str!("../../envoy/envoy.yaml");
 
 /// The origin is asked in the client's protocol, so one Envoy serves the cases of both. Envoy drops
 /// HTTP/1.1 trailers unless told to keep them. The origin's window is as small as the client's.
