@@ -3,8 +3,10 @@
 #[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 pub(crate) mod config;
 #[cfg(feature = "filter")]
-pub(crate) mod filter;
+pub(crate) mod exchange;
 #[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 pub(crate) mod http;
 pub(crate) mod index;
+#[cfg(feature = "filter")]
+pub(crate) mod memory;
 pub(crate) mod pipeline;

@@ -25,8 +25,8 @@ use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{BufferType, ContextType, LogLevel};
 
 use crate::gateway::config::Config;
-use crate::gateway::filter::exchange::Worker;
-use crate::gateway::filter::memory::{MAX_IN_FLIGHT_BYTES, Pool};
+use crate::gateway::exchange::Worker;
+use crate::gateway::memory::{MAX_IN_FLIGHT_BYTES, Pool};
 use plugin::Plugin;
 use stream::Stream;
 

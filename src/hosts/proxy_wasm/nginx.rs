@@ -6,7 +6,7 @@ use proxy_wasm::types::MapType::{self, HttpCallResponseHeaders, HttpRequestHeade
 use super::headers::serialise;
 use super::refusable;
 use crate::gateway::config::Mode;
-use crate::gateway::filter::decision::Reply;
+use crate::gateway::exchange::decision::Reply;
 use crate::gateway::http::{HeaderList, Headers};
 
 /// A map is cut at this many pairs, with no sign of it but a line in the log.

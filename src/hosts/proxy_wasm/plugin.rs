@@ -8,7 +8,7 @@ use super::alarm::Alarm;
 use super::nginx;
 use super::telemetry::Telemetry;
 use crate::gateway::config::Mode;
-use crate::gateway::filter::exchange::Worker;
+use crate::gateway::exchange::Worker;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Host {

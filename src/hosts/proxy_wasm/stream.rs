@@ -15,10 +15,10 @@ use super::hold::{self, Hold};
 use super::plugin::{Host, Plugin};
 use super::{abandoned, nginx, now, refusable};
 use crate::gateway::config::Mode;
-use crate::gateway::filter::decision::{Action, CallResponse};
-use crate::gateway::filter::exchange::Exchange;
-use crate::gateway::filter::memory::Lease;
+use crate::gateway::exchange::Exchange;
+use crate::gateway::exchange::decision::{Action, CallResponse};
 use crate::gateway::http::{HeaderList, Headers};
+use crate::gateway::memory::Lease;
 
 /// The part of the body that an event is about. Only in such an event can the body be written.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ use url::Position;
 use super::refusable;
 use crate::Source;
 use crate::gateway::config::Config;
-use crate::gateway::filter::decision::{Ending, Report};
+use crate::gateway::exchange::decision::{Ending, Report};
 use crate::gateway::http::{Figures, Format, Skip};
 
 pub(super) struct Telemetry {

@@ -11,7 +11,7 @@ use super::entry::Entry;
 use super::failure::Failure;
 use super::flights::Flights;
 use super::freshness::Demand;
-use super::orders::{Order, Resource};
+use super::requests::{Order, Resource};
 use super::{FetchError, Server, sharing};
 use crate::gateway::http::{Redirect, Skip};
 

@@ -13,10 +13,10 @@ use tokio::time::Instant;
 use super::browser::WaitFor;
 use super::failure::{Failure, json};
 use super::headers::names_markdown;
-use super::orders::Order;
 use super::pages::Loaded;
 use super::pipeline::Rendered;
 use super::reply::Reply;
+use super::requests::Order;
 use super::{FetchError, Server, headers, settings, target};
 use crate::gateway::http::{self, HeaderList, Headers, RENDER_HEADER};
 

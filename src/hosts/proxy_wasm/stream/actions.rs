@@ -9,8 +9,8 @@ use proxy_wasm::types::Action as Flow;
 use proxy_wasm::types::MapType::HttpResponseHeaders;
 
 use super::{Chunk, Stream};
-use crate::gateway::filter::decision::{Action, Call, Decision, Reply};
-use crate::gateway::filter::exchange::Exchange;
+use crate::gateway::exchange::Exchange;
+use crate::gateway::exchange::decision::{Action, Call, Decision, Reply};
 use crate::gateway::http::Headers;
 use crate::hosts::proxy_wasm::headers::serialise;
 use crate::hosts::proxy_wasm::hold::Hold;

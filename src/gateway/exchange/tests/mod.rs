@@ -7,10 +7,10 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use super::decision::{Action, CallResponse, Decision};
-use super::exchange::{Exchange, Worker};
-use super::memory::{Lease, MAX_IN_FLIGHT_BYTES, Pool};
+use super::{Exchange, Worker};
 use crate::gateway::config::Config;
 use crate::gateway::http::{HeaderList, Headers};
+use crate::gateway::memory::{Lease, MAX_IN_FLIGHT_BYTES, Pool};
 
 const HOLD: &str = "{}";
 const STREAM: &str = r#"{"mode": "stream"}"#;

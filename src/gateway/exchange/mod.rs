@@ -3,22 +3,28 @@
 //! Each method takes one of the proxy's events, edits the headers that it is lent, and returns what the
 //! proxy should do.
 
+#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "natively, only the tests drive the exchange"))]
+
 mod begin;
+pub(crate) mod decision;
 mod fetch;
 mod finish;
 mod guard;
 mod render;
+#[cfg(test)]
+mod tests;
+mod transfer;
 
 use std::cell::Cell;
 use std::mem;
 use std::time::Duration;
 
-use super::decision::{Action, CallResponse, Decision, Ending, Fault, Report, Subject};
-use super::memory::{Pool, Slots};
-use super::transfer::{Clock, Transfer};
 use crate::gateway::config::{Config, Mode};
 use crate::gateway::http::{self, Headers, HtmlRequest, MarkdownRequest, Method, Negotiation, Skip};
+use crate::gateway::memory::{Pool, Slots};
 use begin::{Head, label_empty};
+use decision::{Action, CallResponse, Decision, Ending, Fault, Report, Subject};
+use transfer::{Clock, Transfer};
 
 /// What all the exchanges under one configuration share.
 pub(crate) struct Worker {

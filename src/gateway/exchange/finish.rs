@@ -5,8 +5,8 @@ use std::mem;
 use super::{Arrival, Exchange};
 use crate::Source;
 use crate::gateway::config::Mode;
-use crate::gateway::filter::decision::{Action, Decision, Ending, Fault};
-use crate::gateway::filter::transfer::{Clock, Transfer};
+use crate::gateway::exchange::decision::{Action, Decision, Ending, Fault};
+use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{Headers, Method, Skip};
 use crate::gateway::pipeline::{self, Converted};
 

@@ -2,8 +2,8 @@
 //! its browser built. The filter converts that, so the site's own options apply.
 
 use super::{Arrival, Exchange};
-use crate::gateway::filter::decision::{Action, Call, CallResponse, Decision};
-use crate::gateway::filter::transfer::{Clock, Transfer};
+use crate::gateway::exchange::decision::{Action, Call, CallResponse, Decision};
+use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{HeaderList, Headers, RENDER_HEADER};
 use crate::gateway::pipeline::Converted;
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::memory::{Lease, Pool, Stage};
 use crate::Markdown;
 use crate::gateway::config::Mode;
 use crate::gateway::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
+use crate::gateway::memory::{Lease, Pool, Stage};
 use crate::gateway::pipeline::{Answer, Converted, Input, Reading, max_body_bytes};
 
 /// The tree is given room for a page of this many times its first chunk, or of its declared length if that is less.

@@ -4,10 +4,10 @@ use super::begin::Head;
 use super::guard::{self, LIMIT_HEADER, has_no_body};
 use super::{Arrival, Exchange, Worker};
 use crate::gateway::config::Mode;
-use crate::gateway::filter::decision::{Action, Call, CallResponse, Decision, Ending, Reply};
-use crate::gateway::filter::memory::Slot;
-use crate::gateway::filter::transfer::Clock;
+use crate::gateway::exchange::decision::{Action, Call, CallResponse, Decision, Ending, Reply};
+use crate::gateway::exchange::transfer::Clock;
 use crate::gateway::http::{Format, Headers, MarkdownRequest, Method, Skip, Verdict};
+use crate::gateway::memory::Slot;
 use crate::gateway::pipeline::max_body_bytes;
 
 /// The most fetches in flight on one worker. This bounds their connections and buffers; the guard counts their bodies.

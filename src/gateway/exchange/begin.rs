@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Arrival, Exchange, Worker};
 use crate::gateway::config::Mode;
-use crate::gateway::filter::decision::{Action, Decision, Ending};
-use crate::gateway::filter::transfer::{Clock, Transfer};
+use crate::gateway::exchange::decision::{Action, Decision, Ending};
+use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{
     Body, Budget, Figures, Format, Headers, MarkdownRequest, Method, Refusal, Skip, Verdict, Whole,
 };

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::memory::Lease;
 use crate::gateway::config::Site;
 use crate::gateway::http::{Figures, Format, HeaderList, MarkdownRequest, Redirect, Refusal, Skip};
+use crate::gateway::memory::Lease;
 
 /// What the proxy should do with the headers, chunk or trailers at hand.
 #[derive(Debug, PartialEq)]

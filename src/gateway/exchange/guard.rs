@@ -5,10 +5,10 @@
 //! and cuts short what would be of no use or has no room.
 
 use super::Exchange;
-use crate::gateway::filter::decision::Action;
-use crate::gateway::filter::memory::{Lease, Pool, Stage};
+use crate::gateway::exchange::decision::Action;
 use crate::gateway::http::{Format, HeaderList, Headers, INDEX_ACCEPT, Skip};
 use crate::gateway::index::MAX_SITEMAP_BYTES;
+use crate::gateway::memory::{Lease, Pool, Stage};
 
 /// Tells the guard the site's `max_html_bytes`.
 pub(super) const LIMIT_HEADER: &str = "x-markgate-limit";

@@ -3,6 +3,8 @@
 //! A wasm module's memory never shrinks, and running out of it is a trap that fails browsers' traffic too. Memory is
 //! counted as bytes arrive, never by what a response might grow to.
 
+#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "natively, only the tests drive the exchange"))]
+
 use std::cell::Cell;
 use std::rc::Rc;
 
