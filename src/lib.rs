@@ -28,11 +28,13 @@ pub use base::options::{
     BulletChar, CodeBlockStyle, Deduplicate, EmDelimiter, Extract, FenceChar, FrontMatter, HeadingStyle, LinkStyle,
     OptionError, Options, SiteLinks, StrongDelimiter, Tokenizer,
 };
+#[doc(hidden)]
+pub use convert::rendition::Renditions;
 #[cfg(feature = "stages")]
 #[doc(hidden)]
 pub use convert::stages::stages;
 pub use convert::{
-    Conversion, Converter, ConverterBuilder, Markdown, Page, Part, PartError, Quality, Source, built_in_rules, convert,
+    Conversion, Converter, ConverterBuilder, Markdown, Page, Part, Quality, Source, built_in_rules, convert,
 };
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -47,4 +49,4 @@ pub use html::extract::fit;
 pub use html::metadata::Metadata;
 pub use markdown::rules::{Context, Filter, Handler, Outcome, Rule};
 pub use url::Url;
-pub use view::{Request, View, ViewError};
+pub use view::{PartError, Request, View, ViewError};

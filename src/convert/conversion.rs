@@ -1,19 +1,56 @@
 //! One page on its way from bytes to Markdown.
 
+use std::sync::LazyLock;
 use std::{fmt, io};
 
+use super::converter::Converter;
+use super::envelope::Envelope;
+use super::grade::Source;
 use super::limits::Limit;
-use super::output::Body;
-use super::site_links::Seen;
-use super::writing::Writing;
-use super::{Converter, Markdown, Page, Source, Wants};
-use crate::View;
+use super::output::Markdown;
+use super::page::Page;
+use super::purpose::Purpose;
+use super::rendition::{Rendition, Renditions};
+use super::site_links::Extracted;
+use super::writing::{Attempt, Writing};
 use crate::html::dom::Parser;
 use crate::html::extract::Selection;
 use crate::html::facts::Base;
 use crate::html::metadata::is_noindex;
-use crate::view::check_address;
+use crate::view::View;
 use crate::view::sections::Sections;
+
+/// Converts a page that is already text, with the default [`Options`].
+pub fn convert(html: &str) -> Markdown {
+    static DEFAULT: LazyLock<Converter> = LazyLock::new(Converter::default);
+    DEFAULT.convert(html, &Page::new().content_type("text/html; charset=utf-8"))
+}
+
+impl Converter {
+    /// Converts a whole page. The bytes are decoded by the charset that the page declares; for text
+    /// that is already decoded, give the `page` a Content-Type with `charset=utf-8`.
+    pub fn convert(&self, html: impl AsRef<[u8]>, page: &Page) -> Markdown {
+        let mut conversion = self.start(page).expecting(html.as_ref().len());
+        conversion.push(html.as_ref());
+        conversion.finish()
+    }
+
+    /// Starts a page whose bytes are still to come.
+    pub fn start(&self, page: &Page) -> Conversion {
+        let parser = Parser::new(page.content_type.as_deref()).limited_to(self.0.max_page_bytes);
+        let purpose = Purpose::default();
+        Conversion { converter: self.clone(), page: page.clone(), parser, input_bytes: 0, is_cut: false, purpose }
+    }
+
+    /// Counts and grades a document that is Markdown already, and reads its front matter.
+    pub fn native(&self, markdown: &[u8]) -> Markdown {
+        Envelope::new(self, None).around(Rendition::native(
+            self,
+            String::from_utf8_lossy(markdown).into(),
+            markdown.len(),
+        ))
+    }
+}
 
 /// A page that is being read. How its bytes are cut into pieces changes nothing.
 ///
@@ -31,15 +68,10 @@ pub struct Conversion {
     parser: Parser,
     input_bytes: usize,
     is_cut: bool,
-    wants: Wants,
+    purpose: Purpose,
 }
 
 impl Conversion {
-    pub(super) fn new(converter: Converter, page: &Page) -> Self {
-        let parser = Parser::new(page.content_type.as_deref()).limited_to(converter.0.max_page_bytes);
-        Self { converter, page: page.clone(), parser, input_bytes: 0, is_cut: false, wants: Wants::Page }
-    }
-
     /// Reads the next bytes of the page.
     pub fn push(&mut self, bytes: &[u8]) {
         self.input_bytes = self.input_bytes.saturating_add(bytes.len());
@@ -53,13 +85,13 @@ impl Conversion {
     }
 
     /// Says which views the Markdown must be able to give.
-    pub(crate) fn wanting(self, wants: Wants) -> Self {
-        Self { wants, ..self }
+    pub(crate) fn with_purpose(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
     }
 
     /// Records that the rest of the page will not be pushed, so that the Markdown says so.
-    #[cfg(feature = "filter")]
-    pub(crate) fn truncate(&mut self) {
+    #[doc(hidden)]
+    pub fn truncate(&mut self) {
         self.is_cut = true;
     }
 
@@ -71,76 +103,61 @@ impl Conversion {
 
     /// Ends the page and writes its Markdown.
     pub fn finish(self) -> Markdown {
+        let converter = self.converter.clone();
         let url = self.page.url.clone();
-        let mut markdown = self.finish_unlinked();
-        if check_address(url.as_ref()).is_ok() {
-            markdown.link_to_more(url.as_ref());
-        }
-        markdown
+        Envelope::new(&converter, url.as_ref()).around(self.into_renditions().page)
     }
 
-    /// The same for a caller that has an address of its own for the views, or offers none.
-    pub(crate) fn finish_unlinked(self) -> Markdown {
+    /// The same for a caller that makes its own answers.
+    pub(crate) fn into_renditions(self) -> Renditions {
         let mut tree = self.parser.finish();
         let is_noindex = is_noindex(&tree);
         self.converter.0.screen(&mut tree);
         let base = Base::new(&tree, self.page.url.as_ref());
         let mut writing = Writing::new(&self.converter.0, &tree, &base);
         let mut metadata = writing.metadata();
-        if self.wants.has_menus() {
+        if self.purpose.menus {
             metadata.keep_site_name(&tree);
         }
         if let Some(date) = &self.page.last_modified {
             metadata.0.entry("modified").or_insert_with(|| date.as_str().into());
         }
-        let (view, anchors, regions) = match &self.wants {
-            Wants::Page => (View::Page, false, false),
-            #[cfg(any(feature = "cli", feature = "filter"))]
-            Wants::Menus => (View::Page, false, false),
-            Wants::View(request) => (request.view, request.needs_anchors(), request.view == View::Links),
-            #[cfg(feature = "cli")]
-            Wants::All => (View::Page, true, true),
-        };
-        (writing.traces, writing.counts_blocks) = (anchors || regions, view == View::Outline);
+        let needs_anchors = self.purpose.needs_anchors();
+        let needs_regions = self.purpose.needs_regions();
+        writing.traces = needs_anchors || needs_regions;
+        writing.counts_blocks = self.purpose.view() == View::Outline;
         let reached = [
             (self.is_cut, Limit::Input),
             (tree.too_many_nodes, Limit::Nodes),
             (tree.is_binary, Limit::Binary),
             (tree.too_deep, Limit::Depth),
         ];
-        let complete = |(mut body, source, selection): (Body, Source, Selection), is_full: bool| {
-            body.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
-            if anchors {
-                body.document.anchors = body.places.anchors(&tree, &selection.mask);
+        let complete = |(mut attempt, selection): (Attempt, Selection), is_full: bool| {
+            attempt.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
+            if needs_anchors {
+                attempt.document.anchors = attempt.places.anchors(&tree, &selection.mask);
             }
-            if regions && is_full {
-                body.document.regions = body.places.regions(&tree);
+            if needs_regions && is_full {
+                attempt.document.regions = attempt.places.regions(&tree);
             }
-            (body, source, selection.mask)
+            (attempt, selection.mask)
         };
-        let is_full = view.reads_full_page();
-        let (mut body, source, shown) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
-        let seen = Seen { page: &self.page, metadata: &metadata, shown: &shown };
-        let menus = if self.wants.has_menus() { writing.menus(seen) } else { Vec::new() };
-        if source == Source::Extracted {
-            body.site_links = writing.site_links(seen, body.document.body());
+        let is_full = self.purpose.view().reads_full_page();
+        let (mut attempt, shown) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
+        let extracted = Extracted { page: &self.page, metadata: &metadata, shown: &shown };
+        let menus = if self.purpose.menus { writing.menus(extracted) } else { Vec::new() };
+        if attempt.source == Source::Extracted {
+            attempt.site_links = writing.site_links(extracted, attempt.document.body());
         }
-        let lacks = |id: &String| Sections::new(&body.document, &tree.meter).by_id(id).is_none();
-        let wants_full = match &self.wants {
-            Wants::View(request) => !is_full && request.section.as_ref().is_some_and(lacks) && tree.meter.is_running(),
-            _ => regions,
-        };
-        let mut full = wants_full.then(|| complete(writing.full(), true));
-        body.document.allowance = tree.meter.allowance();
-        if let Some((full, ..)) = &mut full {
-            full.document.allowance = tree.meter.allowance();
-        }
+        // A fragment may point into what extraction dropped.
+        let section = self.purpose.view.as_ref().and_then(|request| request.section.as_ref()).filter(|_| !is_full);
+        let lacks = |id| Sections::new(&attempt.document, &tree.meter).by_id(id).is_none() && tree.meter.is_running();
+        let needs_full = self.purpose.all_views || section.is_some_and(|id| lacks(id));
+        let full = needs_full.then(|| complete(writing.full(), true).0);
+        let allowance = tree.meter.allowance();
         drop(tree);
-        let full = full.map(|(body, source, _)| Markdown::new(self.converter.clone(), body, source, metadata.clone()));
-        let mut markdown = Markdown::new(self.converter, body, source, metadata);
-        (markdown.full, markdown.menus) = (full.map(Box::new), menus);
-        markdown.is_noindex = is_noindex;
-        markdown
+        let full = full.map(|attempt| Rendition::new(&self.converter, attempt, metadata.clone(), allowance));
+        Renditions { page: Rendition::new(&self.converter, attempt, metadata, allowance), full, menus, is_noindex }
     }
 }
 

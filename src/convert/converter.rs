@@ -1,9 +1,8 @@
 //! The reusable converter.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use super::{Conversion, Markdown, Page};
 use crate::base::meter::DEFAULT_MAX_PAGE_BYTES;
 use crate::base::options::{OptionError, Options};
 use crate::base::tokens::Counter;
@@ -12,12 +11,6 @@ use crate::markdown::rules::{self, Rule};
 use crate::markdown::{self, Rules};
 
 const DEFAULT_MIN_CONTENT_TOKENS: usize = 30;
-
-/// Converts a page that is already text, with the default [`Options`].
-pub fn convert(html: &str) -> Markdown {
-    static DEFAULT: LazyLock<Converter> = LazyLock::new(Converter::default);
-    DEFAULT.convert(html, &Page::new().content_type("text/html; charset=utf-8"))
-}
 
 /// The names of the built-in rules, in the order in which they are tried. All have priority 0.
 ///
@@ -72,24 +65,6 @@ impl Converter {
             min_content_tokens: DEFAULT_MIN_CONTENT_TOKENS,
             max_page_bytes: DEFAULT_MAX_PAGE_BYTES,
         }
-    }
-
-    /// Converts a whole page. The bytes are decoded by the charset that the page declares; for text
-    /// that is already decoded, give the `page` a Content-Type with `charset=utf-8`.
-    pub fn convert(&self, html: impl AsRef<[u8]>, page: &Page) -> Markdown {
-        let mut conversion = self.start(page).expecting(html.as_ref().len());
-        conversion.push(html.as_ref());
-        conversion.finish()
-    }
-
-    /// Starts a page whose bytes are still to come.
-    pub fn start(&self, page: &Page) -> Conversion {
-        Conversion::new(self.clone(), page)
-    }
-
-    /// Counts and grades a document that is Markdown already, and reads its front matter.
-    pub fn native(&self, markdown: &[u8]) -> Markdown {
-        Markdown::native(self.clone(), String::from_utf8_lossy(markdown).into_owned(), markdown.len())
     }
 
     /// Counts any text with this converter's tokenizer.
@@ -149,8 +124,8 @@ impl ConverterBuilder {
     }
 
     /// Gives the site's `max_html_bytes`, which bounds the size of every answer.
-    #[cfg(any(feature = "cli", feature = "filter"))]
-    pub(crate) fn max_page_bytes(self, max_page_bytes: usize) -> Self {
+    #[doc(hidden)]
+    pub fn max_page_bytes(self, max_page_bytes: usize) -> Self {
         Self { max_page_bytes, ..self }
     }
 

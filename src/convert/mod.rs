@@ -2,27 +2,31 @@
 
 mod conversion;
 mod converter;
+pub(crate) mod envelope;
 #[cfg(feature = "cli")]
 mod explain;
+mod grade;
 mod limits;
 mod output;
 mod page;
 mod part;
+mod purpose;
+pub(crate) mod rendition;
 mod screen;
 pub(crate) mod site;
 mod site_links;
 #[cfg(feature = "stages")]
 pub(crate) mod stages;
+mod stored;
 mod views;
 mod writing;
 
-pub use conversion::Conversion;
-pub use converter::{Converter, ConverterBuilder, built_in_rules, convert};
+pub use conversion::{Conversion, convert};
+pub use converter::{Converter, ConverterBuilder, built_in_rules};
 #[cfg(feature = "cli")]
 pub(crate) use explain::DroppedPart;
-pub use output::{Markdown, Quality, Source};
+pub use grade::{Quality, Source};
+pub use output::Markdown;
 pub use page::Page;
-#[cfg(any(feature = "cli", feature = "filter"))]
-pub(crate) use part::MIN_BUDGET;
-pub use part::{Part, PartError};
-pub(crate) use views::Wants;
+pub use part::Part;
+pub(crate) use purpose::Purpose;

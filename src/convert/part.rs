@@ -1,43 +1,15 @@
 //! A page in parts, for readers with a token budget.
 
-use super::{Converter, Markdown};
-use crate::base::meter::{Allowance, Capped, Meter};
-use crate::view::parts::{Cut, Plan};
-
-/// No page that needs cutting fits a smaller budget, whatever its address.
-#[cfg(any(feature = "cli", feature = "filter"))]
-pub(crate) const MIN_BUDGET: usize = crate::view::parts::MIN_ROOM;
+use super::output::Markdown;
+use crate::base::meter::{Capped, Meter};
+use crate::view::parts::{PartError, Plan};
 
 /// One part of a page, from [`Markdown::part`].
 #[derive(Clone, Debug)]
 pub struct Part {
-    text: Capped<String>,
+    text: Capped,
     tokens: usize,
     has_next: bool,
-}
-
-/// Why there is no such [`Part`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum PartError {
-    /// The budget cannot hold the link to the next part and some content.
-    #[error("a budget of {budget} tokens is too small: a part of this page needs at least {needed}")]
-    #[non_exhaustive]
-    BudgetTooSmall {
-        /// The budget given.
-        budget: usize,
-        /// The smallest that would do.
-        needed: usize,
-    },
-    /// The number is zero, or past the last part.
-    #[error("there is no part {number}: at this budget the parts are 1 to {parts}")]
-    #[non_exhaustive]
-    NoSuchPart {
-        /// The number given.
-        number: usize,
-        /// How many parts there are.
-        parts: usize,
-    },
 }
 
 impl Markdown {
@@ -73,19 +45,14 @@ impl Markdown {
         announces: bool,
     ) -> Result<Part, PartError> {
         if self.tokens() <= budget {
-            let whole = || Part::new(&self.converter, self.allowance(), self.as_str().to_owned(), self.tokens(), false);
+            let whole = || self.capped(self.as_str().to_owned(), self.tokens(), false);
             return (number == 1).then(whole).ok_or(PartError::NoSuchPart { number, parts: 1 });
         }
-        let count = |text: &str| self.converter.count_tokens(text);
-        let meter = &self.allowance().meter();
-        match (Plan { budget, count: &count, url, announces, meter }).part(self.document(), number) {
-            Cut::Part { text, has_next } => {
-                let tokens = count(&text);
-                Ok(Part::new(&self.converter, self.allowance(), text, tokens, has_next))
-            }
-            Cut::NoSuchPart(parts) => Err(PartError::NoSuchPart { number, parts }),
-            Cut::TooSmall(needed) => Err(PartError::BudgetTooSmall { budget, needed: needed.min(self.tokens()) }),
-        }
+        let count = &|text: &str| self.converter.count_tokens(text);
+        let plan = Plan { budget, count, url, announces, meter: &self.text.allowance.meter() };
+        let (text, has_next) = plan.part(&self.text.document, self.tokens(), number)?;
+        let tokens = count(&text);
+        Ok(self.capped(text, tokens, has_next))
     }
 
     /// The content of every part that [`cut`](Self::cut) gives when it announces them.
@@ -94,38 +61,24 @@ impl Markdown {
             return vec![self.body().to_owned()];
         }
         Plan { budget, count: &|text| self.converter.count_tokens(text), url, announces: true, meter }
-            .contents(self.document())
+            .contents(&self.text.document)
     }
 
-    /// The whole page as its only part.
-    #[cfg(any(feature = "cli", feature = "filter"))]
-    pub(crate) fn into_part(self) -> Part {
-        let converter = self.converter.clone();
-        let allowance = self.allowance();
-        let tokens = self.tokens();
-        Part::new(&converter, allowance, self.into_string(), tokens, false)
+    fn capped(&self, text: String, tokens: usize, has_next: bool) -> Part {
+        match self.text.allowance.admit(text) {
+            Ok(text) => Part { text, tokens, has_next },
+            Err(text) => {
+                let text = self.text.allowance.cut(text);
+                Part { tokens: self.converter.count_tokens(text.as_str()), text, has_next }
+            }
+        }
     }
 }
 
 impl Part {
-    fn new(converter: &Converter, allowance: Allowance, text: String, tokens: usize, has_next: bool) -> Self {
-        match allowance.admit(text) {
-            Ok(text) => Self { text, tokens, has_next },
-            Err(text) => {
-                let text = allowance.cut(text);
-                Self { tokens: converter.count_tokens(&text), text, has_next }
-            }
-        }
-    }
-
-    #[cfg(any(feature = "cli", feature = "filter"))]
-    pub(crate) fn into_capped(self) -> Capped<String> {
-        self.text
-    }
-
     /// The Markdown.
     pub fn as_str(&self) -> &str {
-        &self.text
+        self.text.as_str()
     }
 
     /// The Markdown, without a copy.

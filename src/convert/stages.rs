@@ -3,9 +3,10 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use super::output::Body;
-use super::writing::Writing;
-use super::{Converter, Markdown, Page, Source};
+use super::envelope::Envelope;
+use super::rendition::Rendition;
+use super::writing::{Attempt, Writing};
+use super::{Converter, Page, Source};
 use crate::html::dom::Parser;
 use crate::html::extract::{Effort, Selection};
 use crate::html::facts::Base;
@@ -39,7 +40,8 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let tokens = converter.count_tokens(written.document.body());
     let count = lap("count");
 
-    let body = Body {
+    let attempt = Attempt {
+        source: Source::Extracted,
         places: Default::default(),
         document: written.document,
         tokens,
@@ -47,6 +49,7 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
         is_doubtful: false,
         site_links: None,
     };
-    black_box(Markdown::new(converter.clone(), body, Source::Extracted, fields));
+    let text = Rendition::new(converter, attempt, fields, tree.meter.allowance());
+    black_box(Envelope::new(converter, None).around(text));
     [parse, metadata, extract, write, count, lap("front matter")]
 }

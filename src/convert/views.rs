@@ -1,40 +1,13 @@
 //! Answering a [`Request`]: which documents it needs, and the view that is made of them.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use url::Url;
-
-use super::{Converter, Markdown, Page, Part, PartError};
-use crate::markdown::document::{BlockId, Document};
+use super::envelope::Envelope;
+use super::rendition::{Rendition, Renditions};
+use super::{Converter, Markdown, Page, Part, Purpose};
+use crate::markdown::document::Document;
 use crate::view::excerpt::{DEFAULT_BUDGET, Excerpt, Found};
 use crate::view::outline::Outline;
 use crate::view::sections::Sections;
-use crate::view::{Reader, Request, View, ViewError, check_address, links, quoted};
-
-/// What a conversion is for. A plain page pays nothing for the views.
-#[derive(Clone, Default)]
-pub(crate) enum Wants {
-    #[default]
-    Page,
-    View(Request),
-    /// The page's links as an index of its site lists them.
-    #[cfg(any(feature = "cli", feature = "filter"))]
-    Menus,
-    /// It is stored, and then answers any request.
-    #[cfg(feature = "cli")]
-    All,
-}
-
-impl Wants {
-    pub(super) fn has_menus(&self) -> bool {
-        match self {
-            #[cfg(any(feature = "cli", feature = "filter"))]
-            Self::Menus => true,
-            _ => false,
-        }
-    }
-}
+use crate::view::{PartError, Request, View, ViewError, ViewInput, check_address, links, quoted};
 
 impl Converter {
     /// Converts a page, and gives the part of it that `request` asks for. Links to other views are made from the
@@ -56,63 +29,96 @@ impl Converter {
     pub fn view(&self, body: impl AsRef<[u8]>, page: &Page, request: &Request) -> Result<Part, ViewError> {
         request.check()?;
         check_address(page.url.as_ref())?;
-        let (body, essence) = (body.as_ref(), page.content_type.as_deref().and_then(|it| it.split(';').next()));
-        let markdown = if essence.is_some_and(|essence| essence.trim().eq_ignore_ascii_case("text/markdown")) {
-            self.native(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))
+        let body = body.as_ref();
+        let essence = page.content_type.as_deref().and_then(|it| it.split(';').next());
+        let renditions = if essence.is_some_and(|essence| essence.trim().eq_ignore_ascii_case("text/markdown")) {
+            self.native(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).text.into()
         } else {
-            let mut conversion = self.start(page).expecting(body.len()).wanting(Wants::View(request.clone()));
+            let purpose = Purpose { view: Some(request.clone()), ..Purpose::default() };
+            let mut conversion = self.start(page).expecting(body.len()).with_purpose(purpose);
             conversion.push(body);
-            conversion.finish()
+            conversion.into_renditions()
         };
-        Ok(markdown.view(request, page.url.as_ref())?.0)
+        Ok(renditions.view(Envelope::new(self, page.url.as_ref()), request)?.0)
     }
 }
 
-impl Markdown {
-    /// The part of a view that `request` asks for, and the tokens of all its parts. The conversion must have wanted it.
-    pub(crate) fn view(&self, request: &Request, url: Option<&Url>) -> Result<(Part, usize), PartError> {
-        let page = self.with_plain_line_ends();
-        let whole = page.whole_view(request, url)?;
-        let address = |number| request.clone().part(number).url(url);
+impl Renditions {
+    /// The text that a view is made from.
+    pub(crate) fn read_by(&self, view: View) -> &Rendition {
+        self.full.as_ref().filter(|_| view.reads_full_page()).unwrap_or(&self.page)
+    }
+
+    /// The part of a view that `request` asks for, and the tokens of all its parts. That view must have been within the
+    /// conversion's purpose.
+    pub(crate) fn view(&self, envelope: Envelope<'_>, request: &Request) -> Result<(Part, usize), PartError> {
+        let whole = self.whole_view(envelope, request)?;
+        let address = |number| request.clone().part(number).url(envelope.url);
         let part = whole.cut(request.budget.unwrap_or(usize::MAX), request.part.unwrap_or(1), &address, true)?;
         Ok((part, whole.tokens()))
     }
 
     #[expect(clippy::disallowed_methods, reason = "a view is the first stage of an answer")]
-    fn whole_view(&self, request: &Request, url: Option<&Url>) -> Result<Cow<'_, Self>, PartError> {
-        let full = self.full.as_deref().unwrap_or(self);
-        let first = if request.view.reads_full_page() { full } else { self };
+    fn whole_view(&self, envelope: Envelope<'_>, request: &Request) -> Result<Markdown, PartError> {
+        let Envelope { converter, url, .. } = envelope;
+        // A view works on a copy. What it counts and parses is charged to its meter, and must not be there for the next.
+        let open = |text: &Rendition| envelope.around(text.with_plain_line_ends(converter).into_owned());
+        let first = open(self.read_by(request.view));
         if !request.needs_anchors() && request.view.is_text() {
-            return Ok(Cow::Borrowed(first));
+            return Ok(first);
         }
-        let meter = &self.allowance().meter();
-        let count = &|text: &str| meter.counted(text, self.converter.count_tokens(text));
-        let (near, mut far) = (Sections::new(first.document(), meter), None);
-        let (mut page, mut sections, mut scope) = (first, &near, None);
+        let meter = &self.page.allowance.meter();
+        let count = &|text: &str| meter.counted(text, converter.count_tokens(text));
+        let near = Sections::new(&first.text.document, meter);
+        let mut scope = request.section.as_ref().and_then(|id| near.by_id(id));
+        // A fragment may point into what extraction dropped.
+        let looks_further = request.section.is_some() && scope.is_none() && !request.view.reads_full_page();
+        let full = self.full.as_ref().filter(|_| looks_further).map(open);
+        let far = full.as_ref().map(|full| (full, Sections::new(&full.text.document, meter)));
+        let mut page = &first;
+        let mut sections = &near;
+        let mut view = if request.view.reads_full_page() { View::Full } else { View::Page };
         if let Some(id) = &request.section {
-            scope = near.by_id(id);
-            // A fragment may point into what extraction dropped.
-            if scope.is_none() && !std::ptr::eq(first, full) {
-                let far = &*far.insert(Sections::new(full.document(), meter));
-                scope = far.by_id(id).inspect(|_| (page, sections) = (full, far));
+            if let Some((full, far)) = &far
+                && let Some(blocks) = far.by_id(id)
+            {
+                page = full;
+                sections = far;
+                view = View::Full;
+                scope = Some(blocks);
             }
             scope = scope.or_else(|| near.by_title(id));
         }
-        let view = if std::ptr::eq(page, self) && request.view != View::Full { View::Page } else { View::Full };
-        let reader = Reader { document: page.document(), meter, count, url };
+        let document = &page.text.document;
+        let input = ViewInput { document, meter, count, url };
+        let blocks = scope.clone().unwrap_or(0..document.blocks().len());
         let subject = Request { view, section: request.section.clone().filter(|_| scope.is_some()), ..Request::new() };
-        let outline = |notice: &str| self.outline(page, reader, sections, (subject.clone(), scope.clone()), notice);
-        let blocks = scope.clone().unwrap_or(0..page.document().blocks().len());
+        // They must be cut just as they will be when they are asked for.
+        let parts = &|budget| {
+            let address = |number| subject.clone().budget(budget).part(number).url(url);
+            match scope.clone() {
+                _ if !meter.is_running() => Vec::new(),
+                Some(run) => envelope.around_view(&page.text, sections.copy(run), meter).parts(budget, &address, meter),
+                None => page.parts(budget, &address, meter),
+            }
+        };
+        let outline = |notice: &str| {
+            let title = self.page.metadata.get("title");
+            let tokens = scope.clone().map_or(page.tokens(), |blocks| document.tokens(blocks, count));
+            Outline { input, sections, title, subject: subject.clone(), blocks: blocks.clone(), tokens, parts }
+                .write(notice)
+        };
         // That something is absent can be said only of a page that was read to its end.
-        let is_whole = || meter.is_running() && !page.is_truncated() && !self.allowance().has_run_out();
-        let lacks_section = scope.is_none() && is_whole() && !page.document().is_opaque();
-        let document = match (&request.section, &request.query) {
+        let is_whole = || meter.is_running() && !page.is_truncated() && !self.page.allowance.has_run_out();
+        let lacks_section = scope.is_none() && is_whole() && !document.is_opaque();
+        let written = match (&request.section, &request.query) {
             (Some(id), _) if lacks_section => outline(&format!("There is no section “{}”.", quoted(id))),
             (Some(id), _) if scope.is_none() => outline(&cut_short(id)),
             (_, Some(query)) => {
                 let budget = request.budget.unwrap_or(DEFAULT_BUDGET);
-                let frame = || page.frame_tokens(!meter.is_running());
-                match Excerpt::new(reader, sections, view).find(blocks, query, &|| budget.saturating_sub(frame())) {
+                let frame = || envelope.view_tokens(&page.text, !meter.is_running());
+                let room = || budget.saturating_sub(frame());
+                match Excerpt::new(input, sections, view).find(blocks.clone(), query, &room) {
                     Found::Passages(text) => Document::unparsed(text, 0),
                     Found::Nothing if is_whole() => outline(&format!("Nothing matches “{}”.", quoted(query))),
                     Found::Nothing => outline(&cut_short(query)),
@@ -122,34 +128,10 @@ impl Markdown {
                 }
             }
             _ if request.view == View::Outline => outline(""),
-            _ if request.view == View::Links => links::list(reader, blocks, !page.is_truncated()),
-            _ => sections.copy(blocks),
+            _ if request.view == View::Links => links::list(input, blocks.clone(), !page.is_truncated()),
+            _ => sections.copy(blocks.clone()),
         };
-        Ok(Cow::Owned(page.derived(document, meter)))
-    }
-
-    /// `subject` asks for what is outlined. Its blocks come with it if it is a section.
-    fn outline(
-        &self,
-        page: &Self,
-        reader: Reader<'_>,
-        sections: &Sections<'_>,
-        (subject, scope): (Request, Option<Range<BlockId>>),
-        notice: &str,
-    ) -> Document {
-        let (Reader { document, meter, count, url }, title) = (reader, self.metadata().get("title"));
-        let tokens = scope.clone().map_or(page.tokens(), |blocks| document.tokens(blocks, count));
-        // They must be cut just as they will be when they are asked for.
-        let parts = |budget| {
-            let address = |number| subject.clone().budget(budget).part(number).url(url);
-            match scope.clone() {
-                _ if !meter.is_running() => Vec::new(),
-                Some(blocks) => page.derived(sections.copy(blocks), meter).parts(budget, &address, meter),
-                None => page.parts(budget, &address, meter),
-            }
-        };
-        let blocks = scope.clone().unwrap_or(0..document.blocks().len());
-        Outline { reader, sections, title, subject: subject.clone(), blocks, tokens, parts: &parts }.write(notice)
+        Ok(envelope.around_view(&page.text, written, meter))
     }
 }
 

@@ -2,16 +2,29 @@
 
 use std::cell::RefCell;
 
-use super::Source;
 use super::converter::Compiled;
+use super::grade::Source;
 use super::limits::Limit;
-use super::output::Body;
+use super::site::Section;
 use crate::base::meter::Stop;
 use crate::html::dom::{Element, Mask, Matcher, Tree};
 use crate::html::extract::{Effort, Selection};
 use crate::html::facts::Base;
 use crate::html::metadata::{Metadata, Removals};
-use crate::markdown::Job;
+use crate::markdown::document::Document;
+use crate::markdown::{Job, Places};
+
+/// The Markdown of one selection, before its front matter and notices.
+pub(super) struct Attempt {
+    pub(super) document: Document,
+    pub(super) places: Places,
+    pub(super) tokens: usize,
+    pub(super) source: Source,
+    pub(super) limits: Vec<Limit>,
+    /// Extraction had to guess, and may well have guessed wrong.
+    pub(super) is_doubtful: bool,
+    pub(super) site_links: Option<Section>,
+}
 
 pub(super) struct Writing<'a> {
     pub(super) compiled: &'a Compiled,
@@ -37,34 +50,33 @@ impl<'a> Writing<'a> {
     }
 
     /// Tries ever harder to find enough content, and settles for the whole page.
-    pub(super) fn best(&self) -> (Body, Source, Selection) {
-        // Once a bound is met, another try would find nothing at all.
-        let has_stopped = || !self.tree.meter.is_running();
+    pub(super) fn best(&self) -> (Attempt, Selection) {
         let Some(extractor) = &self.compiled.extractor else { return self.full() };
         let extraction = extractor.start(self.tree);
         for selection in Effort::ALL.into_iter().filter_map(|effort| extraction.select(effort)) {
-            let body = self.write(&selection);
-            if self.is_enough(&body) || (selection.is_operators && body.tokens > 0) {
-                return (body, Source::Extracted, selection);
-            } else if has_stopped() {
-                return (body, Source::Fallback, selection);
+            let attempt = self.write_as(Source::Extracted, &selection);
+            // Once a bound is met, another try would find nothing at all.
+            if attempt.source != Source::Fallback || !self.tree.meter.is_running() {
+                return (attempt, selection);
             }
         }
         let whole = extraction.whole();
-        (self.write(&whole), Source::Fallback, whole)
+        (self.write(&whole), whole)
     }
 
     /// The page without extraction.
-    pub(super) fn full(&self) -> (Body, Source, Selection) {
+    pub(super) fn full(&self) -> (Attempt, Selection) {
         let extracted = self.compiled.extractor.as_ref().map(|extractor| extractor.start(self.tree).full());
         let selection = extracted.unwrap_or_else(|| Selection::whole(self.tree));
-        let body = self.write(&selection);
-        let is_enough = self.is_enough(&body) || (selection.is_operators && body.tokens > 0);
-        (body, if is_enough { Source::Converted } else { Source::Fallback }, selection)
+        (self.write_as(Source::Converted, &selection), selection)
     }
 
-    fn is_enough(&self, body: &Body) -> bool {
-        body.tokens >= self.compiled.min_content_tokens
+    /// The attempt has this `source` if there is enough of it.
+    fn write_as(&self, source: Source, selection: &Selection) -> Attempt {
+        let attempt = self.write(selection);
+        let is_enough =
+            attempt.tokens >= self.compiled.min_content_tokens || (selection.is_operators && attempt.tokens > 0);
+        if is_enough { Attempt { source, ..attempt } } else { attempt }
     }
 
     pub(super) fn job<'b>(&'b self, mask: &'b Mask) -> Job<'b> {
@@ -72,7 +84,7 @@ impl<'a> Writing<'a> {
         Job { tree, mask, base, options, rules, traces }
     }
 
-    pub(super) fn write(&self, selection: &Selection) -> Body {
+    pub(super) fn write(&self, selection: &Selection) -> Attempt {
         let (tree, counter) = (self.tree, &self.compiled.counter);
         let relative =
             self.base.for_many_links(tree, selection.root, &selection.mask).filter(|_| self.compiled.options.links);
@@ -87,6 +99,15 @@ impl<'a> Writing<'a> {
         tree.meter.counted(document.body(), tokens);
         let simplified = [written.lost_table.then_some(Limit::TableCells), relative.map(|_| Limit::RelativeLinks)];
         let limits = stop.into_iter().chain(simplified.into_iter().flatten()).collect();
-        Body { document, places: written.places, tokens, limits, is_doubtful: !selection.is_sure, site_links: None }
+        let is_doubtful = !selection.is_sure;
+        Attempt {
+            document,
+            places: written.places,
+            tokens,
+            source: Source::Fallback,
+            limits,
+            is_doubtful,
+            site_links: None,
+        }
     }
 }

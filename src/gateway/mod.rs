@@ -1,5 +1,6 @@
 //! Every decision that a proxy makes. Nothing here does I/O or reads a clock.
 
+pub(crate) mod answer;
 #[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 pub(crate) mod config;
 #[cfg(feature = "filter")]
@@ -10,3 +11,4 @@ pub(crate) mod index;
 #[cfg(feature = "filter")]
 pub(crate) mod memory;
 pub(crate) mod pipeline;
+pub(crate) mod spliced;

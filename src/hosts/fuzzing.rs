@@ -38,18 +38,10 @@ impl Gateway {
         let Negotiation::Markdown(request) = negotiate(&self.0, request) else { return None };
         let response = HeaderList::new(&[(":status", "200"), ("content-type", content_type)]);
         let Verdict::Use(found) = request.judge(&response) else { return None };
-        let site = &request.site;
         let url = request.url.as_ref();
-        let input = Input { format: found.format, content_type, head: &found.head, url, wants: &request.wants() };
-        let page = input.read(&site.converter, body);
-        let page = match &request.index {
-            Some(index) => page.into_index(index, site, url),
-            None => Ok(page),
-        };
-        let url = request.own_url();
-        let answer =
-            page.and_then(|page| page.with_address_fields(site, url.as_ref()).answer(&request.ask, site, url.as_ref()));
-        Some(answer.map_or_else(|refusal| refusal.body.into_bytes(), |answer| answer.body.into()))
+        let input = Input { format: found.format, content_type, head: &found.head, url, purpose: &request.purpose() };
+        let answer = input.read(&request.site.converter, body).answer((&*request).into(), request.own_url().as_ref());
+        Some(answer.map_or_else(|refusal| refusal.body().into_bytes(), |answer| answer.body.to_vec()))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::places::Claim;
 use crate::base::meter::Meter;
 use crate::html::dom::{NodeId, Tree};
-use crate::markdown::document::{BlockId, Blocks, Kind, may_parse};
+use crate::markdown::document::{BlockId, BlockKind, Blocks, may_parse};
 
 /// What a block costs on the meter.
 const BLOCK_UNITS: usize = 32;
@@ -18,7 +18,7 @@ pub(super) struct Recorder {
     max_blocks: usize,
     pub(super) blocks: Blocks,
     /// The open containers that have no line yet, the outermost first.
-    pending: Vec<Kind>,
+    pending: Vec<BlockKind>,
     pub(super) claims: Vec<Claim>,
     /// What no node has claimed yet: the first block that was not gathered as text, and additions past this number.
     unclaimed: Option<BlockId>,
@@ -45,7 +45,7 @@ impl Recorder {
         }
     }
 
-    pub(super) fn open(&mut self, kind: Kind) {
+    pub(super) fn open(&mut self, kind: BlockKind) {
         self.pending.push(kind);
     }
 
@@ -59,7 +59,7 @@ impl Recorder {
     /// Records the pending containers, for a block whose first line is at `start`. With no blank line before it, an
     /// item belongs to the list of the one before.
     pub(super) fn start(&mut self, start: usize, is_tight: bool, meter: &Meter) {
-        if !(is_tight && self.pending.first() == Some(&Kind::Item)) {
+        if !(is_tight && self.pending.first() == Some(&BlockKind::Item)) {
             self.end_list();
         }
         meter.charge(BLOCK_UNITS * (1 + self.pending.len()));
@@ -67,8 +67,8 @@ impl Recorder {
             meter.meet_cap();
         }
         for kind in self.pending.drain(..) {
-            if kind == Kind::Item && self.blocks.open_kind() != Some(Kind::List) {
-                self.blocks.open(Kind::List, start);
+            if kind == BlockKind::Item && self.blocks.open_kind() != Some(BlockKind::List) {
+                self.blocks.open(BlockKind::List, start);
             }
             self.blocks.open(kind, start);
         }
@@ -79,13 +79,13 @@ impl Recorder {
         if may_parse(markdown, meter) {
             self.blocks.add_parsed(markdown, lines);
         } else if let Some(start) = lines.next() {
-            self.blocks.add(Kind::Other, start);
+            self.blocks.add(BlockKind::Other, start);
         }
     }
 
     /// A list stays open after an item, until something else is written.
     fn end_list(&mut self) {
-        if self.blocks.open_kind() == Some(Kind::List) {
+        if self.blocks.open_kind() == Some(BlockKind::List) {
             self.blocks.close();
         }
     }

@@ -11,7 +11,7 @@ use super::writer::Writer;
 use crate::base::options::Options;
 use crate::html::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::html::facts::Base;
-use crate::markdown::document::{Document, Kind};
+use crate::markdown::document::{BlockKind, Document};
 use crate::markdown::rules::{Entry, RuleSet, Verdict};
 
 /// A built-in rule. It writes the element, which is to be treated as this tag, or returns false to pass it on.
@@ -106,9 +106,8 @@ impl<'a, C: Constructs> Job<'a, C> {
             document = kept;
         }
         if let Some(definitions) = walk.references.definitions().strip_suffix('\n') {
-            document.push(Kind::Definitions, definitions);
+            document.push(BlockKind::Definitions, definitions);
         }
-        document.allowance = self.tree.meter.allowance();
         Written { document, places, lost_table: walk.lost_table }
     }
 }

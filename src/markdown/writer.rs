@@ -9,7 +9,7 @@ use crate::base::meter::Meter;
 use crate::base::meter::Output;
 use crate::base::options::{HeadingStyle, Options};
 use crate::html::dom::{NodeId, Tree};
-use crate::markdown::document::{BlockId, Document, Kind};
+use crate::markdown::document::{BlockId, BlockKind, Document};
 
 /// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.
 pub(crate) const MAX_PREFIX_BYTES: usize = 96;
@@ -116,7 +116,7 @@ impl<'a> Writer<'a> {
         // A link around several blocks is written once, on the first that has words.
         let link_is_done = self.inline.style.is_link() && self.inline.link_has_text();
         let heading = self.heading.take();
-        self.start_block(heading.map_or(Kind::Paragraph, |level| Kind::Heading(level as u8)));
+        self.start_block(heading.map_or(BlockKind::Paragraph, |level| BlockKind::Heading(level as u8)));
         match heading {
             _ if self.in_cell() => self.inline.write(Layout::Cell, self.options, &mut self.out),
             Some(level) => self.write_heading(level),
@@ -149,13 +149,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Ends any paragraph or heading, then starts the first line of a block that the caller writes.
-    pub(super) fn block(&mut self, kind: Kind) {
+    pub(super) fn block(&mut self, kind: BlockKind) {
         self.flush();
         self.recorder.iter_mut().for_each(Recorder::begin);
         self.start_block(kind);
     }
 
-    fn start_block(&mut self, kind: Kind) {
+    fn start_block(&mut self, kind: BlockKind) {
         if let Some((start, recorder)) = self.start_line().zip(self.recorder.as_mut()) {
             recorder.blocks.add(kind, start);
         }
@@ -197,7 +197,7 @@ impl<'a> Writer<'a> {
 
     /// A block of `code` between two fences. If the cap cuts the code, the second is still written.
     pub(super) fn fenced(&mut self, fence: &str, language: &str, code: &str) {
-        self.block(Kind::Fenced);
+        self.block(BlockKind::Fenced);
         let closer = ["\n", &self.prefix, fence].concat();
         if self.out.hold_back(closer.len()) && self.out.push_all([fence, language]) {
             self.lines(code, "");
@@ -234,7 +234,7 @@ impl<'a> Writer<'a> {
                 self.tight = tight;
             }
             if let Some(recorder) = self.recorder.as_mut().filter(|_| self.cell.is_none()) {
-                recorder.open(if marker == "> " { Kind::Quote } else { Kind::Item });
+                recorder.open(if marker == "> " { BlockKind::Quote } else { BlockKind::Item });
                 container.is_recorded = true;
             }
             self.lead.push_str(marker);

@@ -6,10 +6,10 @@ use std::ops::Range;
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 use url::Position;
 
-use super::Reader;
+use super::ViewInput;
 use super::text::{Definitions, link, quoted};
 use crate::base::meter::Output;
-use crate::markdown::document::{BlockId, Document, Kind, may_parse};
+use crate::markdown::document::{BlockId, BlockKind, Document, may_parse};
 
 /// For links outside every menu and region.
 const OTHER_REGION: &str = "Content";
@@ -19,7 +19,7 @@ const BYTE_UNITS: usize = 6;
 
 /// `is_whole` says that the document is all of its page.
 pub(crate) fn list(
-    Reader { document, meter, url: page, .. }: Reader<'_>,
+    ViewInput { document, meter, url: page, .. }: ViewInput<'_>,
     blocks: Range<BlockId>,
     is_whole: bool,
 ) -> Document {
@@ -35,7 +35,7 @@ pub(crate) fn list(
     for id in blocks {
         let kind = document.blocks()[id].kind;
         let may_link = document.source(id..id + 1).contains(['[', '<']);
-        if !may_link || kind.is_code() || kind == Kind::Definitions {
+        if !may_link || kind.is_code() || kind == BlockKind::Definitions {
             continue;
         }
         while let Some(region) = regions.next_if(|region| region.blocks.start <= id) {

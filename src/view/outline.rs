@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::sections::Sections;
 use super::text::{Definitions, link, quoted};
-use super::{Reader, Request, View};
+use super::{Request, View, ViewInput};
 use crate::markdown::document::{BlockId, Document};
 
 /// An outline has fewer tokens than this. Some are left for a notice before it, and for front matter.
@@ -20,7 +20,7 @@ const MAX_PARTS: usize = 40;
 const OPENING_CHARACTERS: usize = 60;
 
 pub(crate) struct Outline<'a> {
-    pub(crate) reader: Reader<'a>,
+    pub(crate) input: ViewInput<'a>,
     pub(crate) sections: &'a Sections<'a>,
     pub(crate) title: Option<&'a str>,
     /// Asks for what is outlined: the page or a section.
@@ -35,7 +35,7 @@ impl Outline<'_> {
     /// `notice` is a first paragraph, or empty.
     pub(crate) fn write(&self, notice: &str) -> Document {
         let (head, foot) = (self.head(notice), self.foot());
-        let room = MAX_TOKENS.saturating_sub((self.reader.count)(&foot));
+        let room = MAX_TOKENS.saturating_sub((self.input.count)(&foot));
         let all = &self.sections.all;
         let first = all.partition_point(|section| section.blocks.start < self.blocks.start);
         let within = first..all.partition_point(|section| section.blocks.start < self.blocks.end);
@@ -55,7 +55,7 @@ impl Outline<'_> {
 
     fn foot(&self) -> String {
         let [page, links, full] = [("the page", View::Page), ("its links", View::Links), ("the full page", View::Full)]
-            .map(|(text, view)| link(text, &Request::new().view(view).url(self.reader.url)));
+            .map(|(text, view)| link(text, &Request::new().view(view).url(self.input.url)));
         format!(
             "Other views: {page}, {links}, {full} with its menus.\n\n\
              With `md_query=WORDS`, the page's address gives only the passages that answer those words.\n"
@@ -79,17 +79,17 @@ impl Outline<'_> {
             for (position, &at) in shown.iter().enumerate() {
                 let folded = shown.get(position + 1).unwrap_or(&depths.len()) - at - 1;
                 list += &self.entry(within.start + at, depths[at], folded)?;
-                if list.len() > MAX_BYTES.min(self.reader.meter.room()) {
+                if list.len() > MAX_BYTES.min(self.input.meter.room()) {
                     return None;
                 }
             }
             // No token is shorter than a byte.
-            (list.len() <= room || (self.reader.count)(&list) <= room).then_some(list)
+            (list.len() <= room || (self.input.count)(&list) <= room).then_some(list)
         })
     }
 
     fn entry(&self, index: usize, depth: usize, folded: usize) -> Option<String> {
-        let (Reader { document, count, url, .. }, name) = (self.reader, self.sections.names().get(index)?);
+        let (ViewInput { document, count, url, .. }, name) = (self.input, self.sections.names().get(index)?);
         let (request, blocks) = (Request::new().section(&name.id), self.sections.all[index].blocks.clone());
         // The outline of what only the full page has must lead there too.
         let request = request.view(self.subject.view);
@@ -102,7 +102,7 @@ impl Outline<'_> {
 
     /// The parts by their first words. Each links to the next, so a list that has to end early still leads to all.
     fn parts(&self, room: usize) -> String {
-        let Reader { document, meter, count, url } = self.reader;
+        let ViewInput { document, meter, count, url } = self.input;
         let entry_tokens = count(&self.subject.clone().budget(99_999).part(99).url(url)) + OPENING_CHARACTERS;
         let budget = self.tokens.div_ceil((room / entry_tokens).clamp(1, MAX_PARTS)).next_multiple_of(PART_TOKENS);
         let (definitions, mut list, mut used) = (Definitions::of(document, meter), String::new(), 0);

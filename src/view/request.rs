@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::{Position, Url};
 
-use crate::PartError;
+use super::parts::PartError;
 
 pub(crate) const VIEW_PARAMETER: &str = "md_view";
 pub(crate) const SECTION_PARAMETER: &str = "md_section";
@@ -158,9 +158,21 @@ impl Request {
 
     /// Its address on `page`, without any credentials. With no page, that is relative.
     pub(crate) fn url(&self, page: Option<&Url>) -> String {
-        let Some(page) = page else { return format!("?{}", self.parameters()) };
-        let (scheme, path) = (&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::AfterPath]);
-        let own = page.query().unwrap_or_default();
-        [scheme, path, "?", own, if own.is_empty() { "" } else { "&" }, &self.parameters()].concat()
+        let query = query_with(page, &self.parameters());
+        let Some(page) = page else { return query };
+        [&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::AfterPath], &query].concat()
     }
+}
+
+/// The page's own query with markgate's `parameters` after it, from the question mark on.
+pub(crate) fn query_with(page: Option<&Url>, parameters: &str) -> String {
+    let own = page.and_then(Url::query).unwrap_or_default();
+    ["?", own, if own.is_empty() { "" } else { "&" }, parameters].concat()
+}
+
+/// Refuses a page whose address, less any credentials and fragment, is too long to be repeated in every link.
+pub(crate) fn check_address(page: Option<&Url>) -> Result<(), ViewError> {
+    let length =
+        |url: &Url| url[..Position::BeforeUsername].len() + url[Position::BeforeHost..Position::AfterQuery].len();
+    if page.is_some_and(|url| length(url) > Request::MAX_URL_BYTES) { Err(ViewError::UrlTooLong) } else { Ok(()) }
 }

@@ -9,7 +9,7 @@ use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::text::Definitions;
 use crate::base::meter::Meter;
-use crate::markdown::document::{BlockId, Document, Kind};
+use crate::markdown::document::{BlockId, BlockKind, Document};
 
 /// What stands before the first heading is a section too. HTML gives this fragment to the top of any page.
 const START_ID: &str = "top";
@@ -59,10 +59,10 @@ impl<'a> Sections<'a> {
     pub(crate) fn new(document: &'a Document, meter: &'a Meter) -> Self {
         document.find_blocks(meter);
         let (blocks, mut all, mut open) = (document.blocks(), Vec::<Section>::new(), None);
-        let end = blocks.iter().rposition(|block| block.kind != Kind::Definitions).map_or(0, |last| last + 1);
+        let end = blocks.iter().rposition(|block| block.kind != BlockKind::Definitions).map_or(0, |last| last + 1);
         for (id, block) in blocks.iter().enumerate().take(end) {
             let level = match block.kind {
-                Kind::Heading(level) => level,
+                BlockKind::Heading(level) => level,
                 _ if all.is_empty() && block.after == id + 1 => START_LEVEL,
                 _ => continue,
             };
@@ -189,7 +189,7 @@ impl<'a> Sections<'a> {
         }
         let definitions = Definitions::of(document, self.meter).used_by(copy.body());
         if !definitions.is_empty() {
-            copy.push(Kind::Definitions, &definitions);
+            copy.push(BlockKind::Definitions, &definitions);
         }
         copy
     }

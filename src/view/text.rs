@@ -6,7 +6,7 @@ use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag};
 
 use crate::base::address::MAX_TARGET_BYTES;
 use crate::base::meter::Meter;
-use crate::markdown::document::{Document, Kind, may_parse};
+use crate::markdown::document::{BlockKind, Document, may_parse};
 use crate::markdown::{escape_anywhere, write_destination};
 
 /// A title, a label or an echo of the request is cut at this many characters.
@@ -24,7 +24,7 @@ struct Definition<'a> {
 impl<'a> Definitions<'a> {
     pub(super) fn of(document: &'a Document, meter: &Meter) -> Self {
         const LINE_UNITS: usize = 48;
-        let blocks = (0..document.blocks().len()).filter(|&id| document.blocks()[id].kind == Kind::Definitions);
+        let blocks = (0..document.blocks().len()).filter(|&id| document.blocks()[id].kind == BlockKind::Definitions);
         let mut lines = HashMap::new();
         for line in blocks.flat_map(|id| document.source(id..id + 1).lines()) {
             let line = line.find('[').map_or("", |start| &line[start..]);

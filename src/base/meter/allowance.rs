@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Capped, Meter, OUTPUT_NOTICE};
+use super::{Meter, OUTPUT_NOTICE};
 
 /// A unit is the reading or writing of one byte, which may take a few dozen instructions. A conversion may spend this
 /// many for each byte of its input.
@@ -25,10 +25,10 @@ pub(crate) const DEFAULT_MAX_PAGE_BYTES: usize = 5 << 20;
 #[derive(Clone, Copy)]
 pub(crate) struct PageSize {
     /// As it was read, in its own charset.
-    bytes: usize,
-    utf8_bytes: usize,
-    /// The site's `max_html_bytes`.
-    limit: usize,
+    pub(crate) bytes: usize,
+    pub(crate) utf8_bytes: usize,
+    /// The site's `max_html_bytes`. A sitemap may be far over it, and it bounds the index all the same.
+    pub(crate) limit: usize,
 }
 
 impl PageSize {
@@ -36,11 +36,19 @@ impl PageSize {
     pub(crate) fn new(bytes: usize, utf8_bytes: usize, limit: usize) -> Self {
         Self { bytes, utf8_bytes, limit: limit.max(bytes) }
     }
+}
 
-    /// A sitemap may be far over the limit, which bounds its index all the same.
-    #[cfg(any(feature = "cli", feature = "filter"))]
-    pub(crate) fn of_sitemap(bytes: usize, utf8_bytes: usize, limit: usize) -> Self {
-        Self { bytes, utf8_bytes, limit }
+/// A text that is within its page's cap. Only an [`Allowance`] makes one, and nothing can add to it.
+#[derive(Clone, Debug)]
+pub(crate) struct Capped(String);
+
+impl Capped {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn into_inner(self) -> String {
+        self.0
     }
 }
 
@@ -80,13 +88,13 @@ impl Allowance {
     }
 
     /// Gives the text back if it is over the cap.
-    pub(crate) fn admit<T: AsRef<[u8]>>(self, text: T) -> Result<Capped<T>, T> {
-        if text.as_ref().len() <= self.cap { Ok(Capped(text)) } else { Err(text) }
+    pub(crate) fn admit(self, text: String) -> Result<Capped, String> {
+        if text.len() <= self.cap { Ok(Capped(text)) } else { Err(text) }
     }
 
     /// The whole lines of a text that fit the cap, and a notice. Writers stop short of the cap, at a place that suits
     /// what they write, so only one that fails to is cut like this.
-    pub(crate) fn cut(self, mut text: String) -> Capped<String> {
+    pub(crate) fn cut(self, mut text: String) -> Capped {
         let end = text.floor_char_boundary(self.cap.saturating_sub(OUTPUT_NOTICE.len() + "\n\n\n".len()));
         text.truncate(text[..end].rfind('\n').filter(|&line| line > end / 2).unwrap_or(end));
         text.truncate(text.trim_end().len());

@@ -15,11 +15,10 @@ pub(crate) mod probe;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-pub(crate) use allowance::{Allowance, DEFAULT_MAX_PAGE_BYTES, PageSize};
+pub(crate) use allowance::{Allowance, Capped, DEFAULT_MAX_PAGE_BYTES, PageSize};
 pub(crate) use output::Output;
 
 /// The units for going from one node, or one class name, to the next.
@@ -41,37 +40,6 @@ const FRAME_SHARE: usize = 4;
 
 pub(crate) const WORK_NOTICE: &str = "*Truncated: the page takes more work to convert than the limit.*";
 pub(crate) const OUTPUT_NOTICE: &str = "*Truncated: the Markdown is larger than the size limit.*";
-
-/// A text that is within its page's cap. Only an [`Allowance`] makes one, and nothing can add to it.
-#[derive(Clone, Debug)]
-pub(crate) struct Capped<T>(T);
-
-impl<T> Capped<T> {
-    pub(crate) fn into_inner(self) -> T {
-        self.0
-    }
-}
-
-#[cfg(any(feature = "cli", feature = "filter"))]
-impl Capped<String> {
-    pub(crate) fn into_bytes(self) -> Capped<Vec<u8>> {
-        Capped(self.0.into_bytes())
-    }
-}
-
-impl From<Capped<Vec<u8>>> for Vec<u8> {
-    fn from(text: Capped<Vec<u8>>) -> Self {
-        text.0
-    }
-}
-
-impl<T: Deref> Deref for Capped<T> {
-    type Target = T::Target;
-
-    fn deref(&self) -> &T::Target {
-        &self.0
-    }
-}
 
 /// Why a conversion stopped before the end of its page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

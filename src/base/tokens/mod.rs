@@ -26,7 +26,7 @@ impl Counter {
     pub(crate) fn count(&self, text: &str) -> usize {
         match self {
             Self::BuiltIn(Tokenizer::Cl100kBase) => cl100k(text),
-            Self::BuiltIn(Tokenizer::Estimate) => estimate(text),
+            Self::BuiltIn(Tokenizer::Estimate) => estimate(&[text]),
             Self::Custom(count) => count(text),
         }
     }
@@ -36,38 +36,31 @@ impl Counter {
         matches!(self, Self::BuiltIn(Tokenizer::Cl100kBase))
     }
 
-    /// The count of `text`, given that of `text[split..]`, which starts a line.
-    pub(crate) fn count_with_tail(&self, text: &str, split: usize, tail_tokens: usize) -> usize {
-        match (self, text.split_at_checked(split)) {
-            (_, Some(("", _))) => tail_tokens,
-            // No cl100k token reaches from a line break into the visible character after it.
-            (Self::BuiltIn(Tokenizer::Cl100kBase), Some((head, tail))) if !tail.starts_with(char::is_whitespace) => {
-                cl100k(head) + tail_tokens
+    /// The count of three pieces as one text, given that of the middle one, which starts a line.
+    pub(crate) fn count_joined(&self, pieces @ [head, middle, tail]: [&str; 3], middle_tokens: usize) -> usize {
+        match self {
+            _ if head.is_empty() && tail.is_empty() => middle_tokens,
+            Self::BuiltIn(Tokenizer::Estimate) => estimate(&pieces),
+            // No cl100k token reaches from a line break into the visible character after it, or from a word across the
+            // space after it. So only the last word can change.
+            Self::BuiltIn(Tokenizer::Cl100kBase) if head.is_empty() || !middle.starts_with(char::is_whitespace) => {
+                let is_word_end = |&at: &usize| middle[..at].ends_with(char::is_alphanumeric);
+                let last_word = || middle.rmatch_indices(' ').map(|(at, _)| at).find(is_word_end).unwrap_or(0);
+                let end = if tail.is_empty() { "" } else { &middle[last_word()..] };
+                cl100k(head) + middle_tokens.saturating_sub(cl100k(end)) + cl100k(&[end, tail].concat())
             }
-            _ => self.count(text),
-        }
-    }
-
-    /// The count of `text`, given that of `text[..split]`.
-    pub(crate) fn count_with_head(&self, text: &str, split: usize, head_tokens: usize) -> usize {
-        // No cl100k token reaches from a word across the space after it, so only the rest can change.
-        let is_word_end = |&(at, _): &(usize, &str)| text[..at].ends_with(char::is_alphanumeric);
-        match (self, text[..split].rmatch_indices(' ').find(is_word_end)) {
-            (Self::BuiltIn(Tokenizer::Cl100kBase), Some((at, _))) => {
-                head_tokens.saturating_sub(cl100k(&text[at..split])) + cl100k(&text[at..])
-            }
-            _ => self.count(text),
+            _ => self.count(&pieces.concat()),
         }
     }
 }
 
-fn estimate(text: &str) -> usize {
-    text.chars().count().div_ceil(4)
+fn estimate(pieces: &[&str]) -> usize {
+    pieces.iter().map(|piece| piece.chars().count()).sum::<usize>().div_ceil(4)
 }
 
 fn cl100k<'a>(text: &'a str) -> usize {
     // The vocabulary is compiled in, so the look-up cannot miss.
-    let Some(vocabulary) = vocabulary::get() else { return estimate(text) };
+    let Some(vocabulary) = vocabulary::get() else { return estimate(&[text]) };
     let (mut merger, mut long_words) = (Merger::new(vocabulary), BTreeMap::new());
     let mut long_pieces = BTreeMap::new();
     words::sum(text, |word| {
@@ -131,25 +124,21 @@ mod tests {
     }
 
     #[test]
-    fn a_known_tail_gives_the_same_count() {
-        let counter = Counter::BuiltIn(Tokenizer::Cl100kBase);
-        for tail in ["# Title\n", "word\n", "    code\n", "'s\n", "12345\n"] {
-            let text = format!("---\na: b\n---\n\n{tail}");
-            assert_eq!(counter.count_with_tail(&text, text.len() - tail.len(), cl100k(tail)), reference(&text));
-        }
-    }
-
-    #[test]
-    fn a_known_head_gives_the_same_count() {
-        let counter = Counter::BuiltIn(Tokenizer::Cl100kBase);
-        for head in ["", "one\n", "one two.\n", "a |  b |\n"] {
-            let text = format!("{head}\n*Notice.*\n");
-            assert_eq!(counter.count_with_head(&text, head.len(), cl100k(head)), reference(&text));
+    fn a_known_middle_gives_the_same_count() {
+        for counter in [Tokenizer::Cl100kBase, Tokenizer::Estimate].map(Counter::BuiltIn) {
+            for middle in ["# Title\n", "word\n", "    code\n", "'s\n", "12345\n", "one two.\n", "a |  b |\n"] {
+                for head in ["", "---\na: b\n---\n\n"] {
+                    for pieces in [[head, middle, ""], [head, middle, "\n*Notice.*\n"], ["", "", middle]] {
+                        let count = counter.count_joined(pieces, counter.count(pieces[1]));
+                        assert_eq!(count, counter.count(&pieces.concat()), "{pieces:?}");
+                    }
+                }
+            }
         }
     }
 
     #[test]
     fn the_estimate_counts_characters() {
-        assert_eq!(["", "abcd", "abcde", "水やり"].map(estimate), [0, 1, 2, 1]);
+        assert_eq!(["", "abcd", "abcde", "水やり"].map(|text| estimate(&[text])), [0, 1, 2, 1]);
     }
 }

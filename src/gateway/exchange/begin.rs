@@ -85,9 +85,9 @@ impl Exchange {
 
     /// Answers with an error, while the headers are at hand and none of the body is.
     fn refuse_unread(&mut self, request: &MarkdownRequest, refusal: Refusal, headers: &mut impl Headers) -> Decision {
-        request.label_refusal(&refusal, refusal.body.len(), headers);
+        request.label_refusal(&refusal, refusal.body().len(), headers);
         let next =
-            if request.method == Method::Get { Self::Refusing(refusal.body.into_bytes()) } else { Self::Draining };
+            if request.method == Method::Get { Self::Refusing(refusal.body().into_bytes()) } else { Self::Draining };
         self.conclude(next, Action::Forward, request, Ending::Refused(refusal.status))
     }
 }

@@ -32,10 +32,10 @@ pub(crate) struct Reply {
 }
 
 impl From<Refusal> for Reply {
-    fn from(Refusal { status, body }: Refusal) -> Self {
-        let status = status.to_string();
+    fn from(refusal: Refusal) -> Self {
+        let status = refusal.status.to_string();
         let headers = [(":status", &*status), ("content-type", "text/plain"), ("cache-control", "no-store")];
-        Self { headers: HeaderList::new(&headers), body: body.into_bytes() }
+        Self { headers: HeaderList::new(&headers), body: refusal.body().into_bytes() }
     }
 }
 

@@ -3,12 +3,11 @@
 use std::mem;
 
 use super::{Arrival, Exchange};
-use crate::Source;
+use crate::gateway::answer::{Answer, Converted};
 use crate::gateway::config::Mode;
 use crate::gateway::exchange::decision::{Action, Decision, Ending, Fault};
 use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{Headers, Method, Skip};
-use crate::gateway::pipeline::{self, Converted};
 
 impl Exchange {
     pub(super) fn finish(&mut self, cut: Option<Skip>, headers: &mut impl Headers, clock: Clock) -> Decision {
@@ -21,9 +20,9 @@ impl Exchange {
             && let Some(refusal) = transfer.request.refusal_for(reason, transfer.body.format)
         {
             if transfer.mode.holds_headers() {
-                transfer.request.label_refusal(&refusal, refusal.body.len(), headers);
+                transfer.request.label_refusal(&refusal, refusal.body().len(), headers);
             }
-            let body = if transfer.request.method == Method::Get { refusal.body.into_bytes() } else { Vec::new() };
+            let body = if transfer.request.method == Method::Get { refusal.body().into_bytes() } else { Vec::new() };
             return self.conclude(
                 Self::Draining,
                 Action::Replace(body),
@@ -32,7 +31,7 @@ impl Exchange {
             );
         }
         match finished {
-            Ok(thin) if transfer.mode == Mode::Hold && thin.markdown.source() == Source::Fallback => {
+            Ok(thin) if transfer.mode == Mode::Hold && thin.is_thin() => {
                 self.render(transfer, thin, arrival, headers, clock)
             }
             Ok(converted) => self.deliver(*transfer, converted, arrival, headers, clock),
@@ -52,22 +51,23 @@ impl Exchange {
         headers: &mut impl Headers,
         clock: Clock,
     ) -> Decision {
-        let answer = transfer.answer(converted, clock);
+        let answer = transfer.answer(&converted, clock);
+        drop(converted);
         let Transfer { request, body, mode, mut lease, .. } = transfer;
         let (bytes, ending) = match answer {
-            Ok(pipeline::Answer { body: bytes, figures }) => {
+            Ok(Answer { body: bytes, figures }) => {
                 if mode.holds_headers() {
                     request.label_markdown(&body, headers);
                     request.label_figures(&figures, arrival.elapsed(clock), headers);
                 }
-                (bytes.into(), Ending::Converted(figures))
+                (bytes.to_vec(), Ending::Converted(figures))
             }
             // In stream mode the origin's status has gone out, and only the body can tell.
             Err(refusal) => {
                 if mode.holds_headers() {
-                    request.label_refusal(&refusal, refusal.body.len(), headers);
+                    request.label_refusal(&refusal, refusal.body().len(), headers);
                 }
-                (refusal.body.into_bytes(), Ending::Refused(refusal.status))
+                (refusal.body().into_bytes(), Ending::Refused(refusal.status))
             }
         };
         let bytes = if request.method == Method::Get { bytes } else { Vec::new() };

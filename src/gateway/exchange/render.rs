@@ -2,10 +2,10 @@
 //! its browser built. The filter converts that, so the site's own options apply.
 
 use super::{Arrival, Exchange};
+use crate::gateway::answer::Converted;
 use crate::gateway::exchange::decision::{Action, Call, CallResponse, Decision};
 use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{HeaderList, Headers, RENDER_HEADER};
-use crate::gateway::pipeline::Converted;
 
 /// Tells the renderer where the front proxy is.
 const FROM_HEADER: &str = "x-markdown-render-from";
@@ -64,13 +64,10 @@ impl Exchange {
         let limit = transfer.request.site.max_html_bytes;
         let page = answer.filter(|answer| answer.headers.number(":status") == Some(200) && answer.size <= limit);
         if let Some(page) = page
-            && let Some(markdown) = (page.read)().and_then(|html| transfer.finish_rendered(&html, clock))
+            && let Some(rendering) = (page.read)().and_then(|html| transfer.finish_rendered(&html, clock))
         {
-            // The link to where the page navigated is worth having, however little else there is.
-            let is_link = page.headers.get(RENDER_HEADER).is_some_and(|kind| kind == b"link");
-            if let Some(markdown) = if is_link { Some(markdown) } else { markdown.into_rendered() } {
-                thin.markdown = markdown;
-            }
+            let leads_away = page.headers.get(RENDER_HEADER).is_some_and(|kind| kind == b"link");
+            thin = thin.rendered(rendering, leads_away).unwrap_or(thin);
         }
         self.deliver(*transfer, thin, arrival, headers, clock)
     }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::Markdown;
+use crate::gateway::answer::{Answer, AnswerRequest, Converted};
 use crate::gateway::config::Mode;
 use crate::gateway::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
 use crate::gateway::memory::{Lease, Pool, Stage};
-use crate::gateway::pipeline::{Answer, Converted, Input, Reading, max_body_bytes};
+use crate::gateway::pipeline::{Input, Reading, max_body_bytes};
 
 /// The tree is given room for a page of this many times its first chunk, or of its declared length if that is less.
 const EXPECTED_CHUNKS: usize = 4;
@@ -106,32 +106,27 @@ impl Transfer {
     pub(crate) fn finish(&mut self, cut: Option<Skip>, clock: Clock) -> Result<Converted, Skip> {
         let converted = self.timed(clock, |transfer| transfer.convert(cut))?;
         // It may have to wait for a render.
-        self.lease.settle(converted.bytes().len());
+        self.lease.settle(converted.size());
         Ok(converted)
     }
 
     /// Converts the page as a browser built it. `None` if there is no room for it.
-    pub(crate) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Markdown> {
+    pub(crate) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Converted> {
         self.timed(clock, |transfer| {
             let MarkdownRequest { site, url, .. } = &*transfer.request;
             let mut reading =
-                Input::rendered(url.as_ref(), &transfer.request.wants()).start(&site.converter, html.len());
+                Input::rendered(url.as_ref(), &transfer.request.purpose()).start(&site.converter, html.len());
             reading.push(html);
             transfer.reserve_to_finish(&reading).ok()?;
-            Some(reading.finish().markdown)
+            Some(reading.finish())
         })
     }
 
     /// The whole Markdown, or the view or the part that was asked for.
-    pub(crate) fn answer(&mut self, converted: Converted, clock: Clock) -> Result<Answer, Refusal> {
-        let answer = |transfer: &mut Self| {
-            let MarkdownRequest { site, url, ask, index, .. } = &*transfer.request;
-            let converted = match index {
-                Some(index) => converted.into_index(index, site, url.as_ref())?,
-                None => converted,
-            };
-            let url = transfer.request.own_url();
-            converted.with_address_fields(site, url.as_ref()).answer(ask, site, url.as_ref())
+    pub(crate) fn answer(&mut self, converted: &Converted, clock: Clock) -> Result<Answer, Refusal> {
+        let answer = |Self { request, mode, .. }: &mut Self| {
+            converted
+                .answer(AnswerRequest::from(&**request).streamed(*mode == Mode::Stream), request.own_url().as_ref())
         };
         // Asking the proxy for the time costs more than handing over a whole page.
         let is_whole =
@@ -180,12 +175,7 @@ impl Transfer {
         if cut.is_some() {
             reading.truncate();
         }
-        let mut converted = reading.finish();
-        if self.mode == Mode::Stream {
-            let source = self.request.site.source_name(converted.markdown.source());
-            converted.markdown = converted.markdown.with_stream_fields(source);
-        }
-        Ok(converted)
+        Ok(reading.finish())
     }
 
     fn reserve(&mut self, bytes: usize, stage: Stage) -> Result<(), Skip> {
@@ -214,7 +204,8 @@ impl Transfer {
 }
 
 fn start(request: &MarkdownRequest, body: &Body, expected_bytes: usize) -> Reading {
-    let (url, wants) = (request.url.as_ref(), &request.wants());
-    let input = Input { format: body.format, content_type: &body.content_type, head: &body.head, url, wants };
+    let url = request.url.as_ref();
+    let purpose = &request.purpose();
+    let input = Input { format: body.format, content_type: &body.content_type, head: &body.head, url, purpose };
     input.start(&request.site.converter, expected_bytes)
 }

@@ -1,42 +1,18 @@
-//! Token budgets: which part of a page a request asks for, and the address of the next.
+//! Which variant of a page a request asks for: its view, its token budget and its part, and the address of the next.
 
-use std::fmt::Display;
+use url::{Position, Url, form_urlencoded};
 
-use url::{Url, form_urlencoded};
+use super::{Headers, Refusal};
+use crate::convert::{Markdown, Part, Purpose};
+use crate::gateway::config::Site;
+use crate::view::excerpt::DEFAULT_BUDGET;
+use crate::view::request::{BUDGET_PARAMETER, PART_PARAMETER, query_with};
+use crate::view::{PartError, Request};
 
-use super::Headers;
-use crate::convert::MIN_BUDGET;
-use crate::view::{BUDGET_PARAMETER, PART_PARAMETER};
-use crate::{Markdown, Part, PartError, ViewError};
+/// No page that needs cutting fits a smaller budget, whatever its address.
+const MIN_BUDGET: usize = crate::view::parts::MIN_ROOM;
 
 const HEADER: &str = "x-token-budget";
-
-/// Why a request for a part, a view or an index gets none.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Refusal {
-    pub(crate) status: u16,
-    /// One line of ASCII. It never repeats the client's text.
-    pub(crate) body: String,
-}
-
-impl Refusal {
-    /// The body names the status too, for where another has already been sent.
-    pub(crate) fn new(status: u16, reason: impl Display) -> Self {
-        Self { status, body: format!("Error {status}: {reason}\n") }
-    }
-}
-
-impl From<PartError> for Refusal {
-    fn from(error: PartError) -> Self {
-        Self::new(if matches!(error, PartError::NoSuchPart { .. }) { 404 } else { 400 }, error)
-    }
-}
-
-impl From<ViewError> for Refusal {
-    fn from(error: ViewError) -> Self {
-        Self::new(if error == ViewError::UrlTooLong { 414 } else { 400 }, error)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Budget {
@@ -64,32 +40,74 @@ impl Budget {
         Ok(Some(Self { tokens, part }))
     }
 
-    /// The part that was asked for. `url` is the page's. The closing link is relative, which costs fewer tokens.
-    pub(crate) fn cut(self, markdown: &Markdown, url: Option<&Url>) -> Result<Part, Refusal> {
-        Ok(markdown.part(self.tokens, self.part, |part| self.query(url, part))?)
-    }
-
     /// An empty page is one empty part.
     pub(crate) fn refuse_if_empty(self) -> Option<Refusal> {
         (self.part > 1).then(|| Refusal::new(404, "the page is empty"))
     }
 
-    /// The `Link` to the next part. `url` is as the client spelled it, less the budget.
-    pub(crate) fn link_to_next(self, url: Option<&Url>) -> String {
-        let start = url.map_or("", |url| &url[..url::Position::AfterPath]);
-        format!("<{start}{}>; rel=\"next\"", self.query(url, self.part.saturating_add(1)))
+    /// The relative address of a part of the plain page, which costs fewer tokens than a whole one.
+    fn query(self, url: Option<&Url>, part: usize) -> String {
+        query_with(url, &format!("{BUDGET_PARAMETER}={}&{PART_PARAMETER}={part}", self.tokens))
+    }
+}
+
+/// What the client asks of a page. The default is all of the plain page.
+#[derive(Clone, Default)]
+pub(crate) struct Variant {
+    /// It has no budget of its own.
+    pub(crate) view: Option<Request>,
+    pub(crate) budget: Option<Budget>,
+}
+
+impl Variant {
+    pub(crate) fn is_plain(&self) -> bool {
+        self.view.is_none() && self.budget.is_none()
     }
 
-    fn query(self, url: Option<&Url>, part: usize) -> String {
-        let own = url.and_then(Url::query).unwrap_or_default();
-        let separator = if own.is_empty() { "" } else { "&" };
-        format!("?{own}{separator}{BUDGET_PARAMETER}={}&{PART_PARAMETER}={part}", self.tokens)
+    pub(crate) fn purpose(&self) -> Purpose {
+        Purpose { view: self.view.clone(), ..Purpose::default() }
+    }
+
+    /// The view within the budget.
+    pub(crate) fn view_request(&self) -> Option<Request> {
+        let view = self.view.clone()?;
+        Some(Request { budget: self.budget.map(|it| it.tokens), part: self.budget.map(|it| it.part), ..view })
+    }
+
+    /// The same, within the site's `default_budget` if it names no budget. Where the site has views, the parts are
+    /// those of one, so that their addresses select Markdown.
+    pub(crate) fn or_default_budget(&self, site: &Site) -> Self {
+        let Some(tokens) = site.default_budget.filter(|_| self.budget.is_none()) else { return self.clone() };
+        let has_query = self.view.as_ref().is_some_and(|view| view.query.is_some());
+        let tokens = if has_query { tokens.min(DEFAULT_BUDGET) } else { tokens };
+        Self {
+            view: self.view.clone().or_else(|| site.views.then(Request::new)),
+            budget: Some(Budget { tokens, part: 1 }),
+        }
+    }
+
+    /// The part of the plain page that is asked for. With no budget, that is all of it.
+    pub(crate) fn part_of(&self, page: &Markdown, url: Option<&Url>) -> Result<Part, PartError> {
+        let budget = self.budget.unwrap_or(Budget { tokens: usize::MAX, part: 1 });
+        page.part(budget.tokens, budget.part, |part| budget.query(url, part))
+    }
+
+    /// The address of the next part. `url` is as the client spelled it, less markgate's parameters.
+    pub(crate) fn next_url(&self, url: Option<&Url>) -> Option<String> {
+        let budget = self.budget?;
+        let next = budget.part.saturating_add(1);
+        Some(match self.view_request() {
+            Some(view) => view.part(next).url(url),
+            None => [url.map_or("", |url| &url[..Position::AfterPath]), &budget.query(url, next)].concat(),
+        })
     }
 }
 
 /// The last value of each parameter. The rest of the query keeps its bytes, since it may be signed.
 pub(super) fn take_parameters<const N: usize>(request: &mut impl Headers, names: [&str; N]) -> [Option<String>; N] {
-    let (target, mut values, mut others) = (request.get(":path").unwrap_or_default(), [const { None }; N], Vec::new());
+    let target = request.get(":path").unwrap_or_default();
+    let mut values = [const { None }; N];
+    let mut others = Vec::new();
     let Some(mark) = memchr::memchr(b'?', &target) else { return values };
     for pair in target[mark + 1..].split(|&byte| byte == b'&') {
         let parsed = form_urlencoded::parse(pair).next();
@@ -141,6 +159,6 @@ mod tests {
         let take = |tokens: usize| Budget::take(&mut HeaderList::new(&[(HEADER, &tokens.to_string())]));
         assert_eq!(take(MIN_BUDGET), Ok(Some(Budget { tokens: MIN_BUDGET, part: 1 })));
         let body = format!("Error 400: x-token-budget must be a whole number, {MIN_BUDGET} or more\n");
-        assert_eq!(take(MIN_BUDGET - 1), Err(Refusal { status: 400, body }));
+        assert_eq!(take(MIN_BUDGET - 1).map_err(|refusal| refusal.body()), Err(body));
     }
 }

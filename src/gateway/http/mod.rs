@@ -17,13 +17,14 @@ mod link;
 mod negotiate;
 mod policy;
 mod redirect;
+mod refusal;
 mod request;
 mod response;
 mod target;
 mod view;
 
 pub(crate) use addresses::{Addresses, is_same_site};
-pub(crate) use budget::{Budget, Refusal};
+pub(crate) use budget::{Budget, Variant};
 pub(crate) use coding::{Coding, DecodeError, GZIP_MAGIC};
 pub(crate) use headers::{HeaderList, Headers};
 #[cfg(feature = "cli")]
@@ -33,6 +34,7 @@ pub(crate) use negotiate::is_negotiable;
 pub(crate) use negotiate::{INDEX_ACCEPT, Negotiation, negotiate};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
 pub(crate) use redirect::Redirect;
+pub(crate) use refusal::Refusal;
 pub(crate) use request::{HtmlRequest, MarkdownRequest, Method};
 pub(crate) use response::{Body, Format, Head, Skip, Verdict, charset};
 

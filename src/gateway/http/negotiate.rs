@@ -11,11 +11,10 @@ use super::budget::take_parameters;
 use super::etag::Validators;
 use super::headers::has_member;
 use super::target::Target;
-use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, accept, view};
+use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, Variant, accept, view};
 use crate::Request;
 use crate::gateway::config::{Config, LlmsTxt, Mode, Site, fnv1a};
 use crate::gateway::index::Index;
-use crate::gateway::pipeline::Ask;
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
 const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
@@ -154,7 +153,7 @@ fn for_markdown(
     request: &mut impl Headers,
 ) -> Result<MarkdownRequest, Refusal> {
     let budget = Budget::take(request)?;
-    let ask = Ask::new(view, budget);
+    let ask = Variant { view, budget };
     let target = Target::read(request);
     let is_index = index.is_some();
     let url = target.url(site, request).filter(|_| !is_index || target.authority.len() <= MAX_AUTHORITY_BYTES);

@@ -172,15 +172,12 @@ impl MarkdownRequest {
 
     fn label_part(&self, whole: Whole, response: &mut impl Headers) {
         set_number(response, "x-markdown-total-tokens", whole.tokens);
-        let ask = self.ask.or_default_budget(&self.site);
-        let Some(budget) = ask.budget.filter(|_| whole.has_next) else { return };
-        drop_links("next", response);
-        let url = self.own_url();
-        let next = match ask.view {
-            Some(view) => format!("<{}>; rel=\"next\"", view.part(budget.part.saturating_add(1)).url(url.as_ref())),
-            None => budget.link_to_next(url.as_ref()),
-        };
-        response.add("link", next.as_bytes());
+        if whole.has_next
+            && let Some(next) = self.ask.or_default_budget(&self.site).next_url(self.own_url().as_ref())
+        {
+            drop_links("next", response);
+            response.add("link", format!("<{next}>; rel=\"next\"").as_bytes());
+        }
     }
 
     fn label_variant(&self, response: &mut impl Headers) {

@@ -86,7 +86,7 @@ impl MarkdownRequest {
             Some(url) => url[Position::BeforePath..].into(),
             None => sent.clone(),
         };
-        if let Some(view) = &self.ask.view {
+        if let Some(view) = self.ask.view_request() {
             let (address, fragment) = location.split_at(memchr::memchr(b'#', &location).unwrap_or(location.len()));
             let separator = if address.contains(&b'?') { b"&" } else { b"?" };
             location = [address, separator, view.parameters().as_bytes(), fragment].concat();

@@ -6,11 +6,10 @@ use url::Url;
 
 use super::addresses::{Addresses, with_index_parameter};
 use super::etag::Validators;
-use super::{Headers, Redirect};
-use crate::convert::Wants;
+use super::{Headers, Redirect, Variant};
+use crate::convert::Purpose;
 use crate::gateway::config::Site;
 use crate::gateway::index::Index;
-use crate::gateway::pipeline::Ask;
 
 /// Any request that is not for Markdown.
 pub(crate) struct HtmlRequest {
@@ -44,7 +43,7 @@ pub(crate) struct MarkdownRequest {
     pub(crate) site: Arc<Site>,
     pub(crate) url: Option<Url>,
     pub(crate) method: Method,
-    pub(crate) ask: Ask,
+    pub(crate) ask: Variant,
     /// The client gets this in place of the page, and `ask` is about it.
     pub(crate) index: Option<Index>,
     pub(super) addresses: Addresses,
@@ -66,8 +65,8 @@ pub(crate) struct MarkdownRequest {
 }
 
 impl MarkdownRequest {
-    pub(crate) fn wants(&self) -> Wants {
-        if self.index.is_some() { Wants::Menus } else { self.ask.wants() }
+    pub(crate) fn purpose(&self) -> Purpose {
+        if self.index.is_some() { Purpose { menus: true, ..Purpose::default() } } else { self.ask.purpose() }
     }
 
     /// The address that the answer's views and parts are at.

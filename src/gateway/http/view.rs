@@ -5,7 +5,7 @@ use url::form_urlencoded;
 use super::budget::take_parameters;
 use super::{Headers, Refusal};
 use crate::gateway::config::Site;
-use crate::view::{QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
+use crate::view::request::{QUERY_PARAMETER, SECTION_PARAMETER, VIEW_PARAMETER};
 use crate::{Request, View};
 
 pub(super) const PARAMETERS: [&str; 3] = [VIEW_PARAMETER, SECTION_PARAMETER, QUERY_PARAMETER];

@@ -5,9 +5,10 @@ mod sitemap;
 
 use url::Url;
 
-use crate::Markdown;
 use crate::base::address;
 use crate::base::meter::{Meter, Output};
+use crate::convert::Source;
+use crate::convert::rendition::{Rendition, Renditions};
 use crate::gateway::config::LlmsTxt;
 use crate::gateway::config::Site;
 use crate::gateway::http::{Addresses, Refusal};
@@ -41,18 +42,18 @@ impl Index {
 
     /// `page` is at `url`, and was converted for its menus.
     #[expect(clippy::disallowed_methods, reason = "an index is the first stage of an answer")]
-    pub(crate) fn of_page(&self, page: &Markdown, site: &Site, url: &Url) -> Markdown {
-        let meter = &page.allowance().meter();
-        let title = page.metadata().get("title");
-        let mut list = self.start(title, page.metadata().get("description"), url, meter);
-        for (heading, links) in menus::sections(&page.menus, title.unwrap_or(url.path()), url, meter) {
+    pub(crate) fn of_page(&self, Renditions { page, menus, .. }: &Renditions, site: &Site, url: &Url) -> Rendition {
+        let meter = &page.allowance.meter();
+        let title = page.metadata.get("title");
+        let mut list = self.start(title, page.metadata.get("description"), url, meter);
+        for (heading, links) in menus::sections(menus, title.unwrap_or(url.path()), url, meter) {
             list.section(heading, links.into_iter(), |page| self.addresses.markdown(page));
         }
-        list.finish(site, page.is_truncated() || page.allowance().has_run_out())
+        list.finish(site, page.is_truncated || page.allowance.has_run_out())
     }
 
     /// `bytes` are XML or plain text, and may be compressed with gzip.
-    pub(crate) fn of_sitemap(&self, bytes: &[u8], site: &Site, url: &Url) -> Result<Markdown, Refusal> {
+    pub(crate) fn of_sitemap(&self, bytes: &[u8], site: &Site, url: &Url) -> Result<Rendition, Refusal> {
         let sitemap::Sitemap { is_index, paths, rest } = sitemap::read(bytes, site.max_html_bytes, url)?;
         #[expect(clippy::disallowed_methods, reason = "an index is the first stage of an answer")]
         let meter = &rest.meter();
@@ -116,7 +117,7 @@ impl List<'_> {
     }
 
     /// `is_source_cut` says that not all of the page or sitemap was read.
-    fn finish(self, site: &Site, is_source_cut: bool) -> Markdown {
+    fn finish(self, site: &Site, is_source_cut: bool) -> Rendition {
         let meter = self.text.meter();
         let mut text = self.text.into_string();
         match meter.stop() {
@@ -124,6 +125,6 @@ impl List<'_> {
             None if is_source_cut => text.push_str("\n*Truncated: a limit was met before the end of the source.*\n"),
             None => {}
         }
-        Markdown::of_text(site.converter.clone(), text, meter.allowance())
+        Rendition::verbatim(&site.converter, text, Source::Converted, meter.allowance())
     }
 }

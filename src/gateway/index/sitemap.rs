@@ -43,7 +43,7 @@ pub(super) fn read(bytes: &[u8], limit: usize, url: &Url) -> Result<Sitemap, Ref
     }
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     #[expect(clippy::disallowed_methods, reason = "the reading of a sitemap begins here")]
-    let meter = &Meter::for_page(PageSize::of_sitemap(bytes.len(), text.len(), limit));
+    let meter = &Meter::for_page(PageSize { bytes: bytes.len(), utf8_bytes: text.len(), limit });
     let mut entries = Entries { url, meter, site: None, paths: Vec::new(), path_bytes: 0, count: 0 };
     let is_index =
         if text.trim_start().starts_with('<') { xml(&text, &mut entries)? } else { lines(&text, &mut entries)? };
@@ -160,7 +160,7 @@ mod tests {
 
     fn paths(xml: &str) -> Result<Vec<String>, String> {
         let url = "http://a.test/sitemap.xml".parse().unwrap();
-        read(xml.as_bytes(), usize::MAX, &url).map(|sitemap| sitemap.paths).map_err(|refusal| refusal.body)
+        read(xml.as_bytes(), usize::MAX, &url).map(|sitemap| sitemap.paths).map_err(|refusal| refusal.body())
     }
 
     #[test]

@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::source::{self, Loaded};
 use super::{Error, converter, print, print_json, read_config, site};
-use crate::convert::Wants;
-use crate::gateway::http::Format;
+use crate::gateway::answer::{Answer, AnswerRequest};
+use crate::gateway::http::{Format, Variant, charset};
 use crate::gateway::pipeline::Input;
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub(super) struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Figures<T> {
+struct Cost<T> {
     bytes: T,
     tokens: T,
 }
@@ -46,9 +46,9 @@ struct Figures<T> {
 #[derive(Serialize)]
 struct Report<'a> {
     target: String,
-    before: Figures<usize>,
-    after: Figures<usize>,
-    saved_percent: Figures<f64>,
+    before: Cost<usize>,
+    after: Cost<usize>,
+    saved_percent: Cost<f64>,
     source: &'a str,
     signal: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,33 +61,37 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
         source::load(&arguments.target, &config, arguments.timeout)?;
     let site = site(&config, url.as_ref());
     let converter = converter(site, arguments.no_extract, false)?;
-    let mut converted =
-        Input { format, content_type: &content_type, head: &head, url: url.as_ref(), wants: &Wants::Page }
+    let variant = Variant::default();
+    let converted =
+        Input { format, content_type: &content_type, head: &head, url: url.as_ref(), purpose: &variant.purpose() }
             .read(&converter, &input);
-    converted.link_to_more(site, url.as_ref());
-    let (markdown, output, native) = (&converted.markdown, converted.bytes(), format == Format::Markdown);
+    let request = AnswerRequest { has_default_budget: false, ..AnswerRequest::printed(site, &converter, &variant) };
+    let Answer { body, figures } = converted.answer(request, url.as_ref())?;
+    let output = body.to_vec();
     if let Some(path) = &arguments.output {
-        std::fs::write(path, output).map_err(|cause| Error::Output { path: path.clone(), cause })?;
+        std::fs::write(path, &output).map_err(|cause| Error::Output { path: path.clone(), cause })?;
     }
 
-    let tokens = if native { markdown.tokens() } else { converter.count_tokens(&encoding_rs::UTF_8.decode(&input).0) };
-    let (before, after) =
-        (Figures { bytes: input.len(), tokens }, Figures { bytes: output.len(), tokens: markdown.tokens() });
+    let is_native = format == Format::Markdown;
+    let text = if is_native { charset(&content_type).decode(&output).0 } else { String::from_utf8_lossy(&output) };
+    let tokens = if is_native { figures.tokens } else { converter.count_tokens(&encoding_rs::UTF_8.decode(&input).0) };
+    let before = Cost { bytes: input.len(), tokens };
+    let after = Cost { bytes: output.len(), tokens: figures.tokens };
     let report = Report {
         target: url.map_or_else(|| arguments.target.display().to_string(), String::from),
-        saved_percent: Figures { bytes: saved(before.bytes, after.bytes), tokens: saved(before.tokens, after.tokens) },
+        saved_percent: Cost { bytes: saved(before.bytes, after.bytes), tokens: saved(before.tokens, after.tokens) },
         before,
         after,
-        source: site.source_name(markdown.source()),
-        signal: markdown.quality().as_str(),
-        markdown: arguments.print.then(|| markdown.as_str()),
+        source: site.source_name(figures.source),
+        signal: figures.quality.as_str(),
+        markdown: arguments.print.then_some(&text),
     };
     if arguments.json {
         return print_json(&report);
     }
     print(|out| {
         table(out, &report)?;
-        if arguments.print { writeln!(out).and_then(|()| out.write_all(output)) } else { Ok(()) }
+        if arguments.print { writeln!(out).and_then(|()| out.write_all(&output)) } else { Ok(()) }
     })
 }
 

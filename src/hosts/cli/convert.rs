@@ -10,9 +10,10 @@ use url::Url;
 use super::source::{self, Loaded};
 use super::{Error, converter, print, print_json, read_config, site};
 use crate::convert::DroppedPart;
-use crate::gateway::http::{Budget, Format, Refusal};
-use crate::gateway::pipeline::{Ask, Input};
-use crate::{Markdown, Metadata, Request, View};
+use crate::gateway::answer::{Answer, AnswerRequest};
+use crate::gateway::http::{Budget, Figures, Format, Refusal, Variant};
+use crate::gateway::pipeline::Input;
+use crate::{Metadata, Request, View};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -58,13 +59,14 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    fn ask(&self) -> Result<Ask, Error> {
-        let (section, query) = (self.section.clone(), self.query.clone());
+    fn variant(&self) -> Result<Variant, Refusal> {
+        let section = self.section.clone();
+        let query = self.query.clone();
         let is_view = self.view.is_some() || section.is_some() || query.is_some();
         let view = Request { view: self.view.unwrap_or_default(), section, query, ..Request::new() };
-        view.check().map_err(|error| Error::Refused(error.to_string()))?;
+        view.check()?;
         let budget = self.budget.map(|tokens| Budget { tokens, part: self.part.unwrap_or(1) });
-        Ok(Ask::new(is_view.then_some(view), budget))
+        Ok(Variant { view: is_view.then_some(view), budget })
     }
 }
 
@@ -82,46 +84,47 @@ struct Report<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
-    let (config, ask) = (read_config(arguments.config.as_deref())?, arguments.ask()?);
+    let config = read_config(arguments.config.as_deref())?;
+    let variant = arguments.variant()?;
     let Loaded { url, content_type, head, format, body } = source::load(&arguments.file, &config, arguments.timeout)?;
     let url = arguments.url.as_ref().or(url.as_ref());
     let site = site(&config, url);
     let converter = converter(site, arguments.no_extract, arguments.no_frontmatter)?;
 
-    let input = Input { format, content_type: &content_type, head: &head, url, wants: &ask.wants() };
+    let input = Input { format, content_type: &content_type, head: &head, url, purpose: &variant.purpose() };
     let mut converted = input.read(&converter, &body);
     let explain = || if format == Format::Html { converter.explain(&body, &input.page()) } else { Vec::new() };
     let dropped = arguments.explain.then(explain);
-    if let Some(dropped) = dropped.as_ref().filter(|_| !arguments.json) {
-        return print(|out| write_explanation(out, &converted.markdown, dropped));
-    }
-    let metadata = converted.markdown.metadata().clone();
     // JSON holds text, and not the bytes of native Markdown.
-    if let Some(native) = converted.native.as_mut().filter(|_| arguments.json) {
-        *native = converted.markdown.as_str().into();
-    }
-    let refused = |Refusal { body, .. }| Error::Refused(body.split_once(": ").map_or(&*body, |(_, why)| why).into());
-    let answer = converted.answer(&ask, site, url).map_err(refused)?;
+    converted.original.take_if(|_| arguments.json);
+    let has_default_budget = arguments.json || !arguments.explain;
+    let request = AnswerRequest { has_default_budget, ..AnswerRequest::printed(site, &converter, &variant) };
+    let Answer { body, figures } = converted.answer(request, url)?;
+    let body = body.to_vec();
     if !arguments.json {
-        return print(|out| out.write_all(&answer.body));
+        return print(|out| match &dropped {
+            Some(dropped) => write_explanation(out, &figures, dropped),
+            None => out.write_all(&body),
+        });
     }
 
-    let markdown = &String::from_utf8_lossy(&answer.body);
+    let markdown = &String::from_utf8_lossy(&body);
     let report = Report {
         markdown,
-        tokens: answer.figures.tokens,
+        tokens: figures.tokens,
         words: markdown.split_whitespace().count(),
         characters: markdown.chars().count(),
-        source: site.source_name(answer.figures.source),
-        signal: answer.figures.quality.as_str(),
-        metadata: &metadata,
+        source: site.source_name(figures.source),
+        signal: figures.quality.as_str(),
+        metadata: &converted.renditions.page.metadata,
         dropped,
     };
     print_json(&report)
 }
 
-fn write_explanation(out: &mut dyn Write, markdown: &Markdown, dropped: &[DroppedPart]) -> io::Result<()> {
-    let (kept, source) = (markdown.tokens(), markdown.source().as_str());
+fn write_explanation(out: &mut dyn Write, figures: &Figures, dropped: &[DroppedPart]) -> io::Result<()> {
+    let kept = figures.tokens;
+    let source = figures.source.as_str();
     let lost: usize = dropped.iter().map(|part| part.tokens).sum();
     writeln!(out, "Kept {kept} tokens ({source}). Dropped {lost} tokens in {} parts.", dropped.len())?;
     for DroppedPart { tokens, reason, selector, excerpt } in dropped {

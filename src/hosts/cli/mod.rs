@@ -14,6 +14,7 @@ use clap::{Parser, Subcommand};
 use url::Url;
 
 use crate::gateway::config::{Config, ConfigError, Site};
+use crate::gateway::http::Refusal;
 use crate::hosts::serve::{FetchError, ServeError, Settings};
 use crate::{Converter, OptionError};
 
@@ -57,8 +58,8 @@ enum Error {
     Fetch { url: String, cause: FetchError },
     #[error("cannot start the network runtime: {0}")]
     Runtime(io::Error),
-    #[error("{0}")]
-    Refused(String),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     #[error(transparent)]
     Options(#[from] OptionError),
     #[error(transparent)]

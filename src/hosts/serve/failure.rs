@@ -33,7 +33,7 @@ pub(super) enum Failure {
 
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal.status, refusal.body.trim_end().to_owned())
+        Self::Refused(refusal.status, refusal.body().trim_end().to_owned())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The memory that answers hold until their clients have read them.
 
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use axum::body::{Body, Bytes};
@@ -9,6 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::connection::CROWDED_TIMEOUT;
 use super::failure::Failure;
 use super::verbatim::MAX_BUFFER_BYTES;
+use crate::gateway::spliced::Spliced;
 
 /// What all unread answers may hold. A larger answer takes all of it.
 const MAX_UNREAD_BYTES: usize = 64 << 20;
@@ -19,31 +21,47 @@ const RELAY_BYTES: usize = 3 * MAX_BUFFER_BYTES;
 
 pub(super) struct Outbox {
     room: Arc<Semaphore>,
-    answers: Mutex<Vec<Weak<Answer>>>,
+    answers: Mutex<Vec<Weak<Counted>>>,
 }
 
-struct Answer {
-    bytes: Box<[u8]>,
-    _room: OwnedSemaphorePermit,
-}
+/// The bytes of an answer: a page's own, which other answers may hold too, between a head and a tail.
+#[derive(Default)]
+pub(super) struct Payload([Bytes; 3]);
 
-struct Reader(Arc<Answer>);
-
-impl AsRef<[u8]> for Reader {
-    fn as_ref(&self) -> &[u8] {
-        &self.0.bytes
+impl Payload {
+    pub(super) fn to_vec(&self) -> Vec<u8> {
+        self.0.concat()
     }
 }
 
-/// A piece of a relayed body.
-struct Piece {
+impl From<Vec<u8>> for Payload {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self([Bytes::new(), bytes.into_boxed_slice().into(), Bytes::new()])
+    }
+}
+
+impl From<Spliced> for Payload {
+    fn from(body: Spliced) -> Self {
+        let (head, middle, tail) = body.into_pieces();
+        if head.len() + tail.len() > SMALL_BYTES {
+            // Only the middle is counted.
+            return [head.as_bytes(), middle.as_ref(), tail.as_bytes()].concat().into();
+        }
+        Self([head.into(), Bytes::from_owner(middle), tail.into()])
+    }
+}
+
+/// Bytes, and the room that they hold.
+struct Counted {
     bytes: Bytes,
     _room: Arc<OwnedSemaphorePermit>,
 }
 
-impl AsRef<[u8]> for Piece {
+struct Unread(Arc<Counted>);
+
+impl AsRef<[u8]> for Unread {
     fn as_ref(&self) -> &[u8] {
-        &self.bytes
+        &self.0.bytes
     }
 }
 
@@ -64,19 +82,28 @@ impl Outbox {
     /// The body for an answer, or else its size if there is no room. Clients that get the same bytes share one copy.
     ///
     /// `reserved` is what [`Self::reserve`] gave for an earlier attempt.
-    pub(super) fn hold(&self, bytes: &[u8], reserved: Option<OwnedSemaphorePermit>) -> Result<Body, usize> {
-        if bytes.len() <= SMALL_BYTES {
-            return Ok(bytes.to_vec().into());
+    pub(super) fn hold(&self, payload: Payload, reserved: Option<OwnedSemaphorePermit>) -> Result<Body, usize> {
+        let Payload([head, mut middle, tail]) = payload;
+        if middle.len() > SMALL_BYTES {
+            middle = Bytes::from_owner(Unread(self.count(middle, reserved)?));
         }
+        if head.is_empty() && tail.is_empty() {
+            return Ok(middle.into());
+        }
+        Ok(Body::from_stream(futures_util::stream::iter([head, middle, tail].map(Ok::<_, Infallible>))))
+    }
+
+    fn count(&self, bytes: Bytes, reserved: Option<OwnedSemaphorePermit>) -> Result<Arc<Counted>, usize> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         answers.retain(|answer| answer.strong_count() > 0);
-        if let Some(same) = answers.iter().filter_map(Weak::upgrade).find(|answer| *answer.bytes == *bytes) {
-            return Ok(Bytes::from_owner(Reader(same)).into());
+        let is_same = |other: &Arc<Counted>| std::ptr::eq(&*other.bytes, &*bytes) || other.bytes == bytes;
+        if let Some(same) = answers.iter().filter_map(Weak::upgrade).find(is_same) {
+            return Ok(same);
         }
         let room = reserved.or_else(|| Arc::clone(&self.room).try_acquire_many_owned(share(bytes.len())).ok());
-        let answer = Arc::new(Answer { _room: room.ok_or(bytes.len())?, bytes: bytes.into() });
+        let answer = Arc::new(Counted { _room: room.ok_or(bytes.len())?.into(), bytes });
         answers.push(Arc::downgrade(&answer));
-        Ok(Bytes::from_owner(Reader(answer)).into())
+        Ok(answer)
     }
 
     /// Waits until clients that do not read have had to give way.
@@ -91,7 +118,7 @@ impl Outbox {
         let room = self.reserve(length.unwrap_or(RELAY_BYTES).min(RELAY_BYTES)).await?;
         let room = Arc::new(room);
         // Each piece holds the room, since the last may wait long after the body has ended.
-        let counted = move |bytes| Bytes::from_owner(Piece { bytes, _room: Arc::clone(&room) });
+        let counted = move |bytes| Bytes::from_owner(Unread(Counted { bytes, _room: Arc::clone(&room) }.into()));
         Ok(Body::new(reqwest::Body::from(response).map_frame(move |frame| frame.map_data(&counted))))
     }
 }
@@ -108,12 +135,12 @@ mod tests {
     async fn an_answer_holds_its_room_until_its_last_reader_is_done() {
         let outbox = Outbox::new();
         let size = MAX_UNREAD_BYTES / 2 + 1;
-        let [one, other] = [0, 1].map(|byte| vec![byte; size]);
-        let mut readers = vec![outbox.hold(&one, None).unwrap(), outbox.hold(&one, None).unwrap()];
+        let filled = |byte| Payload::from(vec![byte; size]);
+        let mut readers = vec![outbox.hold(filled(0), None).unwrap(), outbox.hold(filled(0), None).unwrap()];
         readers.pop();
-        assert_eq!(outbox.hold(&other, None).err(), Some(size));
+        assert_eq!(outbox.hold(filled(1), None).err(), Some(size));
         readers.pop();
-        let _reader = outbox.hold(&other, Some(outbox.reserve(size).await.unwrap())).unwrap();
+        let _reader = outbox.hold(filled(1), Some(outbox.reserve(size).await.unwrap())).unwrap();
         assert_eq!(outbox.bytes_held(), size);
     }
 }

@@ -14,10 +14,10 @@ use super::entry::Entry;
 use super::failure::Failure;
 use super::metrics::Metrics;
 use super::queue::Queue;
-use crate::convert::Wants;
+use crate::convert::Purpose;
+use crate::gateway::answer::Converted;
 use crate::gateway::http::{HeaderList, MarkdownRequest};
 use crate::gateway::pipeline::Input;
-use crate::{Markdown, Source};
 
 /// Between pieces of this size, a conversion looks whether anyone still waits for it.
 const PIECE_BYTES: usize = 64 << 10;
@@ -34,7 +34,7 @@ pub(super) struct Rendering<'a> {
 /// A page as the browser built it.
 pub(super) struct Rendered {
     pub(super) html: Arc<str>,
-    markdown: Markdown,
+    converted: Converted,
     /// It tried to go to another address, and ends with a link to that.
     pub(super) leads_away: bool,
 }
@@ -88,9 +88,10 @@ impl Pipeline {
         started: Instant,
     ) -> Result<(Entry, OwnedSemaphorePermit), Failure> {
         let Fetched { url, content_type, head, format, body, room } = fetched;
-        let (converter, public, wants) = (request.site.converter.clone(), url.clone(), wants(request));
+        let (converter, public, purpose) = (request.site.converter.clone(), url.clone(), purpose(request));
         let work = move |is_awaited: &dyn Fn() -> bool| {
-            let input = Input { format, content_type: &content_type, head: &head, url: Some(&public), wants: &wants };
+            let input =
+                Input { format, content_type: &content_type, head: &head, url: Some(&public), purpose: &purpose };
             let mut reading = input.start(&converter, body.len());
             body.chunks(PIECE_BYTES).take_while(|_| is_awaited()).for_each(|piece| reading.push(piece));
             drop(body);
@@ -100,7 +101,7 @@ impl Pipeline {
         let (outcome, busy, mut core) = Self::compute_on(self.cores.enter().await, work).await?;
         let (mut converted, room) = outcome.ok_or(Failure::Conversion)?;
         self.metrics.converted(&request.site, busy);
-        let is_thin = converted.markdown.source() == Source::Fallback;
+        let is_thin = converted.is_thin();
         let mut is_provisional = false;
         let mut is_from_browser = false;
         if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
@@ -108,22 +109,14 @@ impl Pipeline {
             let rendered = self.render(request, rendering, &url).await;
             core = self.cores.enter().await;
             is_provisional = rendered.is_none();
-            let is_better = |it: &Rendered| it.leads_away || it.markdown.source() != Source::Fallback;
-            let markdown = rendered.filter(is_better).and_then(|Rendered { markdown, .. }| match markdown.source() {
-                Source::Fallback => Some(markdown),
-                _ => markdown.into_rendered(),
-            });
-            if let Some(markdown) = markdown {
-                converted.markdown = markdown;
+            if let Some(better) = rendered.and_then(|it| converted.rendered(it.converted, it.leads_away)) {
+                converted = better;
                 is_from_browser = true;
             }
         }
-        let (site, index, public) = (Arc::clone(&request.site), request.index.clone(), request.url.clone());
+        let request = request.clone();
         let store = move |_: &dyn Fn() -> bool| {
-            let converted = match index {
-                Some(index) => converted.into_index(&index, &site, public.as_ref())?,
-                None => converted,
-            };
+            let converted = converted.index((&request).into())?.unwrap_or(converted);
             Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))
         };
         let mut entry = Self::compute_on(core, store).await?.0?;
@@ -158,13 +151,13 @@ impl Pipeline {
                     continue;
                 }
                 let base = public_address(now_at, url, public);
-                let (converter, html, wants) = (site.converter.clone(), Arc::<str>::from(html), wants(request));
+                let (converter, html, purpose) = (site.converter.clone(), Arc::<str>::from(html), purpose(request));
                 let work = move |_: &dyn Fn() -> bool| {
-                    let markdown = Input::rendered(Some(&base), &wants).read(&converter, html.as_bytes()).markdown;
-                    Rendered { markdown, html, leads_away }
+                    let converted = Input::rendered(Some(&base), &purpose).read(&converter, html.as_bytes());
+                    Rendered { converted, html, leads_away }
                 };
                 let (rendered, _) = self.compute(work).await.map_err(std::io::Error::other)?;
-                if last.insert(rendered).markdown.source() != Source::Fallback || leads_away {
+                if !last.insert(rendered).converted.is_thin() || leads_away {
                     break;
                 }
             }
@@ -191,8 +184,9 @@ fn public_address(now_at: Url, opened: &Url, public: &Url) -> Url {
 }
 
 /// One conversion is stored for all the views, so that reading a page piece by piece costs the origin one request.
-fn wants(request: &MarkdownRequest) -> Wants {
-    if request.site.views && request.index.is_none() { Wants::All } else { request.wants() }
+fn purpose(request: &MarkdownRequest) -> Purpose {
+    let all_views = request.site.views && request.index.is_none();
+    if all_views { Purpose { all_views, ..Purpose::default() } } else { request.purpose() }
 }
 
 #[cfg(test)]

@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
-use axum::body::Bytes;
 use axum::response::Response;
 use url::Url;
 
 use super::Server;
 use super::failure::Failure;
 use super::headers;
+use super::outbox::Payload;
 use super::pages::Page;
 use crate::Source;
+use crate::gateway::answer::Answer;
 use crate::gateway::http::{Body, Coding, Figures, Format, Head, HeaderList, Headers, MarkdownRequest, members};
 
 pub(super) struct Reply {
     pub(super) headers: HeaderList,
-    pub(super) body: Bytes,
+    pub(super) body: Payload,
     pub(super) figures: Figures,
 }
 
@@ -33,7 +34,7 @@ impl Server {
         loop {
             let mut reply = self.reply(request.clone(), page, own_url.clone()).await?;
             shape(&mut reply);
-            let size = match self.outbox.hold(&reply.body, reserved.take()) {
+            let size = match self.outbox.hold(reply.body, reserved.take()) {
                 Ok(body) => {
                     match reply.headers.number(":status") {
                         Some(304) => self.pipeline.metrics.count(Some(&request.site), "not_modified"),
@@ -44,7 +45,6 @@ impl Server {
                 Err(size) => size,
             };
             // An answer that waited for room would itself be memory that nothing counts, so it is made again.
-            drop(reply);
             reserved = Some(self.outbox.reserve(size).await?);
         }
     }
@@ -55,8 +55,22 @@ impl Server {
         Page { entry, age, .. }: &Page,
         own_url: Option<Url>,
     ) -> Result<Reply, Failure> {
-        let (mut figures, mut headers, mut bytes) =
-            (entry.figures().ok_or(Failure::Conversion)?, entry.headers.clone(), entry.body.clone());
+        // A whole page does not wait for a core.
+        let Answer { body: bytes, figures } = match entry.converted.answer_whole((&request).into(), own_url.as_ref()) {
+            Some(answer) => answer,
+            None => {
+                let request = request.clone();
+                let url = own_url.clone();
+                let entry = Arc::clone(entry);
+                let answer = move |_: &dyn Fn() -> bool| {
+                    let page = entry.with_structure().ok_or(Failure::Conversion)?;
+                    Ok::<_, Failure>(page.answer((&request).into(), url.as_ref())?)
+                };
+                self.pipeline.compute(answer).await?.0?
+            }
+        };
+        let figures = Figures { busy: entry.busy, ..figures };
+        let mut headers = entry.headers.clone();
         let format = if figures.source == Source::Native { Format::Markdown } else { Format::Html };
         let body = Body {
             format,
@@ -65,23 +79,6 @@ impl Server {
             coding: Coding::Identity,
             length: None,
         };
-        let site = Arc::clone(&request.site);
-        let is_cut = !request.ask.is_plain() || site.default_budget.is_some_and(|most| figures.tokens > most);
-        if is_cut || (format == Format::Html && request.index.is_none() && (site.views || site.llms_txt.is_some())) {
-            let (ask, url, entry) = (request.ask.clone(), own_url.clone(), Arc::clone(entry));
-            let answer = move |_: &dyn Fn() -> bool| {
-                let page = entry.page(&site.converter, &figures, ask.view.is_some());
-                page.with_address_fields(&site, url.as_ref()).answer(&ask, &site, url.as_ref())
-            };
-            // A whole page from the cache does not wait for a core.
-            let answer = if is_cut { self.pipeline.compute(answer).await?.0 } else { answer(&|| true) }?;
-            let Figures { tokens, bytes_out, whole, source, quality, .. } = answer.figures;
-            // An index is read back as if it were native.
-            let (source, quality) =
-                if source == Source::Native { (figures.source, figures.quality) } else { (source, quality) };
-            (figures, bytes) =
-                (Figures { tokens, bytes_out, whole, source, quality, ..figures }, Vec::from(answer.body).into());
-        }
         if let Some(age) = age {
             headers.set("age", age.as_secs().to_string().as_bytes());
         }
@@ -91,7 +88,7 @@ impl Server {
             request.url = own_url;
         }
         request.label_figures(&figures, entry.elapsed, &mut headers);
-        Ok(Reply { headers, body: bytes, figures })
+        Ok(Reply { headers, body: bytes.into(), figures })
     }
 }
 
@@ -106,7 +103,7 @@ impl Reply {
             self.headers.set(":status", b"304");
             self.headers.remove("content-type");
             self.headers.remove("content-length");
-            self.body = Bytes::new();
+            self.body = Payload::default();
         }
     }
 }

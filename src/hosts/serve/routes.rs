@@ -93,12 +93,13 @@ impl Server {
         let Loaded::Page(page) = self.page(&order).await? else { return Err(Failure::Conversion) };
 
         let as_json = |reply: &mut Reply| {
-            let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&reply.body).0;
+            let bytes = reply.body.to_vec();
+            let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&bytes).0;
             let source = order.request.site.source_name(reply.figures.source);
             let signal = reply.figures.quality.as_str();
             let body =
                 json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
-            reply.body = body.to_string().into();
+            reply.body = body.to_string().into_bytes().into();
             for name in ["content-length", "etag", ":status"] {
                 reply.headers.remove(name);
             }
@@ -118,7 +119,7 @@ impl Server {
             (RENDER_HEADER, if leads_away { "link" } else { "html" }),
         ]);
         let room = self.outbox.reserve(html.len()).await?;
-        let body = self.outbox.hold(html.as_bytes(), Some(room)).map_err(|_| Failure::Overloaded)?;
+        let body = self.outbox.hold(html.as_bytes().to_vec().into(), Some(room)).map_err(|_| Failure::Overloaded)?;
         Ok(headers::respond(&headers, body))
     }
 

@@ -8,7 +8,7 @@ use super::highlighters::{self, Languages};
 use crate::base::meter::Output;
 use crate::base::options::{CodeBlockStyle, FenceChar};
 use crate::html::dom::{Element, Key, Looks, Tag};
-use crate::markdown::document::Kind;
+use crate::markdown::document::BlockKind;
 use crate::markdown::inline::longest_run;
 use crate::markdown::rules::Verdict;
 use crate::markdown::writer::Last;
@@ -124,7 +124,7 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
     let can_indent = matches!(out.last, Last::Other | Last::Paragraph) && !out.at_container_start();
     if options.code_block_style == CodeBlockStyle::Indented && can_indent && !code.starts_with('\n') {
         let (first, rest) = code.split_once('\n').map_or((code, None), |(first, rest)| (first, Some(rest)));
-        out.block(Kind::Indented);
+        out.block(BlockKind::Indented);
         out.out.push_all(["    ", first]);
         if let Some(rest) = rest {
             out.lines(rest, "    ");

@@ -4,7 +4,7 @@ use super::Walk;
 use super::grid::{Cell, Grid};
 use super::{icons, link, math};
 use crate::html::dom::{Element, Key, Tag};
-use crate::markdown::document::Kind;
+use crate::markdown::document::BlockKind;
 
 /// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
 const PAGE_COLUMN_BLOCKS: usize = 8;
@@ -107,7 +107,7 @@ fn write_grid<'a>(walk: &mut Walk<'a>, grid: &Grid<'a>, columns: usize) {
             && cells.iter().all(|cell| cell.is_header || (rows.len() > 1 && is_bold(cell))));
     let header = if has_header { cells } else { &[] };
 
-    walk.out.block(Kind::Table);
+    walk.out.block(BlockKind::Table);
     write_row(walk, header, columns);
     walk.out.next_line();
     let mut aligned = header.iter().peekable();

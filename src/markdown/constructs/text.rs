@@ -4,7 +4,7 @@ use super::Walk;
 use super::link;
 use crate::base::options::BulletChar;
 use crate::html::dom::{Element, Tag};
-use crate::markdown::document::Kind;
+use crate::markdown::document::BlockKind;
 use crate::markdown::inline::STRONG;
 
 pub(super) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
@@ -37,7 +37,7 @@ pub(super) fn thematic_break<'a>(walk: &mut Walk<'a>, _: Element<'a>, _: Tag) ->
             true => walk.job.options.bullet_char == BulletChar::Dash,
             false => walk.out.out.is_empty(),
         };
-        walk.out.block(Kind::Other);
+        walk.out.block(BlockKind::Other);
         walk.out.out.push(if dashes_mislead { "***" } else { "---" });
     }
     true

@@ -6,7 +6,7 @@ pub(crate) type BlockId = usize;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum BlockKind {
     List,
     Item,
     Quote,
@@ -22,7 +22,7 @@ pub(crate) enum Kind {
     Other,
 }
 
-impl Kind {
+impl BlockKind {
     pub(crate) fn is_heading(self) -> bool {
         matches!(self, Self::Heading(_))
     }
@@ -35,7 +35,7 @@ impl Kind {
 /// A block is whole lines, and reaches to the start of the block `after` it. So the blocks cover all of the body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Block {
-    pub(crate) kind: Kind,
+    pub(crate) kind: BlockKind,
     /// Where its first line starts in the body. A container and its first block share that line.
     pub(crate) start: usize,
     /// The list, item or quote that holds it.
@@ -58,12 +58,12 @@ impl Blocks {
     }
 
     /// Records a block in the open container.
-    pub(crate) fn add(&mut self, kind: Kind, start: usize) {
+    pub(crate) fn add(&mut self, kind: BlockKind, start: usize) {
         self.all.push(Block { kind, start, container: self.open, after: self.all.len() + 1 });
     }
 
     /// Records a container, which holds all that is recorded until it is closed.
-    pub(crate) fn open(&mut self, kind: Kind, start: usize) {
+    pub(crate) fn open(&mut self, kind: BlockKind, start: usize) {
         self.add(kind, start);
         self.open = Some(self.all.len() - 1);
     }
@@ -74,7 +74,7 @@ impl Blocks {
         }
     }
 
-    pub(crate) fn open_kind(&self) -> Option<Kind> {
+    pub(crate) fn open_kind(&self) -> Option<BlockKind> {
         self.open.map(|id| self.all[id].kind)
     }
 
@@ -106,7 +106,6 @@ impl Blocks {
 }
 
 /// Whether these could be the blocks of `body`, such that reading it by them cannot fail.
-#[cfg(feature = "cli")]
 pub(super) fn describe(blocks: &[Block], body: &str) -> bool {
     blocks.is_sorted_by_key(|block| block.start) && blocks.iter().all(|block| body.is_char_boundary(block.start))
 }
@@ -117,9 +116,9 @@ pub(super) mod stored {
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{Block, BlockId, Blocks, Kind};
+    use super::{Block, BlockId, BlockKind, Blocks};
 
-    type Row = (Kind, usize, Option<BlockId>);
+    type Row = (BlockKind, usize, Option<BlockId>);
 
     pub(crate) fn serialize<S: Serializer>(blocks: &OnceLock<Vec<Block>>, serializer: S) -> Result<S::Ok, S::Error> {
         let rows = |all: &Vec<Block>| all.iter().map(|it| (it.kind, it.start, it.container)).collect::<Vec<Row>>();

@@ -11,13 +11,13 @@ mod weight;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-pub(crate) use blocks::{Block, BlockId, Blocks, Kind};
+pub(crate) use blocks::{Block, BlockId, BlockKind, Blocks};
 pub(crate) use parse::{events, may_parse};
 use serde::{Deserialize, Serialize};
 
-use crate::base::meter::{Allowance, Meter};
+use crate::base::meter::Meter;
 
 /// A name that the page gives to some of the blocks.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -29,23 +29,16 @@ pub(crate) struct Named {
 /// Its stored form is the blocks and their names. Whoever stores it keeps the text beside them.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Document {
-    /// Front matter, if there is any, and then the body.
+    /// Front matter, if there is any, and then the body. Answers hold it too, so that none needs a copy.
     #[serde(skip)]
-    text: String,
+    text: Arc<String>,
     body_start: usize,
-    /// What the conversion left on its meter, for whatever is made of the document.
-    pub(crate) allowance: Allowance,
     /// Absent until the first use, for Markdown that we did not write.
     #[serde(with = "blocks::stored")]
     blocks: OnceLock<Vec<Block>>,
     /// Where the page's fragments lead, and what its menus are called. Both are recorded only for a view.
-    #[serde(default)]
     pub(crate) anchors: Vec<Named>,
-    #[serde(default)]
     pub(crate) regions: Vec<Named>,
-    /// The site links still lack their last line, which leads to whoever answers.
-    #[serde(default)]
-    pub(crate) has_more_links: bool,
     /// For each block, the tokens of the body before it, and then those of the whole body.
     #[serde(skip)]
     tokens_before: OnceLock<Vec<usize>>,
@@ -54,17 +47,16 @@ pub(crate) struct Document {
 impl Document {
     /// A body whose blocks were recorded as it was written.
     pub(crate) fn new(text: String, blocks: Blocks) -> Self {
-        Self { text, blocks: blocks.finish().into(), ..Self::default() }
+        Self { text: text.into(), blocks: blocks.finish().into(), ..Self::default() }
     }
 
     /// Markdown from elsewhere. It is parsed only if its blocks are asked for.
     pub(crate) fn unparsed(text: String, body_start: usize) -> Self {
-        Self { text, body_start, ..Self::default() }
+        Self { text: text.into(), body_start, ..Self::default() }
     }
 
     /// Gives a stored document its text back. `None` if the two do not belong together.
-    #[cfg(feature = "cli")]
-    pub(crate) fn with_text(self, text: String) -> Option<Self> {
+    pub(crate) fn with_text(self, text: Arc<String>) -> Option<Self> {
         let body = text.get(self.body_start..)?;
         let count = self.blocks.get().map_or(0, Vec::len);
         let is_within = |named: &Named| !named.blocks.is_empty() && named.blocks.end <= count;
@@ -78,7 +70,25 @@ impl Document {
     }
 
     pub(crate) fn into_text(self) -> String {
-        self.text
+        Arc::unwrap_or_clone(self.text)
+    }
+
+    pub(crate) fn shared_text(&self) -> Arc<String> {
+        Arc::clone(&self.text)
+    }
+
+    /// The memory that it takes.
+    pub(crate) fn size(&self) -> usize {
+        let names = self.anchors.iter().chain(&self.regions).map(|named| size_of::<Named>() + named.name.capacity());
+        let blocks = self.blocks.get().map_or(0, |blocks| blocks.capacity() * size_of::<Block>());
+        self.text.capacity() + blocks + names.sum::<usize>()
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        Arc::make_mut(&mut self.text).shrink_to_fit();
+        self.edit_blocks(Vec::shrink_to_fit);
+        self.anchors.shrink_to_fit();
+        self.regions.shrink_to_fit();
     }
 
     pub(crate) fn front_matter(&self) -> &str {
@@ -89,9 +99,15 @@ impl Document {
         &self.text[self.body_start..]
     }
 
-    pub(crate) fn set_front_matter(&mut self, yaml: &str) {
-        self.text.replace_range(..self.body_start, yaml);
-        self.body_start = yaml.len();
+    /// Puts the body between front matter and a `closing` that is a line break and a paragraph. Each may be empty.
+    pub(crate) fn enclose(&mut self, front_matter: &str, closing: &str) {
+        if !closing.is_empty() {
+            self.add_block(BlockKind::Paragraph, self.body().len() + 1);
+        } else if front_matter.is_empty() {
+            return;
+        }
+        self.text = [front_matter, self.body(), closing].concat().into();
+        self.body_start = front_matter.len();
     }
 
     /// Every block, each container before what it holds.
@@ -109,7 +125,7 @@ impl Document {
 
     /// Whether the body was too much for the parser, so that nothing is known of its headings.
     pub(crate) fn is_opaque(&self) -> bool {
-        matches!(self.blocks(), [Block { kind: Kind::Other, .. }]) && self.body().len() > parse::MIN_MARKUP_BYTES
+        matches!(self.blocks(), [Block { kind: BlockKind::Other, .. }]) && self.body().len() > parse::MIN_MARKUP_BYTES
     }
 
     /// The first block of the run, the one after all that it holds, and so on.
@@ -164,9 +180,13 @@ impl Document {
     }
 
     /// Adds Markdown of one block at the body's end, after a blank line.
-    pub(crate) fn push(&mut self, kind: Kind, markdown: &str) {
+    pub(crate) fn push(&mut self, kind: BlockKind, markdown: &str) {
         let start = self.part_from_last();
-        self.text.extend([markdown, "\n"]);
+        Arc::make_mut(&mut self.text).extend([markdown, "\n"]);
+        self.add_block(kind, start);
+    }
+
+    fn add_block(&mut self, kind: BlockKind, start: usize) {
         self.edit_blocks(|blocks| blocks.push(Block { kind, start, container: None, after: blocks.len() + 1 }));
     }
 
@@ -174,7 +194,7 @@ impl Document {
     pub(crate) fn push_from(&mut self, from: &Self, run: Range<BlockId>) {
         self.blocks();
         let (mut start, bare) = (self.part_from_last(), from.bare(run.clone()));
-        self.text.extend([&bare, "\n"]);
+        Arc::make_mut(&mut self.text).extend([&bare, "\n"]);
         // Prefixes are gone but lines are not, so each block starts as many lines down as it did.
         let mut lines = bare.split_inclusive('\n');
         self.edit_blocks(|blocks| {
@@ -192,7 +212,8 @@ impl Document {
     /// Leaves a blank line after the last block, and gives the place in the body for the next.
     fn part_from_last(&mut self) -> usize {
         if !self.body().is_empty() {
-            self.text.push_str(if self.text.ends_with('\n') { "\n" } else { "\n\n" });
+            let gap = if self.text.ends_with('\n') { "\n" } else { "\n\n" };
+            Arc::make_mut(&mut self.text).push_str(gap);
         }
         self.body().len()
     }

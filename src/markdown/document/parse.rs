@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::weight::signs;
-use super::{Blocks, Kind};
+use super::{BlockKind, Blocks};
 use crate::base::meter::Meter;
 
 /// The parser keeps a node of 50 bytes for each line and each sign that may be markup. Beyond this many, it is not used.
@@ -48,7 +48,7 @@ pub(crate) fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<u
 /// The blocks of a text that is not parsed.
 pub(super) fn one_block() -> Blocks {
     let mut blocks = Blocks::default();
-    blocks.add(Kind::Other, 0);
+    blocks.add(BlockKind::Other, 0);
     blocks
 }
 
@@ -66,7 +66,7 @@ pub(super) fn blocks(markdown: &str) -> Blocks {
     // The parser gives no event for definitions, so those before each block are recorded when it is met.
     let mut start_at = |blocks: &mut Blocks, at: usize| {
         if let Some(first) = definitions.next_if(|&start| start < at) {
-            blocks.add(Kind::Definitions, lines.before(first));
+            blocks.add(BlockKind::Definitions, lines.before(first));
             while definitions.next_if(|&start| start < at).is_some() {}
         }
         lines.before(at)
@@ -83,7 +83,7 @@ pub(super) fn blocks(markdown: &str) -> Blocks {
             }
             _ => {
                 let kind = kind(&event);
-                let is_container = matches!(kind, Some(Kind::List | Kind::Item | Kind::Quote));
+                let is_container = matches!(kind, Some(BlockKind::List | BlockKind::Item | BlockKind::Quote));
                 if let Some(kind) = kind.filter(|_| is_container && containers < MAX_CONTAINERS) {
                     let start = start_at(&mut blocks, source.start);
                     blocks.open(kind, start);
@@ -92,7 +92,10 @@ pub(super) fn blocks(markdown: &str) -> Blocks {
                     // The items of a tight list hold text with no paragraph around it.
                     if kind.is_some() || !in_bare_text {
                         let start = start_at(&mut blocks, source.start);
-                        blocks.add(if is_container { Kind::Other } else { kind.unwrap_or(Kind::Paragraph) }, start);
+                        blocks.add(
+                            if is_container { BlockKind::Other } else { kind.unwrap_or(BlockKind::Paragraph) },
+                            start,
+                        );
                     }
                     inside = usize::from(matches!(event, Event::Start(_)));
                 }
@@ -105,17 +108,17 @@ pub(super) fn blocks(markdown: &str) -> Blocks {
 }
 
 /// `None` for what stands within a line.
-fn kind(event: &Event<'_>) -> Option<Kind> {
+fn kind(event: &Event<'_>) -> Option<BlockKind> {
     Some(match event {
-        Event::Start(Tag::List(_)) => Kind::List,
-        Event::Start(Tag::Item) => Kind::Item,
-        Event::Start(Tag::BlockQuote(_)) => Kind::Quote,
-        Event::Start(Tag::Paragraph) => Kind::Paragraph,
-        Event::Start(Tag::Heading { level, .. }) => Kind::Heading(*level as u8),
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => Kind::Fenced,
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => Kind::Indented,
-        Event::Start(Tag::Table(_)) => Kind::Table,
-        Event::Start(Tag::HtmlBlock) | Event::Rule => Kind::Other,
+        Event::Start(Tag::List(_)) => BlockKind::List,
+        Event::Start(Tag::Item) => BlockKind::Item,
+        Event::Start(Tag::BlockQuote(_)) => BlockKind::Quote,
+        Event::Start(Tag::Paragraph) => BlockKind::Paragraph,
+        Event::Start(Tag::Heading { level, .. }) => BlockKind::Heading(*level as u8),
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => BlockKind::Fenced,
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => BlockKind::Indented,
+        Event::Start(Tag::Table(_)) => BlockKind::Table,
+        Event::Start(Tag::HtmlBlock) | Event::Rule => BlockKind::Other,
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::iter;
 use std::ops::Range;
 
-use super::{BlockId, Document, Kind};
+use super::{BlockId, BlockKind, Document};
 
 /// What one container puts before its lines.
 #[derive(Clone, Copy)]
@@ -43,8 +43,8 @@ fn around(document: &Document, id: BlockId) -> Vec<Prefix> {
     let mut prefixes = Vec::new();
     for id in containers.into_iter().rev() {
         prefixes.push(match blocks[id].kind {
-            Kind::Quote => Prefix::Quote,
-            Kind::Item => {
+            BlockKind::Quote => Prefix::Quote,
+            BlockKind::Item => {
                 Prefix::Item { first_line: blocks[id].start, width: marker_within(document, id, &prefixes).len() }
             }
             _ => continue,

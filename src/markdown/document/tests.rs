@@ -3,14 +3,14 @@ use super::*;
 const NATIVE: &str = "Title\r\n=====\r\n\r\n> 1.  one\n>     lazy\n>\n>     ~~~\n>     # code\n>     ~~~\n> 2.  two\n\n\
                       [a]: /a\n[b]: /b\n\n* tight *text*\n  | a |\n  | - |\n";
 
-fn shape(document: &Document) -> Vec<(Kind, Option<BlockId>, &str)> {
+fn shape(document: &Document) -> Vec<(BlockKind, Option<BlockId>, &str)> {
     let first_line = |block: &Block| document.body()[block.start..].lines().next().unwrap();
     document.blocks().iter().map(|block| (block.kind, block.container, first_line(block))).collect()
 }
 
 #[test]
 fn native_markdown_in_any_style_gives_its_blocks() {
-    use Kind::*;
+    use BlockKind::*;
     let (one, two, tight) = ("> 1.  one", "> 2.  two", "* tight *text*");
     let expected = [
         (Heading(1), None, "Title"),
@@ -34,7 +34,7 @@ fn native_markdown_in_any_style_gives_its_blocks() {
 fn blocks_leave_their_containers_with_their_own_structure() {
     let (native, mut copy) = (Document::unparsed(NATIVE.into(), 0), Document::default());
     assert_eq!((native.marker(3), &*native.bare(4..6)), ("1.  ", "one\nlazy\n\n~~~\n# code\n~~~"));
-    copy.push(Kind::Paragraph, "First");
+    copy.push(BlockKind::Paragraph, "First");
     copy.push_from(&native, native.whole(2));
     assert_eq!(copy.body(), "First\n\n1.  one\n    lazy\n\n    ~~~\n    # code\n    ~~~\n2.  two\n");
     assert_eq!(copy.blocks(), Document::unparsed(copy.body().into(), 0).blocks());
@@ -50,16 +50,15 @@ fn the_writer_records_the_blocks_that_a_parser_finds() {
     let converter = crate::Converter::new(serde_json::from_str(rules).unwrap()).unwrap();
     let markdown = converter.convert(html, &crate::Page::new());
     let parsed = Document::unparsed(markdown.body().into(), 0);
-    assert_eq!(shape(markdown.document()), shape(&parsed));
-    assert_eq!(markdown.document().blocks(), parsed.blocks());
+    assert_eq!(shape(&markdown.text.document), shape(&parsed));
+    assert_eq!(markdown.text.document.blocks(), parsed.blocks());
 }
 
-#[cfg(feature = "cli")]
 #[test]
 fn a_stored_document_takes_only_its_own_text() {
     let document = Document::unparsed(NATIVE.into(), 0);
     document.blocks();
     let stored = || serde_json::from_str::<Document>(&serde_json::to_string(&document).unwrap()).unwrap();
-    assert_eq!(stored().with_text(NATIVE.into()).unwrap().blocks.get(), document.blocks.get());
-    assert!(stored().with_text("short".into()).is_none());
+    assert_eq!(stored().with_text(document.shared_text()).unwrap().blocks.get(), document.blocks.get());
+    assert!(stored().with_text(String::from("short").into()).is_none());
 }

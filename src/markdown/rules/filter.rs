@@ -8,10 +8,10 @@ use crate::html::dom::{Element, Matcher, Selector};
 
 /// Chooses the elements that a [`Rule`](crate::Rule) applies to.
 #[derive(Clone)]
-pub struct Filter(Kind);
+pub struct Filter(Criterion);
 
 #[derive(Clone)]
-enum Kind {
+enum Criterion {
     Tags(Vec<String>),
     Selector(Selector),
     Predicate(Arc<dyn Fn(Element<'_>) -> bool + Send + Sync>),
@@ -25,7 +25,7 @@ impl Filter {
 
     /// Elements with any of these tag names.
     pub fn tags(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        Self(Kind::Tags(names.into_iter().map(|name| name.as_ref().to_ascii_lowercase()).collect()))
+        Self(Criterion::Tags(names.into_iter().map(|name| name.as_ref().to_ascii_lowercase()).collect()))
     }
 
     /// Elements that match a CSS selector list.
@@ -39,19 +39,19 @@ impl Filter {
 
     /// Elements for which `test` is true.
     pub fn predicate(test: impl Fn(Element<'_>) -> bool + Send + Sync + 'static) -> Self {
-        Self(Kind::Predicate(Arc::new(test)))
+        Self(Criterion::Predicate(Arc::new(test)))
     }
 
     pub(super) fn selector_at(place: &str, selector: &str) -> Result<Self, OptionError> {
         let parsed = Selector::parse(selector).map_err(|reason| OptionError::new(place, selector, reason))?;
-        Ok(Self(Kind::Selector(parsed)))
+        Ok(Self(Criterion::Selector(parsed)))
     }
 
     pub(super) fn matches(&self, element: Element<'_>, matcher: &mut Matcher) -> bool {
         match &self.0 {
-            Kind::Tags(names) => names.iter().any(|name| name == element.name()),
-            Kind::Selector(selector) => matcher.matches(selector, element),
-            Kind::Predicate(test) => test(element),
+            Criterion::Tags(names) => names.iter().any(|name| name == element.name()),
+            Criterion::Selector(selector) => matcher.matches(selector, element),
+            Criterion::Predicate(test) => test(element),
         }
     }
 }
@@ -59,9 +59,9 @@ impl Filter {
 impl fmt::Debug for Filter {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Kind::Tags(names) => names.fmt(formatter),
-            Kind::Selector(selector) => selector.fmt(formatter),
-            Kind::Predicate(_) => formatter.write_str("predicate"),
+            Criterion::Tags(names) => names.fmt(formatter),
+            Criterion::Selector(selector) => selector.fmt(formatter),
+            Criterion::Predicate(_) => formatter.write_str("predicate"),
         }
     }
 }

@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use super::sections::Sections;
 use super::text::Definitions;
-use super::{Reader, View};
-use crate::markdown::document::{BlockId, Kind};
+use super::{View, ViewInput};
+use crate::markdown::document::{BlockId, BlockKind};
 use grams::Query;
 use passages::Text;
 
@@ -47,7 +47,7 @@ pub(crate) enum Found {
 }
 
 pub(crate) struct Excerpt<'a> {
-    reader: Reader<'a>,
+    input: ViewInput<'a>,
     sections: &'a Sections<'a>,
     /// The view that the sections are those of.
     view: View,
@@ -63,8 +63,8 @@ struct Passage {
 }
 
 impl<'a> Excerpt<'a> {
-    pub(crate) fn new(reader: Reader<'a>, sections: &'a Sections<'a>, view: View) -> Self {
-        Self { reader, sections, view, texts: Vec::new(), passages: Vec::new() }
+    pub(crate) fn new(input: ViewInput<'a>, sections: &'a Sections<'a>, view: View) -> Self {
+        Self { input, sections, view, texts: Vec::new(), passages: Vec::new() }
     }
 
     /// `budget` is asked for after the reading, since a notice may by then need some of it.
@@ -76,11 +76,11 @@ impl<'a> Excerpt<'a> {
         let mut chosen = self.choose(&order, budget());
         // The costs were estimates. Each round drops more than the last, so there are few.
         for round in 0.. {
-            let was_running = self.reader.meter.is_running();
+            let was_running = self.input.meter.is_running();
             let text = self.render(chosen.iter().map(|&(passage, _)| passage).collect());
-            let tokens = (self.reader.count)(&text);
+            let tokens = (self.input.count)(&text);
             // The count may have used the meter up, and the text must then say so.
-            if was_running && !self.reader.meter.is_running() {
+            if was_running && !self.input.meter.is_running() {
                 continue;
             }
             let budget = budget();
@@ -95,7 +95,7 @@ impl<'a> Excerpt<'a> {
             }
         }
         let best = self.render(order.into_iter().take(1).collect());
-        match (self.reader.count)(&best) {
+        match (self.input.count)(&best) {
             tokens if tokens <= budget() => Found::Passages(best),
             tokens => Found::TooSmall(tokens),
         }
@@ -103,7 +103,7 @@ impl<'a> Excerpt<'a> {
 
     /// Reads and scores the passages. Returns whether any word of the query is among them.
     fn score(&mut self, blocks: Range<BlockId>, mut query: Query) -> bool {
-        let (Reader { document, meter, .. }, sections) = (self.reader, self.sections);
+        let (ViewInput { document, meter, .. }, sections) = (self.input, self.sections);
         // Naming the sections comes first, so that passages have their links even if the meter runs out.
         sections.names();
         let (definitions, mut own, mut of_blocks) = (Definitions::of(document, meter), Vec::new(), Vec::new());
@@ -111,7 +111,7 @@ impl<'a> Excerpt<'a> {
             if !meter.charge(BYTE_UNITS * document.source(block..block + 1).len()) {
                 break;
             }
-            let Some((text, ends)) = Text::read(self.reader, &definitions, block) else { continue };
+            let Some((text, ends)) = Text::read(self.input, &definitions, block) else { continue };
             let (first, mut start) = (own.len(), text.content.start);
             for end in ends.into_iter().take_while(|_| meter.charge(PASSAGE_UNITS)) {
                 let counts = query.count(&text.markdown[start..end]);
@@ -121,7 +121,7 @@ impl<'a> Excerpt<'a> {
                 start = end;
             }
             // A row is about what its table's header says, and not about the other rows.
-            let header = (text.kind == Kind::Table).then(|| query.count(&text.markdown[..text.content.start]));
+            let header = (text.kind == BlockKind::Table).then(|| query.count(&text.markdown[..text.content.start]));
             of_blocks.push(header.unwrap_or_else(|| query.sum(&own[first..])));
             self.texts.push(text);
         }
@@ -137,14 +137,14 @@ impl<'a> Excerpt<'a> {
                 of_headings[section] = own[index] + outer / 2.0;
             }
             let neighbours = [index.wrapping_sub(1), index + 1].map(|other| match self.passages.get(other) {
-                Some(passage) if passage.text == text && kind != Kind::Table => own[other],
+                Some(passage) if passage.text == text && kind != BlockKind::Table => own[other],
                 Some(_) => own[other] / 3.0,
                 None => 0.0,
             });
             let context = NEIGHBOUR_WEIGHT * (neighbours[0] + neighbours[1])
                 + HEADING_WEIGHT * section.map_or(0.0, |section| of_headings[section]);
             let of_block =
-                if kind == Kind::Table { ROW_WEIGHT * own[index] + of_blocks[text] } else { of_blocks[text] };
+                if kind == BlockKind::Table { ROW_WEIGHT * own[index] + of_blocks[text] } else { of_blocks[text] };
             self.passages[index].score = own[index] + BLOCK_WEIGHT * of_block + context;
         }
         is_met
@@ -156,7 +156,7 @@ impl<'a> Excerpt<'a> {
         let best = passages.iter().map(|passage| passage.score).fold(0.0, f32::max);
         order.retain(|&index| passages[index].score >= best * MIN_SHARE);
         order.sort_by(|&one, &other| passages[other].score.total_cmp(&passages[one].score));
-        let is_row = |index: &usize| self.texts[passages[*index].text].kind == Kind::Table;
+        let is_row = |index: &usize| self.texts[passages[*index].text].kind == BlockKind::Table;
         // A row has few words to match, so prose about the same things would crowd every row out.
         if let Some(rank) = order.iter().position(is_row).filter(|&rank| rank > BEST_ROW_RANK) {
             order[BEST_ROW_RANK..=rank].rotate_right(1);
@@ -178,8 +178,8 @@ impl<'a> Excerpt<'a> {
 
     /// As many passages as seem to fit, each with the tokens that it adds.
     fn choose(&self, order: &[usize], budget: usize) -> Vec<(usize, usize)> {
-        let (count, mut chosen, mut left, mut misfits) = (self.reader.count, Vec::new(), budget, 0);
-        let mut room = self.reader.meter.room();
+        let (count, mut chosen, mut left, mut misfits) = (self.input.count, Vec::new(), budget, 0);
+        let mut room = self.input.meter.room();
         let (mut tried, mut texts, mut sections) = (HashSet::new(), HashSet::new(), HashSet::new());
         for &index in order.iter().filter(|&&index| tried.insert(index)) {
             let Passage { text, bytes, .. } = &self.passages[index];
@@ -197,10 +197,10 @@ impl<'a> Excerpt<'a> {
                 cost += count(&heading);
                 size += heading.len();
             }
-            let is_spent = !self.reader.meter.charge(PASSAGE_UNITS + size);
+            let is_spent = !self.input.meter.charge(PASSAGE_UNITS + size);
             if cost <= left {
                 let Some(rest) = room.checked_sub(size + render::GAP_BYTES) else {
-                    self.reader.meter.meet_cap();
+                    self.input.meter.meet_cap();
                     break;
                 };
                 room = rest;

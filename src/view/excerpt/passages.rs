@@ -5,8 +5,8 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Tag, TagEnd};
 
 use crate::base::meter::Meter;
-use crate::markdown::document::{BlockId, Kind, may_parse};
-use crate::view::Reader;
+use crate::markdown::document::{BlockId, BlockKind, may_parse};
+use crate::view::ViewInput;
 use crate::view::text::{Definitions, is_autolink};
 
 /// A shorter sentence is joined to the next, and a longer one is cut between words. Both are in characters.
@@ -20,7 +20,7 @@ const MAX_ROW_BYTES: usize = 2400;
 /// One block of the page.
 pub(super) struct Text {
     pub(super) block: BlockId,
-    pub(super) kind: Kind,
+    pub(super) kind: BlockKind,
     pub(super) markdown: String,
     /// What stands before this is a table's header or a fence, and so does what stands after it.
     pub(super) content: Range<usize>,
@@ -29,24 +29,24 @@ pub(super) struct Text {
 impl Text {
     /// `None` for a block with no words of its own.
     pub(super) fn read(
-        reader: Reader<'_>,
+        input: ViewInput<'_>,
         definitions: &Definitions<'_>,
         block: BlockId,
     ) -> Option<(Self, Vec<usize>)> {
-        let (document, mut kind) = (reader.document, reader.document.blocks()[block].kind);
-        if document.whole(block).len() > 1 || kind == Kind::Definitions {
+        let (document, mut kind) = (input.document, input.document.blocks()[block].kind);
+        if document.whole(block).len() > 1 || kind == BlockKind::Definitions {
             return None;
         }
         let bare = document.bare(block..block + 1);
         let (markdown, marked) =
-            if kind.is_code() { (bare.into_owned(), Vec::new()) } else { unlinked(&bare, definitions, reader.meter) };
-        if kind == Kind::Table && markdown.lines().any(|line| line.len() > MAX_ROW_BYTES) {
-            kind = Kind::Paragraph;
+            if kind.is_code() { (bare.into_owned(), Vec::new()) } else { unlinked(&bare, definitions, input.meter) };
+        if kind == BlockKind::Table && markdown.lines().any(|line| line.len() > MAX_ROW_BYTES) {
+            kind = BlockKind::Paragraph;
         }
         let after_lines = |count: usize| markdown.split_inclusive('\n').take(count).map(str::len).sum();
         let content = match kind {
-            Kind::Table => after_lines(2)..markdown.len(),
-            Kind::Fenced => {
+            BlockKind::Table => after_lines(2)..markdown.len(),
+            BlockKind::Fenced => {
                 let is_closer =
                     |&at: &usize| markdown.trim().get(..3).is_some_and(|it| markdown[at..].trim().starts_with(it));
                 after_lines(1)..markdown.rfind('\n').filter(is_closer).unwrap_or(markdown.len()).max(after_lines(1))
@@ -55,9 +55,9 @@ impl Text {
         };
         let text = &markdown[content.clone()];
         let mut ends = match kind {
-            Kind::Table => lines(text, 0),
-            Kind::Fenced | Kind::Indented => lines(text, CODE_BYTES),
-            Kind::Heading(_) => Vec::new(),
+            BlockKind::Table => lines(text, 0),
+            BlockKind::Fenced | BlockKind::Indented => lines(text, CODE_BYTES),
+            BlockKind::Heading(_) => Vec::new(),
             _ => sentences(text, &marked),
         };
         ends.extend((ends.last() != Some(&text.len())).then_some(text.len()));

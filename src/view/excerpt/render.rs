@@ -1,7 +1,7 @@
 //! Writing the chosen passages in the page's order, under their headings and with the gaps marked.
 
 use super::{Excerpt, Passage, Text};
-use crate::markdown::document::Kind;
+use crate::markdown::document::BlockKind;
 use crate::view::Request;
 use crate::view::text::{link, quoted};
 
@@ -15,7 +15,7 @@ impl Excerpt<'_> {
     /// The heading over passages links to their section. Those above it do not, which would only cost tokens.
     pub(super) fn heading(&self, index: usize, is_linked: bool) -> String {
         let Some(name) = self.sections.names().get(index) else { return String::new() };
-        let (section, url) = (&self.sections.all[index], self.reader.url);
+        let (section, url) = (&self.sections.all[index], self.input.url);
         let marks = if section.has_heading() { &"###### "[6 - usize::from(section.level.min(6))..] } else { "" };
         let address = || Request::new().view(self.view).section(&name.id).url(url);
         format!("{marks}{}", if is_linked { link(&name.title, &address()) } else { quoted(&name.title) })
@@ -44,7 +44,7 @@ impl Excerpt<'_> {
             next = self.passages.partition_point(|passage| passage.text <= index);
         }
         blocks.extend((next < self.passages.len()).then(|| GAP.to_owned()));
-        blocks.extend(self.reader.meter.stop().map(|stop| stop.notice().to_owned()));
+        blocks.extend(self.input.meter.stop().map(|stop| stop.notice().to_owned()));
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n") + "\n"
     }
@@ -53,9 +53,9 @@ impl Excerpt<'_> {
     fn block(&self, text: &Text, chosen: &[usize]) -> String {
         let Text { block, kind, markdown, content } = text;
         let gap = match kind {
-            Kind::Table => "| … |\n",
-            Kind::Fenced => "…\n",
-            Kind::Indented => "    …\n",
+            BlockKind::Table => "| … |\n",
+            BlockKind::Fenced => "…\n",
+            BlockKind::Indented => "    …\n",
             _ => "… ",
         };
         let (mut out, mut done) = (markdown[..content.start].to_owned(), content.start);
@@ -65,13 +65,13 @@ impl Excerpt<'_> {
         }
         out.extend([if done < content.end { gap.trim_end() } else { "" }, &markdown[content.end..]]);
         // Native Markdown may leave its last fence open, which would swallow what is written after it.
-        if *kind == Kind::Fenced && content.end == markdown.len() {
+        if *kind == BlockKind::Fenced && content.end == markdown.len() {
             let opener = markdown.trim_start();
             out.extend(["\n", &opener[..opener.len() - opener.trim_start_matches(['`', '~']).len()]]);
         }
-        let document = self.reader.document;
-        let starts_item = |&item: &usize| item + 1 == *block && document.blocks()[item].kind == Kind::Item;
-        match document.blocks()[*block].container.filter(starts_item).filter(|_| *kind == Kind::Paragraph) {
+        let document = self.input.document;
+        let starts_item = |&item: &usize| item + 1 == *block && document.blocks()[item].kind == BlockKind::Item;
+        match document.blocks()[*block].container.filter(starts_item).filter(|_| *kind == BlockKind::Paragraph) {
             Some(item) => [document.marker(item).trim_start(), &out].concat(),
             None => out,
         }

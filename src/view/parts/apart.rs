@@ -6,7 +6,7 @@ use super::frames::Frame;
 use super::pieces::Pieces;
 use super::splitter::{Halt, Progress, Splitter};
 use super::words;
-use crate::markdown::document::{BlockId, Kind};
+use crate::markdown::document::{BlockId, BlockKind};
 
 /// How many lists, items and quotes deep a block is taken apart.
 const MAX_LEVELS: usize = 8;
@@ -30,8 +30,8 @@ impl Splitter<'_> {
         if whole.len() > 1 && level < MAX_LEVELS {
             let inside = |splitter: &mut Self| splitter.blocks(id + 1..whole.end, level + 1);
             return match kind {
-                Kind::Quote => self.within(Frame::Quote, inside),
-                Kind::Item => self.within(Frame::Item(Some(document.marker(id).into())), inside),
+                BlockKind::Quote => self.within(Frame::Quote, inside),
+                BlockKind::Item => self.within(Frame::Item(Some(document.marker(id).into())), inside),
                 _ => inside(self),
             };
         }
@@ -39,15 +39,15 @@ impl Splitter<'_> {
         let text = &*document.bare(whole);
         let after_lines = |count: usize| text.split_inclusive('\n').take(count).map(str::len).sum();
         match kind {
-            Kind::Paragraph | Kind::Heading(_) => self.words(text),
-            Kind::Table => self.rows(text, after_lines(2)),
-            Kind::Fenced => {
+            BlockKind::Paragraph | BlockKind::Heading(_) => self.words(text),
+            BlockKind::Table => self.rows(text, after_lines(2)),
+            BlockKind::Fenced => {
                 let (open, rest) = text.split_at(after_lines(1));
                 let (code, close) = rest.split_at(rest.rfind('\n').unwrap_or_default());
                 let is_closed = open.trim().get(..3).is_some_and(|fence| close.trim().starts_with(fence));
                 if is_closed { self.framed(text, [open, close], &Pieces::lines(code)) } else { self.verbatim(text) }
             }
-            Kind::Indented | Kind::Definitions => self.framed(text, ["", ""], &Pieces::lines(text)),
+            BlockKind::Indented | BlockKind::Definitions => self.framed(text, ["", ""], &Pieces::lines(text)),
             _ => self.verbatim(text),
         }
     }

@@ -8,6 +8,7 @@
 //! neither the text so far nor the closing link is ever counted again.
 
 mod apart;
+mod error;
 mod frames;
 mod pieces;
 mod references;
@@ -19,23 +20,13 @@ use std::ops::RangeInclusive;
 use crate::base::meter::{Meter, WORK_NOTICE};
 use crate::markdown::document::Document;
 use crate::markdown::write_destination;
+pub use error::PartError;
 use splitter::{Halt, Splitter};
 
 /// The least room that a part must have beside its link: a fence and a few characters.
 pub(crate) const MIN_ROOM: usize = 24;
 /// Room is kept for a link to the part with this number.
 const LARGEST_NUMBER: usize = 999_999;
-
-pub(crate) enum Cut {
-    Part {
-        text: String,
-        has_next: bool,
-    },
-    /// There are only this many.
-    NoSuchPart(usize),
-    /// The smallest budget that would do.
-    TooSmall(usize),
-}
 
 /// How a document is to be cut.
 pub(crate) struct Plan<'a> {
@@ -49,20 +40,19 @@ pub(crate) struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    /// Part `number`, from 1.
-    pub(crate) fn part(&self, document: &Document, number: usize) -> Cut {
-        match self.split(document, number..=number) {
-            Err(needed) => Cut::TooSmall(needed),
-            Ok((mut texts, begun)) => match texts.pop() {
-                // White space alone can be over the budget, and leaves nothing for the one part that every page has.
-                None if number == 1 => Cut::Part { text: String::new(), has_next: false },
-                None => Cut::NoSuchPart(begun),
-                Some(text) if begun > number => Cut::Part { text: text + &self.link(number + 1), has_next: true },
-                Some(mut text) => {
-                    text.pop();
-                    Cut::Part { text, has_next: false }
-                }
-            },
+    /// Part `number`, from 1, of a document of this many tokens, and whether another follows.
+    pub(crate) fn part(&self, document: &Document, tokens: usize, number: usize) -> Result<(String, bool), PartError> {
+        let too_small = |needed: usize| PartError::BudgetTooSmall { budget: self.budget, needed: needed.min(tokens) };
+        let (mut texts, begun) = self.split(document, number..=number).map_err(too_small)?;
+        match texts.pop() {
+            // White space alone can be over the budget, and leaves nothing for the one part that every page has.
+            None if number == 1 => Ok((String::new(), false)),
+            None => Err(PartError::NoSuchPart { number, parts: begun }),
+            Some(text) if begun > number => Ok((text + &self.link(number + 1), true)),
+            Some(mut text) => {
+                text.pop();
+                Ok((text, false))
+            }
         }
     }
 

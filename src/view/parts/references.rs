@@ -3,14 +3,14 @@
 use pulldown_cmark::{Event, LinkType, Tag};
 
 use crate::base::meter::Meter;
-use crate::markdown::document::{Document, Kind, events, may_parse};
+use crate::markdown::document::{BlockKind, Document, events, may_parse};
 use crate::markdown::write_destination;
 
 /// The body with inline links, if it has any definitions. The parser stops resolving references once their targets
 /// are as long as the text, and there is none if escaping them would pass the cap.
 pub(super) fn inlined(document: &Document, meter: &Meter) -> Option<Document> {
     let markdown = document.body();
-    if !document.blocks().iter().any(|block| block.kind == Kind::Definitions) || !may_parse(markdown, meter) {
+    if !document.blocks().iter().any(|block| block.kind == BlockKind::Definitions) || !may_parse(markdown, meter) {
         return None;
     }
     let mut labels = Vec::new();
