@@ -13,11 +13,13 @@ impl Places {
     pub(crate) fn regions(&self, tree: &Tree) -> Vec<Named> {
         let (mut regions, mut labelled_until) = (Vec::new(), 0);
         for element in tree.root().descendants().filter(|it| it.tag().is_block() && it.tag() != Tag::Body) {
-            // A class says less than the label of the menu around it.
+            // A class, or a menu with no label, says less than the label of the menu around it.
             let Some(kind) = Region::of(element, element.id >= labelled_until) else { continue };
             let Some(blocks) = self.blocks(element.id..element.end()) else { continue };
             let label = self.label(element).filter(|_| kind != Region::Content);
-            if label.is_some() {
+            if label.is_none() && kind == Region::Navigation && element.id < labelled_until {
+                continue;
+            } else if label.is_some() {
                 labelled_until = labelled_until.max(element.end());
             }
             tree.meter.charge(NAME_UNITS);
@@ -27,7 +29,7 @@ impl Places {
     }
 
     fn label(&self, element: Element<'_>) -> Option<String> {
-        let is_menu = matches!(element.tag(), Tag::Nav | Tag::Aside) || element.role() == "navigation";
+        let is_menu = element.is_menu() || element.is_marked(Region::Sidebar);
         let headings = element.descendants().take(MAX_NODES_TO_HEADING).filter(|it| is_menu && it.tag().is_heading());
         let declared = element.get(Key::AriaLabel).map(plain_line);
         declared.into_iter().chain(headings.map(|it| self.written_words(it))).find(|label| !label.is_empty())

@@ -7,6 +7,7 @@ mod bounds;
 mod differential;
 mod documents;
 mod extraction;
+mod facts;
 mod golden;
 mod hidden;
 mod hidden_pages;

@@ -151,6 +151,18 @@ pub(crate) fn contains_word(text: &str, word: &str) -> bool {
     search(text, word, |first| [first, first.to_ascii_uppercase()])
 }
 
+/// Whether a class list or a label has one of these lower-case ASCII words near its start, in any case.
+pub(crate) fn mentions(text: &str, words: &[&str]) -> bool {
+    const SEARCHED_BYTES: usize = 256;
+    let text = text[..text.floor_char_boundary(SEARCHED_BYTES)].to_ascii_lowercase();
+    words.iter().any(|word| contains(&text, word))
+}
+
+/// Whether `word` is one of these, in any case.
+pub(crate) fn is_among(word: &str, known: &[&str]) -> bool {
+    known.iter().any(|it| it.eq_ignore_ascii_case(word))
+}
+
 /// `spellings` gives the bytes that may stand for the first of `part`.
 #[inline(always)]
 fn search<const N: usize>(text: &str, part: &str, spellings: impl Fn(u8) -> [u8; N]) -> bool {

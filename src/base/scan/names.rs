@@ -29,7 +29,8 @@ impl<const SLOTS: usize> Names<SLOTS> {
                 index += 1;
             } else {
                 table.multiplier = table.multiplier.wrapping_mul(0xd134_2543_de82_ef95);
-                (table.slots, index) = ([0; _], 0);
+                table.slots = [0; _];
+                index = 0;
             }
         }
         table

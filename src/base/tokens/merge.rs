@@ -43,15 +43,20 @@ impl Merger {
 
     /// Joins the neighbours of the lowest rank, the leftmost first, until none make a token.
     fn merge<const LEVELS: usize>(&mut self, piece: &[u8]) -> usize {
-        let (vocabulary, length) = (self.vocabulary, piece.len());
-        let (mut starts, mut size, mut width) = ([0; LEVELS], 0, length);
+        let vocabulary = self.vocabulary;
+        let length = piece.len();
+        let mut starts = [0; LEVELS];
+        let mut size = 0;
+        let mut width = length;
         for start in &mut starts {
             width = width.div_ceil(FAN);
-            (*start, size) = (size, size + width * FAN);
+            *start = size;
+            size += width * FAN;
         }
         self.keys.resize(self.keys.len().max(size), NONE);
         self.links.resize(self.links.len().max(length + 1), [0; 2]);
-        let (keys, links) = (&mut self.keys[..size], &mut self.links[..=length]);
+        let keys = &mut self.keys[..size];
+        let links = &mut self.links[..=length];
         keys.fill(NONE);
         let key = |rank: u32, place: usize| (rank << PLACE_BITS | place as u32) as i32;
         for (place, (&pair, slot)) in piece.array_windows().zip(&mut *keys).enumerate() {
@@ -60,7 +65,8 @@ impl Merger {
         for (place, link) in links.iter_mut().enumerate() {
             *link = [(place as u16).wrapping_sub(1), place as u16 + 1];
         }
-        let (mut parts, mut changed) = (length, (0, length - 1));
+        let mut parts = length;
+        let mut changed = (0, length - 1);
         loop {
             for level in 1..LEVELS {
                 changed = (changed.0 / FAN, changed.1 / FAN);
@@ -76,12 +82,15 @@ impl Merger {
             let [before, right] = links[left].map(usize::from);
             let end = usize::from(links[right][1]);
             let after = usize::from(links[end][1]);
-            (links[left][1], links[end][0], keys[right]) = (end as u16, left as u16, NONE);
+            links[left][1] = end as u16;
+            links[end][0] = left as u16;
+            keys[right] = NONE;
             keys[left] = if end < length { key(vocabulary.rank(&piece[left..], after - left), left) } else { NONE };
             if left > 0 {
                 keys[before] = key(vocabulary.rank(&piece[before..], end - before), before);
             }
-            (parts, changed) = (parts - 1, (before.min(left), right));
+            parts -= 1;
+            changed = (before.min(left), right);
         }
     }
 }

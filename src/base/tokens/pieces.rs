@@ -6,8 +6,11 @@ use std::sync::LazyLock;
 
 use regex_syntax::hir::{Class, HirKind};
 
+/// The encoding cuts a number into pieces of this many digits.
+const MAX_DIGITS: usize = 3;
+
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum Category {
     Letter,
     Number,
     Space,
@@ -15,14 +18,14 @@ enum Kind {
 }
 
 /// The kind of each character up to the last letter, by the Unicode tables that the pattern would use.
-static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+static KINDS: LazyLock<Vec<Category>> = LazyLock::new(|| {
     let mut kinds = Vec::new();
-    for (pattern, kind) in [(r"\p{L}", Kind::Letter), (r"\p{N}", Kind::Number), (r"\s", Kind::Space)] {
+    for (pattern, kind) in [(r"\p{L}", Category::Letter), (r"\p{N}", Category::Number), (r"\s", Category::Space)] {
         let Ok(HirKind::Class(Class::Unicode(class))) = regex_syntax::parse(pattern).map(|hir| hir.into_kind()) else {
             continue;
         };
         for range in class.ranges() {
-            kinds.resize(kinds.len().max(range.end() as usize + 1), Kind::Sign);
+            kinds.resize(kinds.len().max(range.end() as usize + 1), Category::Sign);
             kinds[range.start() as usize..=range.end() as usize].fill(kind);
         }
     }
@@ -39,12 +42,12 @@ pub(super) fn split(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 #[inline(always)]
-fn piece_length(text: &str, kinds: &[Kind]) -> Option<usize> {
-    let kind = |character: char| kinds.get(character as usize).copied().unwrap_or(Kind::Sign);
+fn piece_length(text: &str, kinds: &[Category]) -> Option<usize> {
+    let kind = |character: char| kinds.get(character as usize).copied().unwrap_or(Category::Sign);
     let mut characters = text.chars();
     let first = characters.next()?;
     let rest = characters.as_str();
-    let run_end = |of: Kind| text.len() - rest.trim_start_matches(|it| kind(it) == of).len();
+    let run_end = |of: Category| text.len() - rest.trim_start_matches(|it| kind(it) == of).len();
     let is_break = |character: char| matches!(character, '\r' | '\n');
     if first == '\''
         && let Some(length) = contraction(rest)
@@ -53,13 +56,17 @@ fn piece_length(text: &str, kinds: &[Kind]) -> Option<usize> {
     }
     let Some(second) = characters.next() else { return Some(text.len()) };
     Some(match (kind(first), kind(second)) {
-        (Kind::Number, _) => text.chars().take(3).take_while(|&it| kind(it) == Kind::Number).map(char::len_utf8).sum(),
-        (own, next) if own == Kind::Letter || (next == Kind::Letter && !is_break(first)) => run_end(Kind::Letter),
-        (own, next) if own == Kind::Sign || (next == Kind::Sign && first == ' ') => {
-            text.len() - text[run_end(Kind::Sign)..].trim_start_matches(is_break).len()
+        (Category::Number, _) => {
+            text.chars().take(MAX_DIGITS).take_while(|&it| kind(it) == Category::Number).map(char::len_utf8).sum()
+        }
+        (own, next) if own == Category::Letter || (next == Category::Letter && !is_break(first)) => {
+            run_end(Category::Letter)
+        }
+        (own, next) if own == Category::Sign || (next == Category::Sign && first == ' ') => {
+            text.len() - text[run_end(Category::Sign)..].trim_start_matches(is_break).len()
         }
         _ => {
-            let end = run_end(Kind::Space);
+            let end = run_end(Category::Space);
             match text.as_bytes()[..end].iter().rposition(|&byte| is_break(byte.into())) {
                 Some(last_break) => last_break + 1,
                 None if end == text.len() => end,

@@ -55,10 +55,13 @@ thread_local! {
 /// The sum of `count` over the words of `text`. `count` must be cl100k_base's.
 pub(super) fn sum<'a>(text: &'a str, mut count: impl FnMut(&'a str) -> usize) -> usize {
     MEMO.with_borrow_mut(|Memo { pairs, words }| {
-        let (bytes, mut start, mut tokens) = (text.as_bytes(), 0, 0);
+        let bytes = text.as_bytes();
+        let mut start = 0;
+        let mut tokens = 0;
         for from in (0..text.len()).step_by(BATCH_BYTES) {
             let found = find_ends(&bytes[from..], words);
-            let (words, mut next) = (&mut words[..found], start);
+            let words = &mut words[..found];
+            let mut next = start;
             for word in &mut *words {
                 let end = from + usize::from(word.end);
                 (word.key, word.pair) = locate(&bytes[next..], end - next);
@@ -70,7 +73,8 @@ pub(super) fn sum<'a>(text: &'a str, mut count: impl FnMut(&'a str) -> usize) ->
                 word.count = pairs[usize::from(word.pair)].recall(word.key) as u8;
             }
             for &Word { key, pair, end, count: known } in &*words {
-                let (pair, end) = (&mut pairs[usize::from(pair)], from + usize::from(end));
+                let pair = &mut pairs[usize::from(pair)];
+                let end = from + usize::from(end);
                 let mut known = if known == 0 { pair.recall(key) } else { usize::from(known) };
                 if known == 0 {
                     known = count(&text[start..end]);
@@ -79,7 +83,8 @@ pub(super) fn sum<'a>(text: &'a str, mut count: impl FnMut(&'a str) -> usize) ->
                         pair.0 = [[key[0], key[1] | (known as u64) << 60], pair.0[0]];
                     }
                 }
-                (start, tokens) = (end, tokens + known);
+                start = end;
+                tokens += known;
             }
         }
         tokens + count(&text[start..])
@@ -111,7 +116,8 @@ fn find_ends(bytes: &[u8], words: &mut [Word]) -> usize {
 #[inline(always)]
 fn cuts(block: Block) -> u32 {
     let letters = (block.within(b'a', b'z') | block.within(b'A', b'Z')).bits();
-    let (digits, ascii) = (block.within(b'0', b'9').bits(), block.within(0, 0x7f).bits());
+    let digits = block.within(b'0', b'9').bits();
+    let ascii = block.within(0, 0x7f).bits();
     let visible = block.within(b'!', b'~').bits();
     let before = |marks: u32| marks >> 1;
     letters & before(ascii & !letters)

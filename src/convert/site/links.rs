@@ -2,7 +2,7 @@
 
 use crate::base::scan::contains_word;
 use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
-use crate::html::facts::{Base, Here, Region, scheme};
+use crate::html::facts::{Base, Here, Region, Target};
 
 /// No site's menus have more. The links view has no such limit.
 const MAX_LINKS: usize = 10_000;
@@ -14,6 +14,8 @@ const MAX_TRAIL_NODES: usize = 160;
 /// A link's words are read from this many nodes, and up to this many bytes.
 const MAX_TEXT_NODES: usize = 48;
 const MAX_TEXT_BYTES: usize = 512;
+/// The icon that names a link is among its first elements.
+const MAX_NODES_TO_ICON: usize = 4;
 
 pub(crate) struct Links<'a> {
     pub(super) tree: &'a Tree,
@@ -33,13 +35,14 @@ pub(crate) struct Links<'a> {
 
 impl<'a> Links<'a> {
     pub(crate) fn new(tree: &'a Tree, base: &'a Base, here: Here<'a>, body: &'a Mask, permitted: &'a Mask) -> Self {
-        let (anchors, relations) = (Vec::new(), Vec::new());
-        let mut links = Self { tree, here, base, body, permitted, anchors, relations, trail: None };
+        let mut links =
+            Self { tree, here, base, body, permitted, anchors: Vec::new(), relations: Vec::new(), trail: None };
         // The word may start with a capital.
         let crumbs = tree.places_of(&TRAIL_WORD[1..]);
         let mut id = 1;
         while id < tree.len() && links.anchors.len() < MAX_LINKS && tree.meter.read(1) {
-            let (element, tag) = (tree.element(id), tree.tag(id));
+            let element = tree.element(id);
+            let tag = tree.tag(id);
             id += 1;
             if tag == Tag::Text {
                 continue;
@@ -91,14 +94,17 @@ impl<'a> Links<'a> {
     pub(super) fn region(&self, link: Element<'a>) -> Option<(Element<'a>, Region)> {
         // A class such as `has-sidebar` is also given to the layout around the text.
         let region = |it: Element<'a>| Some((it, Region::of(it, self.is_dropped(it))?));
-        link.ancestors().filter_map(region).filter(|&(_, region)| region != Region::Content).last()
+        link.ancestors().filter_map(region).filter(|&(_, region)| region.frames_content()).last()
     }
 
     /// The runs of words that a node shows. Each element starts another, since style sheets set a menu's spans apart.
     pub(super) fn pieces(&self, node: Element<'a>) -> Vec<&'a str> {
-        let (tree, mut id, mut pieces) = (self.tree, node.id, Vec::new());
+        let tree = self.tree;
+        let mut id = node.id;
+        let mut pieces = Vec::new();
         while id < node.end().min(node.id + MAX_TEXT_NODES) && tree.meter.step() {
-            let (inner, tag) = (tree.element(id), tree.tag(id));
+            let inner = tree.element(id);
+            let tag = tree.tag(id);
             let is_silent = || tag.is_unseen() || matches!(tag, Tag::Svg | Tag::Select) || inner.seems_hidden();
             if !self.is_permitted(inner) || is_silent() || inner.get(Key::AriaHidden) == Some("true") {
                 id = inner.end();
@@ -115,7 +121,10 @@ impl<'a> Links<'a> {
     /// A link's words, or else the name of its icon.
     pub(super) fn text(&self, link: Element<'a>) -> Option<String> {
         let named = || {
-            let around = [link].into_iter().chain(link.descendants().take(4)).filter(|&it| self.is_permitted(it));
+            let around = [link]
+                .into_iter()
+                .chain(link.descendants().take(MAX_NODES_TO_ICON))
+                .filter(|&it| self.is_permitted(it));
             let mut names = around.flat_map(|it| [Key::AriaLabel, Key::Title, Key::Alt].map(|key| it.get(key)));
             names.find_map(|name| line(&[name.map(|it| &it[..it.floor_char_boundary(MAX_TEXT_BYTES)])?]))
         };
@@ -134,13 +143,11 @@ pub(super) fn is_in_article(element: Element<'_>) -> bool {
 }
 
 fn leads_to_page(link: Element<'_>) -> bool {
-    let Some(href) = link.get(Key::Href).map(str::trim_ascii) else { return false };
-    if matches!(href, "" | "#") {
+    match link.target() {
         // It is either a button, or a menu's link to the page that is being read.
-        return link.has_class("current") || link.attr("aria-current") == Some("page");
+        Some(Target::Nothing) => link.has_class("current") || link.attr("aria-current") == Some("page"),
+        target => target == Some(Target::Page),
     }
-    let is_web = |name: &str| name.eq_ignore_ascii_case("http") || name.eq_ignore_ascii_case("https");
-    !href.starts_with('#') && scheme(href).is_none_or(is_web)
 }
 
 fn is_trail(element: Element<'_>) -> bool {

@@ -14,6 +14,10 @@ const MAX_LABEL_NODES: usize = 16;
 const MAX_LABEL_BYTES: usize = 100;
 /// A page is looked for this often in its own menus.
 const MAX_OWN_LINKS: usize = 6;
+/// A row of links has two among so many of its first children, which leaves room for a label or a separator.
+const ROW_START: usize = 3;
+/// A submenu is among the first elements of its box.
+const MAX_NODES_TO_LIST: usize = 8;
 
 /// Entries being gathered, each with its link.
 struct Gathering<'a, 'b> {
@@ -26,7 +30,8 @@ struct Gathering<'a, 'b> {
 impl<'a> Links<'a> {
     /// Every link once, in the page's order. A link that a menu has is listed there.
     pub(crate) fn entries(&self) -> Vec<Entry> {
-        let (mut entries, mut done) = (Vec::new(), 0);
+        let mut entries = Vec::new();
+        let mut done = 0;
         for link in self.all().take_while(|_| self.tree.meter.is_running()) {
             if link.id < done {
                 continue;
@@ -44,7 +49,8 @@ impl<'a> Links<'a> {
     /// A menu that nothing names is a dropped list, or a dropped row of links.
     fn list_around(&self, link: Element<'a>) -> Option<Element<'a>> {
         let dropped = || link.ancestors().take_while(|&it| self.is_dropped(it));
-        let is_row = |parent: &Element<'_>| parent.children().take(3).filter(|it| it.tag() == Tag::A).count() > 1;
+        let is_row =
+            |parent: &Element<'_>| parent.children().take(ROW_START).filter(|it| it.tag() == Tag::A).count() > 1;
         dropped().filter(|it| it.tag().is_list()).last().or_else(|| dropped().next().filter(is_row))
     }
 
@@ -54,7 +60,8 @@ impl<'a> Links<'a> {
             let (menu, _) = self.region(link).filter(|(_, it)| matches!(it, Region::Navigation | Region::Sidebar))?;
             let mut entries = self.gather(Some(menu).filter(|_| !is_in_article(link))?);
             let at = entries.iter().position(|&(id, _)| id == link.id)?;
-            let (depth, rest) = (entries[at].1.depth, entries.split_off(at + 1));
+            let depth = entries[at].1.depth;
+            let rest = entries.split_off(at + 1);
             let is_first = entries.iter().rev().nth(1).is_none_or(|(_, it)| it.depth < depth && it.url.is_none());
             let has_children = rest.first()?.1.depth > depth;
             let least = depth + usize::from(has_children);
@@ -85,14 +92,16 @@ impl<'a> Gathering<'a, '_> {
             return self.push(element.id, depth, text, url);
         }
         // What came just before: words that are no link, or a lone link. Either may head the list that follows.
-        let (mut label, mut head) = (None, None);
+        let mut label = None;
+        let mut head = None;
         for child in element.child_ids().map(|id| links.tree.element(id)) {
             let count = if child.tag() == Tag::Text { 0 } else { links.within(child).len() };
             if count == 0 {
                 label = self.label(child).or(label);
             } else if child.tag() == Tag::Li || (count == 1 && !holds_list(child)) {
                 self.add(child, depth);
-                (label, head) = (None, (count == 1).then_some(child));
+                label = None;
+                head = (count == 1).then_some(child);
             } else if head.take().is_some_and(|head| self.heads(element, head, child)) {
                 self.add(child, depth + 1);
             } else {
@@ -100,7 +109,9 @@ impl<'a> Gathering<'a, '_> {
                 let is_new = |text: &String| self.entries.last().is_none_or(|(_, last)| last.text != *text);
                 let text = label.take().filter(|text| count < self.total && is_new(text));
                 let inner = depth + usize::from(text.is_some());
-                text.into_iter().for_each(|text| self.push(child.id, depth, text, None));
+                if let Some(text) = text {
+                    self.push(child.id, depth, text, None);
+                }
                 self.add(child, inner);
             }
         }
@@ -131,7 +142,7 @@ impl<'a> Gathering<'a, '_> {
 }
 
 fn holds_list(element: Element<'_>) -> bool {
-    [element].into_iter().chain(element.descendants().take(8)).any(|it| it.tag().is_list())
+    [element].into_iter().chain(element.descendants().take(MAX_NODES_TO_LIST)).any(|it| it.tag().is_list())
 }
 
 /// Without the links that `keeps` refuses. One that has entries left under it stays as their label.

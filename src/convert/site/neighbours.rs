@@ -2,7 +2,7 @@
 
 use super::Links;
 use super::links::{is_in_article, line};
-use crate::base::scan::{contains, contains_word};
+use crate::base::scan::{contains, contains_word, is_among};
 use crate::html::dom::{Element, Key, Tag};
 use crate::html::facts::Region;
 
@@ -41,6 +41,14 @@ const PAGER_NOUNS: [&str; 9] =
 /// A pager stands at most above and below the text, with an icon beside each label. A class on more links is a style.
 const MAX_PAGER_LINKS: usize = 4;
 const MAX_PAGER_TEXT_BYTES: usize = 40;
+/// A pager's label follows at most an icon and some white space, and its own box has little else.
+const MAX_NODES_TO_LABEL: usize = 6;
+const MAX_NODES_BESIDE: usize = 8;
+/// A page's number has at most one wrapper inside its link or its cell.
+const LEVELS_TO_NUMBER: usize = 2;
+/// Real lists of relations and of classes are shorter.
+const MAX_RELATIONS: usize = 8;
+const MAX_NAME_BYTES: usize = 160;
 
 /// The folders in which blogs keep the pages that list a tag's or a category's posts.
 const TAG_FOLDERS: [&str; 4] = ["/tag/", "/tags/", "/category/", "/categories/"];
@@ -74,15 +82,12 @@ impl<'a> Links<'a> {
 
     /// Whether the page is where its own logo or its first breadcrumb leads.
     pub(super) fn is_home(&self, own_links: &[Element<'a>]) -> bool {
-        let is_named = |it: Element<'_>| {
-            let names = [Key::Class, Key::Id].into_iter().filter_map(|key| it.get(key));
-            names.flat_map(words).any(|word| is_among(word, &LOGO_WORDS))
-        };
+        let is_named = |it: Element<'_>| it.names().flat_map(words).any(|word| is_among(word, &LOGO_WORDS));
         let is_logo = |&link: &Element<'a>| {
             let is_first = self.anchors.first() == Some(&link.id);
             let in_header =
                 || self.region(link).is_some_and(|(it, region)| region == Region::Header && self.is_dropped(it));
-            let mut around = [link].into_iter().chain(link.parent()).chain(link.children().take(1));
+            let mut around = [link].into_iter().chain(link.parent()).chain(link.children().next());
             has_relation(link, &["home"])
                 || (self.is_dropped(link) && around.any(is_named))
                 || (is_first && in_header())
@@ -120,12 +125,11 @@ impl<'a> Links<'a> {
     /// What a pager's link says by the name of its box, by its words or arrow, or by its number.
     fn pager_way(&self, link: Element<'a>) -> Option<Way> {
         let by_name = |it: Element<'_>| {
-            let names = [Key::Class, Key::Id].into_iter().filter_map(|key| it.get(key));
-            let mut words = names.filter(|name| may_point(name)).flat_map(words);
+            let mut words = it.names().filter(|name| may_point(name)).flat_map(words);
             words.find_map(|word| WAYS.iter().find(|row| is_among(word, row.relations)).map(|row| row.way))
         };
-        let own_box = link.parent().filter(|it| it.end() - it.id < link.end() - link.id + 8);
-        let text = link.texts().take(6).map(str::trim).find(|text| !text.is_empty());
+        let own_box = link.parent().filter(|it| it.end() - it.id < link.end() - link.id + MAX_NODES_BESIDE);
+        let text = link.texts().take(MAX_NODES_TO_LABEL).map(str::trim).find(|text| !text.is_empty());
         let by_text = || text.into_iter().chain(link.get(Key::AriaLabel)).find_map(spoken_way);
         by_name(link).or_else(|| by_name(own_box?)).or_else(by_text).or_else(|| self.numbered_way(link, text?))
     }
@@ -134,10 +138,10 @@ impl<'a> Links<'a> {
     fn numbered_way(&self, link: Element<'a>, text: &str) -> Option<Way> {
         let number: u16 = text.parse().ok().filter(|&number| number > 1)?;
         let is_text = |&id: &usize| self.tree.tag(id) == Tag::Text && !self.tree.text(id).trim_ascii().is_empty();
-        let before = self.tree.element((link.id.saturating_sub(8)..link.id).rfind(is_text)?);
-        let its_link = before.ancestors().take(2).find(|it| self.within(*it).first() == Some(&it.id));
+        let before = self.tree.element((link.id.saturating_sub(MAX_NODES_BESIDE)..link.id).rfind(is_text)?);
+        let its_link = before.ancestors().take(LEVELS_TO_NUMBER).find(|it| self.within(*it).first() == Some(&it.id));
         // The days of a calendar and the marks of footnotes count up too.
-        let is_other_count = link.ancestors().take(2).any(|it| matches!(it.tag(), Tag::Td | Tag::Sup));
+        let is_other_count = link.ancestors().take(LEVELS_TO_NUMBER).any(|it| matches!(it.tag(), Tag::Td | Tag::Sup));
         let follows = self.tree.text(before.id).trim().parse() == Ok(number - 1);
         (follows && !is_other_count && its_link.is_none_or(|it| self.is_own(it))).then_some(Way::Next)
     }
@@ -157,7 +161,8 @@ impl<'a> Links<'a> {
 }
 
 fn has_relation(link: Element<'_>, wanted: &[&str]) -> bool {
-    link.attr("rel").is_some_and(|list| list.split_ascii_whitespace().take(8).any(|it| is_among(it, wanted)))
+    link.attr("rel")
+        .is_some_and(|list| list.split_ascii_whitespace().take(MAX_RELATIONS).any(|it| is_among(it, wanted)))
 }
 
 fn stated_way(link: Element<'_>) -> Option<Way> {
@@ -171,12 +176,10 @@ fn may_point(names: &str) -> bool {
         && !contains(names, "carousel")
 }
 
-fn is_among(word: &str, known: &[&str]) -> bool {
-    known.iter().any(|it| it.eq_ignore_ascii_case(word))
-}
-
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text[..text.floor_char_boundary(160)].split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
+    text[..text.floor_char_boundary(MAX_NAME_BYTES)]
+        .split(|it: char| !it.is_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 /// The way that a text such as "Next: Soil", "« Newer posts" or "→" points.

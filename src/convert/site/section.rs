@@ -38,22 +38,26 @@ impl Links<'_> {
         count: &dyn Fn(&str) -> usize,
     ) -> Option<Section> {
         let own_links: Vec<_> = self.all().filter(|&it| self.is_own(it)).collect();
-        let (neighbours, has_menus) = (self.neighbours(), wants_menus || self.is_home(&own_links));
+        let neighbours = self.neighbours();
+        let has_menus = wants_menus || self.is_home(&own_links);
         let entries = if has_menus { self.entries() } else { self.headed_section(&own_links) };
         if neighbours.is_empty() && entries.is_empty() {
             return None;
         }
-        let (in_body, mut listed) = (targets(body), HashSet::new());
+        let in_body = targets(body);
+        let mut listed = HashSet::new();
         let is_new = |listed: &HashSet<String>, url: &str| {
             self.here.is_other_page(url) && !listed.contains(url) && !in_body.contains(&*destination(url))
         };
-        let (mut lines, mut room) = (String::new(), MAX_TOKENS.saturating_sub(FRAME_TOKENS + count(frame)));
+        let mut lines = String::new();
+        let mut room = MAX_TOKENS.saturating_sub(FRAME_TOKENS + count(frame));
         let mut has_more = false;
         for neighbour in neighbours {
             if is_new(&listed, &neighbour.url) {
                 let line = format!("- {}: {}\n", neighbour.label, link(&neighbour.title, &neighbour.url));
                 let left = room.checked_sub(count(&line));
-                (room, has_more) = (left.unwrap_or(room), has_more || left.is_none());
+                room = left.unwrap_or(room);
+                has_more |= left.is_none();
                 lines.extend(left.map(|_| line));
                 listed.insert(neighbour.url);
             }

@@ -45,11 +45,6 @@ pub(super) fn with_index_parameter(source: &Url) -> Url {
     url
 }
 
-/// Whether `url` is on the site of `page`. An upgrade to https stays on it.
-pub(crate) fn is_same_site(url: &Url, page: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https") && (url.host(), url.port()) == (page.host(), page.port())
-}
-
 fn names_file(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     FILE_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))

@@ -23,7 +23,7 @@ mod response;
 mod target;
 mod view;
 
-pub(crate) use addresses::{Addresses, is_same_site};
+pub(crate) use addresses::Addresses;
 pub(crate) use budget::{Budget, Variant};
 pub(crate) use coding::{Coding, DecodeError, GZIP_MAGIC};
 pub(crate) use headers::{HeaderList, Headers};

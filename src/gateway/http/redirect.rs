@@ -8,8 +8,9 @@ use super::addresses::INDEX_PARAMETER;
 use super::alias::Alias;
 use super::headers::essence;
 use super::response::is_html;
-use super::{HeaderList, Headers, MarkdownRequest, is_same_site, view};
+use super::{HeaderList, Headers, MarkdownRequest, view};
 use crate::Request;
+use crate::html::facts::is_same_site;
 
 /// What cannot stand in a Location, or would end its query.
 const NOT_IN_A_TARGET: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'\\');

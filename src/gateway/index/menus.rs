@@ -8,7 +8,7 @@ use super::PAGES;
 use crate::base::address;
 use crate::base::meter::Meter;
 use crate::convert::site::Entry;
-use crate::gateway::http::is_same_site;
+use crate::html::facts::is_same_site;
 
 /// A heading, and the text and the path of each link under it.
 type Section<'a> = (&'a str, Vec<(&'a str, String)>);

@@ -11,7 +11,8 @@ use url::{Position, Url};
 use super::{MAX_SITEMAP_BYTES, too_large};
 use crate::base::address;
 use crate::base::meter::{Allowance, Meter, PageSize};
-use crate::gateway::http::{Coding, DecodeError, GZIP_MAGIC, Refusal, is_same_site};
+use crate::gateway::http::{Coding, DecodeError, GZIP_MAGIC, Refusal};
+use crate::html::facts::is_same_site;
 
 /// The protocol's own limits.
 const MAX_ENTRIES: usize = 50_000;

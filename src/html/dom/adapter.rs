@@ -66,7 +66,8 @@ impl Stream {
         if !opening.is_empty() {
             let _ = lexer.write(opening.as_bytes());
         }
-        let (lexer, origin) = (Mutex::new(lexer), at as isize - opening.len() as isize);
+        let lexer = Mutex::new(lexer);
+        let origin = at as isize - opening.len() as isize;
         Box::new(Self {
             lexer,
             queue,
@@ -142,12 +143,12 @@ impl Queue {
 }
 
 pub(super) struct Place {
-    pub(super) kind: Kind,
+    pub(super) kind: Markup,
     pub(super) bytes: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum Markup {
     /// It has `count` attributes in the queue, and `is_foreign` is what `lol_html` takes its content to be.
     Start {
         count: u8,
@@ -207,12 +208,12 @@ impl TransformController for Recorder {
                     [name, value]
                 }));
                 let count = (queue.attributes.len() - before) as u8;
-                let kind = Kind::Start { count, self_closing: tag.self_closing(), is_foreign: self.is_foreign };
+                let kind = Markup::Start { count, self_closing: tag.self_closing(), is_foreign: self.is_foreign };
                 (kind, tag.source_location())
             }
-            Token::EndTag(tag) => (Kind::End, tag.source_location()),
-            Token::Comment(comment) => (Kind::Ignored, comment.source_location()),
-            Token::Doctype(doctype) => (Kind::Ignored, doctype.source_location()),
+            Token::EndTag(tag) => (Markup::End, tag.source_location()),
+            Token::Comment(comment) => (Markup::Ignored, comment.source_location()),
+            Token::Doctype(doctype) => (Markup::Ignored, doctype.source_location()),
             Token::TextChunk(_) => return Ok(()),
         };
         queue.tokens.push(Place { kind, bytes: location.bytes() });

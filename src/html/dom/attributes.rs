@@ -1,14 +1,16 @@
 //! Storing a start tag's attributes in the tree.
 
+use super::record::Attribute;
 use super::token::{Span, StartTag};
-use super::tree::Attribute;
 use super::{Key, Tag, Tree, references};
 
 impl Tree {
     /// Stores an element's attributes, and gives its record's `start`, `length` and `keys`.
     #[inline(always)]
     pub(super) fn store_attributes(&mut self, element: StartTag<'_>) -> (u32, u32, u16) {
-        let (start, spans, mut keys) = (self.attributes.len(), &element.spans.list, 0);
+        let start = self.attributes.len();
+        let spans = &element.spans.list;
+        let mut keys = 0;
         if element.tag == Tag::Other {
             self.store_attribute(Key::TagName, "", |strings| push_lowercase(element.name, strings));
             keys = Key::TagName.bit();
@@ -22,7 +24,8 @@ impl Tree {
                 self.strings.push_str(&element.input[first.name.start..last.value.end]);
                 for Span { key, name, value } in usable {
                     let [value_start, value_end] = [value.start, value.end].map(|at| at.wrapping_add(shift) as u32);
-                    let (name_length, gap) = (name.len() as u8, (value.start - name.end) as u8);
+                    let name_length = name.len() as u8;
+                    let gap = (value.start - name.end) as u8;
                     self.attributes.push(Attribute { key: *key, name_length, gap, value_start, value_end });
                     keys |= key.bit();
                 }
@@ -44,7 +47,8 @@ impl Tree {
         }
         let value_start = self.strings.len() as u32;
         write_value(&mut self.strings);
-        let (name_length, value_end) = (name.len() as u8, self.strings.len() as u32);
+        let name_length = name.len() as u8;
+        let value_end = self.strings.len() as u32;
         self.attributes.push(Attribute { key, name_length, gap: 0, value_start, value_end });
     }
 }

@@ -3,13 +3,13 @@
 mod formatting;
 mod text;
 
-use self::formatting::Formatting;
 use super::foreign::{self, Shapes};
+use super::interrupted::Formatting;
 use super::looks::KnownLooks;
 use super::nesting::{Open, Stack, name_hash};
+use super::record::Record;
 use super::reorder::Fostered;
 use super::token::{Sink, StartTag};
-use super::tree::Record;
 use super::{Key, Tag, Tree};
 
 /// The deepest nesting kept. It bounds recursion; real pages
@@ -89,12 +89,15 @@ impl Builder {
     #[inline(always)]
     fn open_record(&mut self, mut record: Record, mut open: Open, has_new_style: bool) -> u32 {
         let id = self.tree.nodes.len() as u32;
-        (record.previous, record.index, record.end) = (0, 0, id + 1);
+        record.previous = 0;
+        record.index = 0;
+        record.end = id + 1;
         if let Some(table) = self.table_to_leave().filter(|_| !belongs_in_table(open.tag)) {
             record.parent = self.tree.nodes[table as usize].parent;
             self.fostered.push(Fostered { node: id, table });
         } else if let Some(parent) = self.stack.open.last_mut() {
-            (record.parent, record.previous) = (parent.id, parent.last_child);
+            record.parent = parent.id;
+            record.previous = parent.last_child;
             if parent.last_child != 0 {
                 record.index = self.tree.nodes[parent.last_child as usize].index + 1;
             }
@@ -238,8 +241,7 @@ impl Sink for Builder {
         self.open(element);
         if matches!(tag, Tag::Script | Tag::Link) {
             let element = self.tree.element(id);
-            self.tree.uses_tex |=
-                element.get(Key::Src).or(element.get(Key::Href)).is_some_and(text::names_tex_renderer);
+            self.tree.uses_tex |= element.get(Key::Src).or(element.get(Key::Href)).is_some_and(names_tex_renderer);
         }
         if too_deep {
             self.tree.too_deep = true;
@@ -307,4 +309,11 @@ impl Sink for Builder {
 fn belongs_in_table(tag: Tag) -> bool {
     use Tag::*;
     matches!(tag, Caption | Colgroup | Col | Thead | Tbody | Tfoot | Tr | Td | Th | Form) || tag.is_unseen()
+}
+
+fn names_tex_renderer(url: &str) -> bool {
+    let ends_with = |end: usize, name: &[u8]| {
+        (end + 1).checked_sub(name.len()).is_some_and(|start| url.as_bytes()[start..=end].eq_ignore_ascii_case(name))
+    };
+    memchr::memchr2_iter(b'x', b'X', url.as_bytes()).any(|end| ends_with(end, b"mathjax") || ends_with(end, b"katex"))
 }

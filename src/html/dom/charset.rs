@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
 use super::Tag;
-use super::reader::Reader;
+use super::reader::TokenFeed;
 use super::token::{Sink, StartTag};
 
 /// How far a `<meta>` charset is looked for. The standard says 1,024 bytes, but browsers go on
@@ -52,7 +52,8 @@ type Declared = fn(StartTag<'_>) -> Option<&'static Encoding>;
 
 /// The first encoding that `declared` finds in a start tag.
 fn search(markup: &[u8], declared: Declared) -> Option<&'static Encoding> {
-    let (mut reader, mut search) = (Reader::default(), Search { declared, found: None });
+    let mut reader = TokenFeed::default();
+    let mut search = Search { declared, found: None };
     for slice in markup.chunks(1024) {
         reader.input.push_str(&String::from_utf8_lossy(slice));
         reader.advance(&mut search);

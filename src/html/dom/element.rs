@@ -5,9 +5,9 @@
 use std::num::NonZero;
 use std::{fmt, iter};
 
-use super::tree::{Attribute, Record};
+use super::record::{Attribute, Record};
 use super::{Key, NodeId, Tag, Tree};
-use crate::base::scan::{Block, find};
+use crate::base::scan::Block;
 
 /// An element of the page, as a [`Rule`](crate::Rule) sees it. One that is hidden or removed has no attributes or text.
 #[derive(Clone, Copy)]
@@ -24,6 +24,22 @@ pub enum Node<'a> {
     Element(Element<'a>),
     /// Text, with its character references decoded.
     Text(&'a str),
+}
+
+impl Tree {
+    pub(crate) fn root(&self) -> Element<'_> {
+        self.element(0)
+    }
+
+    pub(crate) fn element(&self, id: NodeId) -> Element<'_> {
+        Element { tree: self, id }
+    }
+
+    /// Every element with this tag, in document order.
+    pub(crate) fn all(&self, tag: Tag) -> impl Iterator<Item = Element<'_>> {
+        let nodes = if self.has(tag) { &self.nodes[..] } else { &[] };
+        nodes.iter().enumerate().filter(move |(_, node)| node.tag == tag).map(|(id, _)| self.element(id))
+    }
 }
 
 impl<'a> Element<'a> {
@@ -160,6 +176,11 @@ impl<'a> Element<'a> {
         })
     }
 
+    /// Its class list and its id.
+    pub(crate) fn names(self) -> impl Iterator<Item = &'a str> {
+        [Key::Class, Key::Id].into_iter().filter_map(move |key| self.get(key))
+    }
+
     /// An attribute's leading integer, as browsers read it.
     pub(crate) fn integer(self, name: &str) -> Option<i64> {
         let value = self.attr(name)?.trim_ascii_start();
@@ -171,24 +192,6 @@ impl<'a> Element<'a> {
         self.get(Key::Role).unwrap_or_default().trim_ascii()
     }
 
-    /// The value of a property in the `style` attribute, less any `!important`.
-    pub(crate) fn style(self, property: &str) -> Option<&'a str> {
-        let style = self.get(Key::Style)?;
-        let (bytes, mut from, mut start) = (style.as_bytes(), 0, None);
-        while let Some(colon) = find(bytes, from, |block| block.any_of(b":")).filter(|_| self.tree.meter.step()) {
-            from = colon + 1;
-            let name = bytes[..colon].trim_ascii_end();
-            let Some((before, name)) = name.len().checked_sub(property.len()).map(|at| name.split_at(at)) else {
-                continue;
-            };
-            if name.eq_ignore_ascii_case(property.as_bytes()) && matches!(before.trim_ascii_end(), [] | [.., b';']) {
-                start = Some(from);
-            }
-        }
-        let end = find(bytes, start?, |block| block.any_of(b";!")).unwrap_or(bytes.len());
-        Some(style[start?..end].trim_ascii())
-    }
-
     /// The first of these attributes that it has. None of them may be a [`Key`], so most elements need no search.
     #[inline]
     pub(crate) fn any_attr(self, names: &[&str]) -> Option<&'a str> {
@@ -197,11 +200,6 @@ impl<'a> Element<'a> {
             names.iter().any(|name| usize::from(it.name_length) == name.len() && self.tree.name(it) == *name)
         };
         others.iter().find(is_named).map(|found| self.tree.value(found))
-    }
-
-    /// Whether its own style shows its white space as written.
-    pub(crate) fn keeps_white_space(self) -> bool {
-        self.has(Key::Style) && self.style("white-space").is_some_and(|value| value.starts_with("pre"))
     }
 
     pub(crate) fn is_empty(self) -> bool {
@@ -215,6 +213,11 @@ impl<'a> Element<'a> {
 
     pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> {
         iter::successors(self.parent(), |element| element.parent())
+    }
+
+    /// Itself, and then its ancestors.
+    pub(crate) fn lineage(self) -> impl Iterator<Item = Self> {
+        iter::successors(Some(self), |element| element.parent())
     }
 
     pub(crate) fn previous_sibling(self) -> Option<Self> {
@@ -245,10 +248,13 @@ impl<'a> Element<'a> {
 
     /// The pieces of [`Element::text`].
     pub(crate) fn texts(self) -> impl Iterator<Item = &'a str> {
-        let (tree, end, mut next) = (self.tree, self.end(), self.id + 1);
+        let tree = self.tree;
+        let end = self.end();
+        let mut next = self.id + 1;
         iter::from_fn(move || {
             while next < end && tree.meter.step() {
-                let (id, tag) = (next, tree.tag(next));
+                let id = next;
+                let tag = tree.tag(next);
                 next = if tag.is_unseen() { tree.end(id) } else { id + 1 };
                 if tag == Tag::Text {
                     return Some(tree.text(id));
@@ -265,6 +271,11 @@ impl<'a> Element<'a> {
             line.extend([if line.is_empty() { "" } else { " " }, word]);
         }
         line
+    }
+
+    /// The size of its text, less the white space around each piece.
+    pub(crate) fn text_bytes(self) -> usize {
+        self.texts().map(|text| text.trim_ascii().len()).sum()
     }
 
     pub(crate) fn has_text(self) -> bool {

@@ -3,6 +3,7 @@
 use super::Tag;
 use super::nesting::name_hash;
 use super::token::StartTag;
+use crate::base::scan::is_among;
 
 /// How many open shapes are remembered, which bounds the search for each end tag.
 const MAX_OPEN_SHAPES: usize = 16;
@@ -21,7 +22,6 @@ pub(super) fn is_html_only(element: StartTag<'_>) -> bool {
 
 /// Whether this MathML element holds HTML.
 pub(super) fn holds_html(element: StartTag<'_>) -> bool {
-    let is_among = |text: &str, all: &[&str]| all.iter().any(|one| one.eq_ignore_ascii_case(text));
     is_among(element.name, &["mi", "mo", "mn", "ms", "mtext"])
         || (is_among(element.name, &["annotation-xml"])
             && element.get("encoding").is_some_and(|it| is_among(it, &["text/html", "application/xhtml+xml"])))

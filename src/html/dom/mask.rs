@@ -1,6 +1,6 @@
 //! Which parts of a tree are written.
 
-use super::{NodeId, Tree};
+use super::NodeId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shown {
@@ -13,14 +13,9 @@ pub(crate) enum Shown {
 
 /// A verdict on each node of one document.
 #[derive(Clone)]
-pub(crate) struct Mask(Vec<Shown>);
+pub(crate) struct Mask(pub(super) Vec<Shown>);
 
 impl Mask {
-    /// Every node that is not withheld.
-    pub(crate) fn all(tree: &Tree) -> Self {
-        tree.screened.mask.clone().unwrap_or_else(|| Self(vec![Shown::Yes; tree.len()]))
-    }
-
     pub(crate) fn get(&self, id: NodeId) -> Shown {
         self.0[id]
     }
@@ -37,4 +32,26 @@ impl Mask {
     pub(crate) fn set(&mut self, id: NodeId, shown: Shown) {
         self.0[id] = shown;
     }
+}
+
+/// What the operator said of one element. Inside it, a descendant's own directive takes over.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Directive {
+    Content,
+    Keep,
+    /// It is of a kind that is kept, such as every `nav`, which is no reason to show one that is hidden.
+    KeepIfSeen,
+    Remove,
+}
+
+/// What was found while the tree was whole, and could not be found again.
+#[derive(Default)]
+pub(crate) struct Screened {
+    /// It leaves out what is withheld. `None` until the tree has been screened.
+    pub(crate) mask: Option<Mask>,
+    /// The submenus and dialogs that a control opens, in document order.
+    pub(crate) pop_ups: Vec<NodeId>,
+    /// In document order.
+    pub(crate) directives: Vec<(NodeId, Directive)>,
+    pub(crate) keeps_hidden: bool,
 }

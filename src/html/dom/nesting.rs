@@ -52,7 +52,9 @@ impl Stack {
 
     #[inline]
     pub(super) fn push(&mut self, open: Open) {
-        let (tag, depth, outer) = (open.tag, self.open.len() as u16, self.nearest());
+        let tag = open.tag;
+        let depth = self.open.len() as u16;
+        let outer = self.nearest();
         let here_if = |is_here: bool, outer: u16| if is_here { depth } else { outer };
         let bars_items = tag.is_scope() || (tag.is_block() && !matches!(tag, Tag::Div | Tag::P | Tag::Address));
         self.nearest.push(Nearest {
@@ -147,7 +149,8 @@ impl Stack {
 
     /// The same for an end tag that is not a known one.
     pub(super) fn matching_name(&self, name: &str) -> Option<usize> {
-        let (wanted, scope) = (name_hash(name), usize::from(self.nearest().scope));
+        let wanted = name_hash(name);
+        let scope = usize::from(self.nearest().scope);
         let outer = |&depth: &usize| Some(self.nearest[depth].namesake.into()).filter(|&outer| outer > scope);
         let candidates = std::iter::successors(self.find(&[Tag::Other], self.nearest().scope), outer);
         candidates.take(MAX_NAMES_COMPARED).find(|&depth| self.open[depth].name == wanted)

@@ -3,7 +3,7 @@
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::builder::Builder;
-use super::reader::Reader;
+use super::reader::TokenFeed;
 use super::{Tree, binary, charset};
 use crate::base::meter::{DEFAULT_MAX_PAGE_BYTES, Meter, PageSize};
 
@@ -22,7 +22,7 @@ enum Charset {
 /// Builds a [`Tree`] from bytes as they arrive. How they are cut changes nothing.
 pub(crate) struct Parser {
     charset: Charset,
-    reader: Reader,
+    reader: TokenFeed,
     builder: Builder,
     /// The start of the text has been found to be text.
     is_checked: bool,
@@ -40,7 +40,7 @@ impl Parser {
         };
         Self {
             charset,
-            reader: Reader::default(),
+            reader: TokenFeed::default(),
             builder: Builder::new(),
             is_checked: false,
             bytes: 0,

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Tag;
-use super::adapter::{Kind, MAX_PIECE, Place, Queue, Stream};
+use super::adapter::{MAX_PIECE, Markup, Place, Queue, Stream};
 use super::token::{RAW_TEXT_SAMPLE, Sink, Spans, StartTag, tag_named_at, without_marks};
 use crate::base::scan::find;
 
@@ -15,7 +15,7 @@ const MIN_PIECE: usize = 16;
 
 /// Reads one page. The caller appends to `input`.
 #[derive(Default)]
-pub(super) struct Reader {
+pub(super) struct TokenFeed {
     pub(super) input: String,
     /// How much of `input` the sink has had, and how much the stream has.
     done: usize,
@@ -31,7 +31,7 @@ pub(super) struct Reader {
     spans: Spans,
 }
 
-impl Reader {
+impl TokenFeed {
     /// Passes on the tokens that `input` completes.
     pub(super) fn advance(&mut self, sink: &mut impl Sink) {
         self.read(sink, false);
@@ -44,7 +44,8 @@ impl Reader {
         if let Some(stream) = &mut self.stream {
             stream.origin -= self.done as isize;
         }
-        (self.done, self.written) = (0, self.written - self.done);
+        self.written -= self.done;
+        self.done = 0;
     }
 
     /// Passes on the rest. A tag or comment that the end of input cuts off is dropped, as in a browser.
@@ -73,7 +74,8 @@ impl Reader {
             let outcome = stream.write(&self.input.as_bytes()[self.written..end]);
             self.written = end;
             if let Some(opening) = self.deliver(&stream, sink) {
-                (self.written, self.last_was_foreign) = (self.done, None);
+                self.written = self.done;
+                self.last_was_foreign = None;
                 self.stream = Some(Stream::new(&opening, self.done, MIN_PIECE));
             } else if outcome.is_ok() {
                 self.stream = Some(stream);
@@ -84,7 +86,8 @@ impl Reader {
             }
         }
         if self.is_cut_short {
-            (self.done, self.written) = (self.input.len(), self.input.len());
+            self.done = self.input.len();
+            self.written = self.input.len();
         }
     }
 
@@ -99,11 +102,12 @@ impl Reader {
         for &Place { kind, ref bytes } in tokens {
             let start = place(bytes.start);
             self.text(start, sink);
-            (self.done, self.is_skipping) = (place(bytes.end), false);
+            self.done = place(bytes.end);
+            self.is_skipping = false;
             match (kind, self.raw.take()) {
-                (Kind::Ignored, _) => {}
-                (Kind::End, Some(tag)) => sink.end_tag(tag, tag.name()),
-                (Kind::End, None) => {
+                (Markup::Ignored, _) => {}
+                (Markup::End, Some(tag)) => sink.end_tag(tag, tag.name()),
+                (Markup::End, None) => {
                     let (tag, name) = tag_named_at(&self.input, start + "</".len(), self.done);
                     let was_foreign = sink.is_in_foreign_content();
                     sink.end_tag(tag, name);
@@ -111,7 +115,7 @@ impl Reader {
                         return Some(String::new());
                     }
                 }
-                (Kind::Start { count, self_closing, is_foreign }, _) => {
+                (Markup::Start { count, self_closing, is_foreign }, _) => {
                     let own;
                     (own, rest) = rest.split_at(count.into());
                     self.spans.fill(&self.input, own.iter().map(|[name, value]| [range(name), range(value)]));

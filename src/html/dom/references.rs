@@ -47,9 +47,12 @@ fn common(rest: &[u8]) -> Option<(char, usize)> {
     })
 }
 
+/// Longer numbers are rare, and are left to the full decoder.
+const MAX_DIGITS: usize = 5;
+
 /// Control codes are left out, since HTML reads some of them as other characters.
 fn number(digits: &[u8], radix: u32) -> Option<(char, usize)> {
-    let length = digits.iter().take(6).position(|&byte| byte == b';')?;
+    let length = digits.iter().take(MAX_DIGITS + 1).position(|&byte| byte == b';')?;
     let add = |number: u32, &digit: &u8| Some(number * radix + char::from(digit).to_digit(radix)?);
     let character = char::from_u32(digits[..length].iter().try_fold(0, add)?)?;
     (!character.is_control()).then_some((character, length + 1))

@@ -3,7 +3,7 @@
 //! The builder only appends. It moves a node by changing its `parent`, and siblings stand in the order of their ids,
 //! except that misplaced content of a table stands before that table.
 
-use super::tree::Record;
+use super::record::Record;
 use super::{Tag, Tree};
 
 /// A node that belongs just before a table.
@@ -17,7 +17,8 @@ impl Tree {
     pub(super) fn reorder(&mut self, fostered: &[Fostered]) {
         let old = std::mem::take(&mut self.nodes);
         // Each node's children form a list from the last to the first, which is the order in which they are stacked.
-        let (mut last_child, mut before) = (vec![0; old.len()], vec![0; old.len()]);
+        let mut last_child = vec![0; old.len()];
+        let mut before = vec![0; old.len()];
         let mut fostered = fostered.iter().peekable();
         for (id, record) in (0..).zip(&old).skip(1) {
             // A fostered block may since have been moved again.

@@ -3,28 +3,13 @@
 //! A mask binds only the readers that remember to ask it, and labels, fields and links are read from all over the tree.
 //! So what is withheld is also erased, and a reader that never heard of it finds nothing. Every node keeps its number.
 
-use super::{Key, Mask, NodeId, Shown, Tag, Tree};
+use super::{Key, Mask, NodeId, Screened, Shown, Tag, Tree};
 
-/// What the operator said of one element. Inside it, a descendant's own directive takes over.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Directive {
-    Content,
-    Keep,
-    /// It is of a kind that is kept, such as every `nav`, which is no reason to show one that is hidden.
-    KeepIfSeen,
-    Remove,
-}
-
-/// What was found while the tree was whole, and could not be found again.
-#[derive(Default)]
-pub(crate) struct Screened {
-    /// It leaves out what is withheld. `None` until the tree has been screened.
-    pub(crate) mask: Option<Mask>,
-    /// The submenus and dialogs that a control opens, in document order.
-    pub(crate) pop_ups: Vec<NodeId>,
-    /// In document order.
-    pub(crate) directives: Vec<(NodeId, Directive)>,
-    pub(crate) keeps_hidden: bool,
+impl Mask {
+    /// Every node that is not withheld.
+    pub(crate) fn all(tree: &Tree) -> Self {
+        tree.screened.mask.clone().unwrap_or_else(|| Self(vec![Shown::Yes; tree.len()]))
+    }
 }
 
 impl Tree {

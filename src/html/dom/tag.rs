@@ -2,23 +2,27 @@
 
 use crate::base::scan::Names;
 
-/// Stands apart from the text around it.
-const BLOCK: u8 = 1;
-/// Its start tag ends an open paragraph.
-const CLOSES_P: u8 = 2;
-/// Has no content and no end tag.
-const VOID: u8 = 4;
-/// Its content is text, not markup.
-const RAW: u8 = 8;
-/// Tags inside it cannot close anything outside it.
-const SCOPE: u8 = 16;
-/// A browser shows none of its content.
-const UNSEEN: u8 = 32;
-/// Its effect lasts until its own end tag, even if an element around it ends first.
-const FORMATTING: u8 = 64;
+bitflags::bitflags! {
+    struct Traits: u8 {
+        /// Stands apart from the text around it.
+        const BLOCK = 1;
+        /// Its start tag ends an open paragraph.
+        const CLOSES_P = 2;
+        /// Has no content and no end tag.
+        const VOID = 4;
+        /// Its content is text, not markup.
+        const RAW = 8;
+        /// Tags inside it cannot close anything outside it.
+        const SCOPE = 16;
+        /// A browser shows none of its content.
+        const UNSEEN = 32;
+        /// Its effect lasts until its own end tag, even if an element around it ends first.
+        const FORMATTING = 64;
+    }
+}
 
 macro_rules! tags {
-    ($($variant:ident $name:literal $traits:expr,)*) => {
+    ($($variant:ident $name:literal $($traits:ident)|*,)*) => {
         /// An interned tag name.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Tag {
@@ -30,7 +34,7 @@ macro_rules! tags {
         }
 
         const NAMES: &[&[u8]] = &[b"", b"", $($name,)*];
-        const TRAITS: &[u8] = &[0, 0, $($traits,)*];
+        const TRAITS: &[Traits] = &[Traits::empty(), Traits::empty(), $(Traits::empty()$(.union(Traits::$traits))*,)*];
 
         /// By the index of its name, where zero is no known name.
         static TAGS: &[Tag] = &[Tag::Other, Tag::Other, $(Tag::$variant,)*];
@@ -39,31 +43,31 @@ macro_rules! tags {
 
 tags! {
     A b"a" FORMATTING,
-    Abbr b"abbr" 0,
+    Abbr b"abbr",
     Address b"address" BLOCK | CLOSES_P,
     Area b"area" VOID,
     Article b"article" BLOCK | CLOSES_P,
     Aside b"aside" BLOCK | CLOSES_P,
-    Audio b"audio" 0,
+    Audio b"audio",
     B b"b" FORMATTING,
     Base b"base" UNSEEN | VOID,
     Big b"big" FORMATTING,
     Blockquote b"blockquote" BLOCK | CLOSES_P,
     Body b"body" BLOCK,
     Br b"br" VOID,
-    Button b"button" 0,
-    Canvas b"canvas" 0,
+    Button b"button",
+    Canvas b"canvas",
     Caption b"caption" BLOCK | SCOPE,
     Center b"center" BLOCK | CLOSES_P,
-    Cite b"cite" 0,
+    Cite b"cite",
     Code b"code" FORMATTING,
     Col b"col" VOID,
     Colgroup b"colgroup" BLOCK,
     Datalist b"datalist" UNSEEN,
     Dd b"dd" BLOCK | CLOSES_P,
-    Del b"del" 0,
+    Del b"del",
     Details b"details" BLOCK | CLOSES_P,
-    Dfn b"dfn" 0,
+    Dfn b"dfn",
     Dialog b"dialog" BLOCK | CLOSES_P,
     Dir b"dir" BLOCK | CLOSES_P,
     Div b"div" BLOCK | CLOSES_P,
@@ -91,19 +95,19 @@ tags! {
     Html b"html" BLOCK | SCOPE,
     I b"i" FORMATTING,
     Iframe b"iframe" RAW,
-    Image b"image" 0,
+    Image b"image",
     Img b"img" VOID,
     Input b"input" VOID,
-    Ins b"ins" 0,
-    Kbd b"kbd" 0,
-    Label b"label" 0,
+    Ins b"ins",
+    Kbd b"kbd",
+    Label b"label",
     Legend b"legend" BLOCK,
     Li b"li" BLOCK | CLOSES_P,
     Link b"link" UNSEEN | VOID,
     Listing b"listing" BLOCK | CLOSES_P,
     Main b"main" BLOCK | CLOSES_P,
-    Mark b"mark" 0,
-    Math b"math" 0,
+    Mark b"mark",
+    Math b"math",
     Menu b"menu" BLOCK | CLOSES_P,
     Meta b"meta" UNSEEN | VOID,
     Nav b"nav" BLOCK | CLOSES_P,
@@ -113,35 +117,35 @@ tags! {
     Noscript b"noscript" UNSEEN | RAW | SCOPE,
     Object b"object" SCOPE,
     Ol b"ol" BLOCK | CLOSES_P,
-    Optgroup b"optgroup" 0,
-    Option b"option" 0,
+    Optgroup b"optgroup",
+    Option b"option",
     P b"p" BLOCK | CLOSES_P,
     Param b"param" UNSEEN | VOID,
-    Picture b"picture" 0,
+    Picture b"picture",
     Plaintext b"plaintext" BLOCK | CLOSES_P | RAW,
     Pre b"pre" BLOCK | CLOSES_P,
-    Q b"q" 0,
-    Rb b"rb" 0,
+    Q b"q",
+    Rb b"rb",
     Rp b"rp" UNSEEN,
-    Rt b"rt" 0,
-    Rtc b"rtc" 0,
-    Ruby b"ruby" 0,
+    Rt b"rt",
+    Rtc b"rtc",
+    Ruby b"ruby",
     S b"s" FORMATTING,
-    Samp b"samp" 0,
+    Samp b"samp",
     Script b"script" UNSEEN | RAW,
     Search b"search" BLOCK | CLOSES_P,
     Section b"section" BLOCK | CLOSES_P,
-    Select b"select" 0,
+    Select b"select",
     Small b"small" FORMATTING,
     Source b"source" VOID,
-    Span b"span" 0,
+    Span b"span",
     Strike b"strike" FORMATTING,
     Strong b"strong" FORMATTING,
     Style b"style" UNSEEN | RAW,
-    Sub b"sub" 0,
+    Sub b"sub",
     Summary b"summary" BLOCK | CLOSES_P,
-    Sup b"sup" 0,
-    Svg b"svg" 0,
+    Sup b"sup",
+    Svg b"svg",
     Table b"table" BLOCK | CLOSES_P | SCOPE,
     Tbody b"tbody" BLOCK,
     Td b"td" BLOCK | SCOPE,
@@ -150,15 +154,15 @@ tags! {
     Tfoot b"tfoot" BLOCK,
     Th b"th" BLOCK | SCOPE,
     Thead b"thead" BLOCK,
-    Time b"time" 0,
+    Time b"time",
     Title b"title" UNSEEN | RAW,
     Tr b"tr" BLOCK,
     Track b"track" UNSEEN | VOID,
     Tt b"tt" FORMATTING,
     U b"u" FORMATTING,
     Ul b"ul" BLOCK | CLOSES_P,
-    Var b"var" 0,
-    Video b"video" 0,
+    Var b"var",
+    Video b"video",
     Wbr b"wbr" VOID,
     Xmp b"xmp" BLOCK | CLOSES_P | RAW,
 }
@@ -181,36 +185,36 @@ impl Tag {
         str::from_utf8(NAMES[self as usize]).unwrap_or_default()
     }
 
-    fn has(self, traits: u8) -> bool {
-        TRAITS[self as usize] & traits != 0
+    fn has(self, traits: Traits) -> bool {
+        TRAITS[self as usize].intersects(traits)
     }
 
     pub(crate) fn is_block(self) -> bool {
-        self.has(BLOCK)
+        self.has(Traits::BLOCK)
     }
 
     pub(crate) fn closes_paragraph(self) -> bool {
-        self.has(CLOSES_P)
+        self.has(Traits::CLOSES_P)
     }
 
     pub(crate) fn is_void(self) -> bool {
-        self.has(VOID)
+        self.has(Traits::VOID)
     }
 
     pub(crate) fn is_raw_text(self) -> bool {
-        self.has(RAW)
+        self.has(Traits::RAW)
     }
 
     pub(crate) fn is_scope(self) -> bool {
-        self.has(SCOPE)
+        self.has(Traits::SCOPE)
     }
 
     pub(crate) fn is_unseen(self) -> bool {
-        self.has(UNSEEN)
+        self.has(Traits::UNSEEN)
     }
 
     pub(super) fn is_formatting(self) -> bool {
-        self.has(FORMATTING)
+        self.has(Traits::FORMATTING)
     }
 
     pub(crate) fn is_cell(self) -> bool {

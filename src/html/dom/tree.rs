@@ -3,46 +3,10 @@
 use std::ops::Range;
 
 use super::looks::KnownLooks;
-use super::{Element, Key, Screened, Tag};
+use super::record::{Attribute, Record};
+use super::{Key, NodeId, Screened, Tag};
 use crate::base::meter::Meter;
 use crate::base::scan::Block;
-
-/// A node's place in document order. A subtree is the range from its root to its `end`.
-pub(crate) type NodeId = usize;
-
-#[derive(Clone, Copy)]
-pub(super) struct Record {
-    pub(super) tag: Tag,
-    /// The bits of the `Key`s among its attributes.
-    pub(super) keys: u16,
-    pub(super) parent: u32,
-    /// The element before it under the same parent, or zero.
-    pub(super) previous: u32,
-    /// Its place among its parent's elements.
-    pub(super) index: u32,
-    /// One past its last descendant.
-    pub(super) end: u32,
-    /// Where its attributes start in `attributes` or, for text, its bytes in `strings`.
-    pub(super) start: u32,
-    pub(super) length: u32,
-}
-
-impl Record {
-    pub(super) fn range(&self) -> Range<usize> {
-        self.start as usize..(self.start + self.length) as usize
-    }
-}
-
-/// Its name stands in `strings` just before its value.
-#[derive(Clone, Copy)]
-pub(super) struct Attribute {
-    pub(super) key: Key,
-    pub(super) name_length: u8,
-    /// The bytes between the two.
-    pub(super) gap: u8,
-    pub(super) value_start: u32,
-    pub(super) value_end: u32,
-}
 
 /// A parsed page. Node zero is its `html` element.
 pub(crate) struct Tree {
@@ -85,10 +49,6 @@ impl Default for Tree {
 }
 
 impl Tree {
-    pub(crate) fn root(&self) -> Element<'_> {
-        self.element(0)
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()
     }
@@ -98,22 +58,12 @@ impl Tree {
         self.strings.len()
     }
 
-    pub(crate) fn element(&self, id: NodeId) -> Element<'_> {
-        Element { tree: self, id }
-    }
-
     pub(crate) fn tag(&self, id: NodeId) -> Tag {
         self.nodes[id].tag
     }
 
     pub(crate) fn has(&self, tag: Tag) -> bool {
         self.tags[tag as usize / 64] >> (tag as usize % 64) & 1 != 0
-    }
-
-    /// Every element with this tag, in document order.
-    pub(crate) fn all(&self, tag: Tag) -> impl Iterator<Item = Element<'_>> {
-        let nodes = if self.has(tag) { &self.nodes[..] } else { &[] };
-        nodes.iter().enumerate().filter(move |(_, node)| node.tag == tag).map(|(id, _)| self.element(id))
     }
 
     /// Where a word stands in any text or attribute. For a rare word, one search of the whole page is far faster than

@@ -4,7 +4,8 @@ use regex::{Regex, RegexSet, RegexSetBuilder};
 
 use crate::base::meter::Meter;
 use crate::base::options::{Extract, OptionError};
-use crate::html::dom::{Directive, Element, Key, Matcher, NodeId, Selector, Tag, Tree};
+use crate::html::dom::{Directive, Element, Key, Matcher, NodeId, Selector, Tree};
+use crate::html::facts::Region;
 
 #[derive(Default)]
 pub(super) struct Directives {
@@ -51,8 +52,10 @@ impl Directives {
     /// On one element, a selector outranks a `strip_` list, which outranks a `keep_` switch.
     fn of(&self, element: Element<'_>, matcher: &mut Matcher) -> Option<Directive> {
         let mut any = |selectors: &[Selector]| selectors.iter().any(|selector| matcher.matches(selector, element));
-        let (options, meter) = (&self.options, &element.tree.meter);
-        let (name, role) = (element.name(), element.role());
+        let options = &self.options;
+        let meter = &element.tree.meter;
+        let name = element.name();
+        let role = element.role();
         meter.charge(options.strip_tags.len() + options.strip_roles.len() * (1 + role.len()));
         let has_role = |wanted: &str| role.split_ascii_whitespace().any(|own| own.eq_ignore_ascii_case(wanted));
         let is_stripped = || {
@@ -62,9 +65,9 @@ impl Directives {
                 || self.ids.match_any(element.get(Key::Id), meter)
         };
         let landmarks = [
-            (options.keep_header, Tag::Header, "banner"),
-            (options.keep_footer, Tag::Footer, "contentinfo"),
-            (options.keep_nav, Tag::Nav, "navigation"),
+            (options.keep_header, Region::Header),
+            (options.keep_footer, Region::Footer),
+            (options.keep_nav, Region::Navigation),
         ];
         if any(&self.remove) {
             Some(Directive::Remove)
@@ -75,10 +78,7 @@ impl Directives {
         } else if is_stripped() {
             Some(Directive::Remove)
         } else {
-            landmarks
-                .iter()
-                .any(|&(on, tag, role)| on && (element.tag() == tag || has_role(role)))
-                .then_some(Directive::KeepIfSeen)
+            landmarks.iter().any(|&(on, region)| on && element.is_marked(region)).then_some(Directive::KeepIfSeen)
         }
     }
 }

@@ -5,6 +5,8 @@ use crate::html::dom::{Directive, Element, Key, Matcher, Screened, Selector, Sho
 
 /// How many elements are searched for each short selector, over the whole page. After that, selectors are full paths.
 const MAX_MATCHES: usize = 5_000_000;
+/// More classes make a selector hard to read, and seldom more exact.
+const SELECTOR_CLASSES: usize = 2;
 
 /// A largest part of the page that was dropped whole.
 pub(crate) struct Dropped<'a> {
@@ -52,7 +54,7 @@ impl Extraction<'_> {
         let Screened { directives, pop_ups, .. } = &self.tree.screened;
         let directive = |it: Element<'_>| Some(directives[directives.binary_search_by_key(&it.id, |it| it.0).ok()?].1);
         let is_withheld = self.tree.is_withheld(node.id);
-        if is_withheld && [node].into_iter().chain(node.ancestors()).find_map(directive) == Some(Directive::Remove) {
+        if is_withheld && node.lineage().find_map(directive) == Some(Directive::Remove) {
             return "removed by the configuration".into();
         } else if is_withheld || pop_ups.binary_search(&node.id).is_ok() {
             return "hidden".into();
@@ -61,14 +63,15 @@ impl Extraction<'_> {
         }
         // The telling name is often on a wrapper's only child.
         let only_child = |it: &Element<'a>| it.children().next().filter(|child| child.next_sibling().is_none());
-        let mut reader = hints::Reader::new();
-        let found = std::iter::successors(Some(node), only_child).fold(0, |all, it| all | reader.read(it).0);
-        let length = |element: Element<'_>| element.texts().map(|text| text.trim().len()).sum::<usize>();
-        let linked: usize = node.descendants().chain([node]).filter(|it| it.tag() == Tag::A).map(length).sum();
+        let mut classifier = hints::Classifier::new();
+        let found =
+            std::iter::successors(Some(node), only_child).map(|it| classifier.read(it).0).collect::<hints::Hints>();
+        let linked: usize =
+            node.descendants().chain([node]).filter(|it| it.tag() == Tag::A).map(Element::text_bytes).sum();
         let weaker = hints::SUSPECT | hints::HEADER | hints::HEADER_LANDMARK;
         match hints::each(found & hints::FURNITURE).last().or(hints::each(found & weaker).next()) {
             Some(kind) => format!("marked as {}", hints::MEANINGS[kind]),
-            None if 2 * linked > length(node) => "mostly links".into(),
+            None if 2 * linked > node.text_bytes() => "mostly links".into(),
             None => "unlike the main content, or apart from it".into(),
         }
     }
@@ -83,7 +86,8 @@ fn identifier(name: &str) -> String {
 
 fn short_selector(element: Element<'_>) -> String {
     let id = element.get(Key::Id).filter(|id| !id.is_empty()).map(|id| format!("#{}", identifier(id)));
-    let classes = || element.classes().take(2).map(|class| format!(".{}", identifier(class))).collect::<String>();
+    let classes =
+        || element.classes().take(SELECTOR_CLASSES).map(|class| format!(".{}", identifier(class))).collect::<String>();
     id.unwrap_or_else(|| identifier(element.name()) + &classes())
 }
 
@@ -98,7 +102,7 @@ fn is_unique(selector: &str, element: Element<'_>) -> bool {
 /// Child steps down from the nearest ancestor with an id, or from `body`.
 fn path(element: Element<'_>) -> String {
     let mut steps = Vec::new();
-    for step in [element].into_iter().chain(element.ancestors()) {
+    for step in element.lineage() {
         let is_anchor = step != element && step.get(Key::Id).is_some_and(|id| !id.is_empty());
         if is_anchor || matches!(step.tag(), Tag::Body | Tag::Html) {
             steps.push(if is_anchor { short_selector(step) } else { step.name().to_owned() });

@@ -1,24 +1,26 @@
 //! What an element's tag, role, class and id say of it. These are evidence, not verdicts.
 
-use super::hash;
+use super::scale::hash;
 use crate::base::scan::{Block, Names, contains, find};
 use crate::html::dom::{Element, Key, Looks, Tag};
-
-/// A set of the kinds below.
-pub(super) type Hints = u64;
+use crate::html::facts::Region;
 
 macro_rules! kinds {
     ($($name:ident $meaning:literal $($word:literal)*;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Place { $($name,)* }
-        $(pub(super) const $name: Hints = 1 << Place::$name as u32;)*
+        bitflags::bitflags! {
+            #[derive(Clone, Copy, Default, PartialEq, Eq)]
+            pub(super) struct Hints: u64 { $(const $name = 1 << Place::$name as u32;)* }
+        }
+        $(pub(super) const $name: Hints = Hints::$name;)*
         /// Each kind in words, by its bit's position.
         pub(super) const MEANINGS: &[&str] = &[$($meaning,)*];
 
         /// The kind of the first `length` bytes.
         fn of_word(word: &[u8], length: usize) -> Hints {
             static WORDS: Names<8192> = Names::new(&[b"", $($($word,)*)*]);
-            static KINDS: &[Hints] = &[0, $($({ let _ = $word; $name },)*)*];
+            static KINDS: &[Hints] = &[Hints::empty(), $($({ let _ = $word; $name },)*)*];
             KINDS[WORDS.index(word, length)]
         }
     };
@@ -69,13 +71,18 @@ kinds! {
     MANUAL "a manual" b"doc" b"docs" b"documentation" b"docstring" b"docblock" b"refentry" b"sect" b"chapter" b"headerlink" b"manual";
 }
 
+/// For constants, in which `|` cannot be called.
+pub(super) const fn any_of(kinds: &[Hints]) -> Hints {
+    if let [first, rest @ ..] = kinds { first.union(any_of(rest)) } else { Hints::empty() }
+}
+
 /// Kinds that name what surrounds content and hardly ever content itself.
 pub(super) const FURNITURE: Hints =
-    NAV_LANDMARK | FOOTER_LANDMARK | NAVIGATION | FOOTER | RELATED | SHARING | PROMOTION | OVERLAY | CONTROL;
-pub(super) const FOOTERS: Hints = FOOTER_LANDMARK | FOOTER;
+    any_of(&[NAV_LANDMARK, FOOTER_LANDMARK, NAVIGATION, FOOTER, RELATED, SHARING, PROMOTION, OVERLAY, CONTROL]);
+pub(super) const FOOTERS: Hints = any_of(&[FOOTER_LANDMARK, FOOTER]);
 /// Kinds that more often than not name what surrounds content.
 pub(super) const SUSPECT: Hints =
-    FURNITURE | FORM | CONTENTS | SIDEBAR | COMMENTS | BYLINE | AUTHOR | DATE | CONCEALED | ASIDE_LANDMARK;
+    any_of(&[FURNITURE, FORM, CONTENTS, SIDEBAR, COMMENTS, BYLINE, AUTHOR, DATE, CONCEALED, ASIDE_LANDMARK]);
 
 /// Stems that pages run together with other words, as in `navheader` and `sphinxsidebar`.
 const STEMS: [(&[u8], Hints); 12] = [
@@ -117,7 +124,7 @@ const CHILDREN_TO_HEADING: usize = 3;
 const MIN_COMPOUND_BYTES: usize = 7;
 
 /// Reads hints. A page repeats its class lists, so what each says is remembered by its hash.
-pub(super) struct Reader(Box<[Classes; REMEMBERED_LISTS]>);
+pub(super) struct Classifier(Box<[Classes; REMEMBERED_LISTS]>);
 
 #[derive(Clone, Copy, Default)]
 struct Classes {
@@ -133,25 +140,27 @@ impl Classes {
         let is_utility = |name: &str| {
             find(name.as_bytes(), 0, |block| block.any_of(b":[")).is_some() || name.starts_with("overflow")
         };
-        let hints = element
-            .classes()
-            .take(MAX_CLASSES)
-            .filter(|name| !is_utility(name))
-            .fold(0, |hints, name| hints | of_class(name));
+        let hints = element.classes().take(MAX_CLASSES).filter(|name| !is_utility(name)).map(of_class).collect();
         let first = list.as_bytes().trim_ascii_start();
         let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
         Self { key, hints, first: hash(0, &first[..end]) }
     }
 }
 
-impl Reader {
+impl Classifier {
     pub(super) fn new() -> Self {
         Self(Box::new([Classes::default(); _]))
     }
 
     /// The element's hints, and a hash of its tag and class.
     pub(super) fn read(&mut self, element: Element<'_>) -> (Hints, u64) {
-        let mut hints = of_tag(element.tag()) | if element.has(Key::Role) { of_role(element.role()) } else { 0 };
+        let mut hints = of_tag(element.tag());
+        for region in Region::marking(element).into_iter().flatten() {
+            hints |= of_region(region);
+        }
+        if element.has(Key::Role) {
+            hints |= of_role(element.role());
+        }
         let mut identity = element.tag() as u64;
         if let Some(list) = element.get(Key::Class) {
             let key = hash(0, list.as_bytes());
@@ -160,8 +169,8 @@ impl Reader {
                 *classes = Classes::read(key, list, element);
             }
             // `hidden md:block` shows on a wide screen.
-            let is_shown = classes.hints & CONCEALED != 0 && element.looks().has(Looks::PRIMARY);
-            hints |= classes.hints & if is_shown { !CONCEALED } else { !0 };
+            let is_shown = classes.hints.contains(CONCEALED) && element.looks().has(Looks::PRIMARY);
+            hints |= if is_shown { classes.hints - CONCEALED } else { classes.hints };
             identity ^= classes.first;
         }
         // The id of a heading, a section or a term is made from its words, which may well be "cookies".
@@ -192,13 +201,18 @@ fn is_named_by_its_words(element: Element<'_>) -> bool {
         && element.children().filter(|it| !it.is_empty()).take(CHILDREN_TO_HEADING).any(|it| it.tag().is_heading())
 }
 
+fn of_region(region: Region) -> Hints {
+    match region {
+        Region::Navigation | Region::Breadcrumbs => NAV_LANDMARK,
+        Region::Footer => FOOTER_LANDMARK,
+        Region::Header => HEADER_LANDMARK,
+        Region::Sidebar => ASIDE_LANDMARK,
+        Region::Content => MAIN_LANDMARK,
+    }
+}
+
 fn of_tag(tag: Tag) -> Hints {
     match tag {
-        Tag::Nav => NAV_LANDMARK,
-        Tag::Footer => FOOTER_LANDMARK,
-        Tag::Header => HEADER_LANDMARK,
-        Tag::Aside => ASIDE_LANDMARK,
-        Tag::Main => MAIN_LANDMARK,
         Tag::Article => ARTICLE_LANDMARK,
         Tag::Form | Tag::Search | Tag::Label => FORM,
         Tag::Button | Tag::Select | Tag::Textarea => CONTROL,
@@ -207,25 +221,19 @@ fn of_tag(tag: Tag) -> Hints {
         Tag::Figure => FIGURE,
         Tag::Blockquote => QUOTATION,
         Tag::Time => DATE,
-        _ => 0,
+        _ => Hints::empty(),
     }
 }
 
 fn of_role(role: &str) -> Hints {
     match role {
-        "" => 0,
-        "navigation" | "menu" | "menubar" => NAV_LANDMARK,
-        "contentinfo" => FOOTER_LANDMARK,
-        "banner" => HEADER_LANDMARK,
-        "complementary" => ASIDE_LANDMARK,
-        "main" => MAIN_LANDMARK,
         "article" => ARTICLE_LANDMARK,
         "search" | "form" => FORM,
         "button" | "toolbar" | "listbox" => CONTROL,
         "dialog" | "alertdialog" | "tooltip" => OVERLAY,
         "tab" | "tablist" | "tabpanel" => PANEL,
         "note" | "doc-endnotes" | "doc-footnote" => NOTE,
-        _ => 0,
+        _ => Hints::empty(),
     }
 }
 
@@ -239,21 +247,25 @@ fn of_names(names: &str) -> Hints {
     const MAX_WORD_BYTES: usize = 24;
     let bytes = &names.as_bytes()[..names.len().min(MAX_BYTES)];
     // A bit for each byte, and the bytes in lower case.
-    let (mut small, mut capitals, mut lower) = (0u128, 0u128, [[0; Block::SIZE]; MAX_BYTES / Block::SIZE + 1]);
+    let mut small = 0u128;
+    let mut capitals = 0u128;
+    let mut lower = [[0; Block::SIZE]; MAX_BYTES / Block::SIZE + 1];
     for (at, lower) in (0..bytes.len()).step_by(Block::SIZE).zip(&mut lower) {
         let block = Block::at(bytes, at);
         small |= u128::from(block.within(b'a', b'z').bits()) << at;
         capitals |= u128::from(block.within(b'A', b'Z').bits()) << at;
         *lower = block.with_bits(b'a' - b'A');
     }
-    let (letters, humps) = (small | capitals, capitals & small << 1);
+    let letters = small | capitals;
+    let humps = capitals & small << 1;
     let (mut starts, mut ends) = (letters & !(letters << 1) | humps, letters << 1 & !letters | humps);
-    let mut hints = 0;
+    let mut hints = Hints::empty();
     while starts != 0 {
         let (start, end) = (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
-        let (rest, length) = (&lower.as_flattened()[start..], MAX_WORD_BYTES.min(end - start));
+        let rest = &lower.as_flattened()[start..];
+        let length = MAX_WORD_BYTES.min(end - start);
         hints |= match of_word(rest, length) {
-            0 if length >= MIN_COMPOUND_BYTES => of_stem(&rest[..length]),
+            kind if kind.is_empty() && length >= MIN_COMPOUND_BYTES => of_stem(&rest[..length]),
             kind => kind,
         };
         (starts, ends) = (starts & (starts - 1), ends & (ends - 1));
@@ -262,11 +274,16 @@ fn of_names(names: &str) -> Hints {
 }
 
 fn of_stem(word: &[u8]) -> Hints {
-    STEMS.iter().find(|(stem, _)| word.starts_with(stem) || word.ends_with(stem)).map_or(0, |(_, kind)| *kind)
+    STEMS
+        .iter()
+        .find(|(stem, _)| word.starts_with(stem) || word.ends_with(stem))
+        .map_or(Hints::empty(), |(_, kind)| *kind)
 }
 
 /// The positions of the kinds in a set.
-pub(super) fn each(mut kinds: Hints) -> impl Iterator<Item = usize> {
+pub(super) fn each(kinds: Hints) -> impl Iterator<Item = usize> {
+    // This visits only the bits that are set, where `Hints::iter` tries every kind.
+    let mut kinds = kinds.bits();
     std::iter::from_fn(move || {
         let kind = (kinds != 0).then(|| kinds.trailing_zeros() as usize)?;
         kinds &= kinds - 1;

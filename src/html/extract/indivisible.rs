@@ -1,7 +1,8 @@
 //! Blocks that are one passage, and so are kept or dropped whole.
 
-use super::hints::{self, Reader};
-use crate::html::dom::{Element, Key, NodeId, Tag};
+use super::hints::{self, Classifier};
+use crate::html::dom::{Element, NodeId, Tag};
+use crate::html::facts::Region;
 
 /// No menu has a text this long.
 const LONG_TEXT_BYTES: usize = 300;
@@ -44,12 +45,10 @@ pub(super) struct Menus {
 
 impl Menus {
     /// Whether a menu starts here. Elements must be given in document order.
-    pub(super) fn enter(&mut self, element: Element<'_>, reader: &mut Reader) -> bool {
-        let is_named = match element.tag() {
-            Tag::Nav | Tag::Footer => true,
-            Tag::Ul => reader.read(element).0 & (hints::NAVIGATION | hints::NAV_LANDMARK | hints::FOOTER) != 0,
-            _ => element.has(Key::Role) && matches!(element.role(), "navigation" | "contentinfo"),
-        };
+    pub(super) fn enter(&mut self, element: Element<'_>, classifier: &mut Classifier) -> bool {
+        let is_named = element.is_menu()
+            || element.is_marked(Region::Footer)
+            || (element.tag() == Tag::Ul && classifier.read(element).0.intersects(hints::NAVIGATION | hints::FOOTER));
         if !is_named {
             return false;
         }

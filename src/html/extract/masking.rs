@@ -1,7 +1,7 @@
 //! From decisions on passages, and from the operator's directives, to a mask over nodes.
 
-use super::guarantees::Choice;
 use super::hints;
+use super::rules::Choice;
 use super::survey::Survey;
 use crate::html::dom::{Directive, Element, Mask, NodeId, Shown, Tag, Tree};
 use crate::html::facts::open_wrappers;
@@ -26,10 +26,11 @@ pub(super) fn drop_pop_ups(element: Element<'_>, mask: &mut Mask) {
 
 /// Drops the passages that were not kept, and every element left with nothing.
 pub(super) fn drop_passages(survey: Survey<'_>, choice: &Choice, mask: &mut Mask) {
-    let Survey { tree, passages, mut reader, .. } = survey;
-    let kept_before = super::running_sum(choice.kept.iter().map(|&kept| u32::from(kept)));
+    let Survey { tree, passages, mut classifier, .. } = survey;
+    let kept_before = super::scale::running_sum(choice.kept.iter().map(|&kept| u32::from(kept)));
     // The first passage that does not end before the node.
-    let (mut id, mut next) = (1, 0);
+    let mut id = 1;
+    let mut next = 0;
     while id < tree.len() {
         next += passages[next..].iter().take_while(|passage| passage.nodes.end <= id).count();
         let end = tree.end(id);
@@ -58,7 +59,7 @@ pub(super) fn drop_passages(survey: Survey<'_>, choice: &Choice, mask: &mut Mask
                 (
                     is_near
                         && (element.tag() == Tag::Text
-                            || reader.read(element).0 & hints::SUSPECT & !hints::CONCEALED == 0
+                            || !classifier.read(element).0.intersects(hints::SUSPECT - hints::CONCEALED)
                             || is_content(element)),
                     false,
                 )
@@ -103,7 +104,8 @@ pub(super) fn obey(tree: &Tree, mask: &mut Mask) {
 
 /// The cell or list item that holds all that is shown, if there is one: its table or list is only the page's layout.
 pub(super) fn root(tree: &Tree, mask: &mut Mask) -> NodeId {
-    let (mut element, mut root) = (tree.root(), 0);
+    let mut element = tree.root();
+    let mut root = 0;
     loop {
         let shows = |&id: &NodeId| {
             let is_blank = tree.tag(id) == Tag::Text && tree.text(id).trim_ascii().is_empty();

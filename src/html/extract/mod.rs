@@ -1,22 +1,20 @@
 //! Finding a page's main content.
 //!
 //! What no output may have is first screened out of the tree. Then a survey cuts the page into passages, a fitted model
-//! scores them, guarantees overrule the model, and the operator overrules everything. The result is a root and a mask.
+//! scores them, rules overrule the model, and the operator overrules everything. The result is a root and a mask.
 
 mod directives;
 #[cfg(feature = "cli")]
 mod explain;
-mod facts;
 mod features;
 #[cfg(feature = "fit")]
 pub mod fit;
-mod guarantees;
 mod hints;
 mod indivisible;
-mod manual;
 mod masking;
 mod model;
 mod overview;
+mod rules;
 mod scale;
 mod survey;
 mod text;
@@ -27,7 +25,6 @@ use std::borrow::Cow;
 pub(crate) use explain::Dropped;
 
 use crate::base::options::{Extract, OptionError};
-use crate::base::scan;
 use crate::html::dom::{Directive, Element, Mask, NodeId, Screened, Shown, Tag, Tree};
 use directives::Directives;
 use overview::Overview;
@@ -109,7 +106,8 @@ pub(crate) struct Extraction<'a> {
 impl Extraction<'_> {
     /// `None` if this step has nothing new to try.
     pub(crate) fn select(&self, effort: Effort) -> Option<Selection> {
-        let (is_operators, mut is_sure) = (self.names_content(), true);
+        let is_operators = self.names_content();
+        let mut is_sure = true;
         let mut mask = self.visible(effort)?;
         masking::drop_pop_ups(self.tree.root(), &mut mask);
         if is_operators && effort == Effort::Normal {
@@ -121,9 +119,9 @@ impl Extraction<'_> {
                 && self.tree.len() <= MAX_SCORED_NODES
                 && self.tree.meter.spare(survey.passages.len() * SCORING_UNITS);
             let choice = if is_scored {
-                guarantees::decide(&survey, &overview, &model::chances(&self.extractor.weights, &survey, &overview))
+                rules::decide(&survey, &overview, &model::chances(&self.extractor.weights, &survey, &overview))
             } else {
-                guarantees::lenient(&survey, &overview)
+                rules::lenient(&survey, &overview)
             };
             is_sure = choice.is_sure;
             masking::drop_passages(survey, &choice, &mut mask);
@@ -156,33 +154,15 @@ impl Extraction<'_> {
     fn visible(&self, effort: Effort) -> Option<Mask> {
         let tree = self.tree;
         let mut mask = Mask::all(tree);
-        let length = |element: Element<'_>| element.texts().map(|text| text.trim_ascii().len()).sum::<usize>();
         let fallbacks: Vec<_> = tree.all(Tag::Noscript).filter(|it| mask.get(it.id) == Shown::Yes).collect();
-        let unscripted: usize = fallbacks.iter().copied().map(length).sum();
+        let unscripted: usize = fallbacks.iter().copied().map(Element::text_bytes).sum();
         // A forum's shell can have enough words of its own to pass for a page.
-        let is_shell = unscripted > MIN_NOSCRIPT_PAGE_BYTES && unscripted > 2 * length(tree.root());
+        let is_shell = unscripted > MIN_NOSCRIPT_PAGE_BYTES && unscripted > 2 * tree.root().text_bytes();
         if effort == Effort::Noscript || is_shell {
-            fallbacks.iter().for_each(|fallback| mask.set(fallback.id, Shown::ContentOnly));
+            for fallback in fallbacks {
+                mask.set(fallback.id, Shown::ContentOnly);
+            }
         }
         (effort != Effort::Noscript || (unscripted > 0 && !is_shell)).then_some(mask)
     }
-}
-
-/// For each position, the sum of the values before it.
-fn running_sum(values: impl Iterator<Item = u32>) -> Vec<u32> {
-    let sums = values.scan(0, |sum, value| {
-        *sum += value;
-        Some(*sum)
-    });
-    [0].into_iter().chain(sums).collect()
-}
-
-/// A fast hash that is the same on every target and in every run, as the output must be.
-fn hash(seed: u64, bytes: &[u8]) -> u64 {
-    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let (words, rest) = bytes.as_chunks();
-    let state = words.iter().fold(seed, |state, &word| mix(state, u64::from_le_bytes(word)));
-    // The last bytes as a big-endian number, under a leading one.
-    let last = (scan::word(rest).swap_bytes() >> 8 | 1 << 56) >> (56 - 8 * rest.len());
-    mix(state, last)
 }

@@ -6,8 +6,8 @@
 
 use wide::{ShuffleExt, i8x16, i16x16, u8x16};
 
-use super::Overview;
 use super::features::{BATCH, Columns, FINGERPRINT, Features};
+use super::overview::Overview;
 use super::survey::Survey;
 
 pub(super) const DEPTH: usize = 6;

@@ -3,7 +3,8 @@
 use super::hints;
 use super::survey::{Passage, Survey};
 use crate::base::scan::contains;
-use crate::html::dom::{Element, Key, Tag};
+use crate::html::dom::{Element, Tag};
+use crate::html::facts::is_logo;
 
 /// Tools that generate manuals, as `<meta name="generator">` names them.
 const MANUAL_TOOLS: [&str; 17] = [
@@ -37,8 +38,6 @@ const MIN_OPENING_BYTES: usize = 20;
 /// So many headings compete to be the main one, none of them heavier than this.
 const MAX_HEADINGS: usize = 24;
 const MAX_HEADING_WEIGHT: u32 = 300;
-/// The link of a logo is among so many elements around its text.
-const LOGO_DEPTH: usize = 4;
 /// What is added to a heading's agreement with the title, in percent. It can be the main one if the sum is over zero.
 const FOR_H1: i32 = 60;
 const FOR_H2: i32 = -55;
@@ -73,8 +72,13 @@ pub(super) enum Manual {
 
 impl Overview {
     pub(super) fn new(survey: &Survey<'_>) -> Self {
-        let (mut title, mut says_article, mut is_generated, mut is_shared) = (String::new(), false, false, false);
-        let (mut description, mut says_product, mut has_index) = ("", false, false);
+        let mut title = String::new();
+        let mut says_article = false;
+        let mut is_generated = false;
+        let mut is_shared = false;
+        let mut description = "";
+        let mut says_product = false;
+        let mut has_index = false;
         for element in survey.tree.root().descendants().take(HEAD_NODES) {
             let says = |key: &str, name: &str| element.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name));
             let content = || element.attr("content").unwrap_or_default().to_ascii_lowercase();
@@ -87,7 +91,8 @@ impl Overview {
                     is_generated |= MANUAL_TOOLS.iter().any(|tool| contains(&generator, tool))
                 }
                 Tag::Meta if says("property", "og:type") => {
-                    (says_article, says_product) = (content() == "article", contains(&content(), "product"));
+                    says_article = content() == "article";
+                    says_product = contains(&content(), "product");
                 }
                 Tag::Meta if says("name", "description") || says("property", "og:description") => {
                     description = element.attr("content").unwrap_or_default().trim();
@@ -114,7 +119,7 @@ impl Overview {
             | hints::PRODUCT
             | hints::PRICE
             | hints::COMMENTS;
-        let is_plain = !is_shared && survey.hints & dressing == 0;
+        let is_plain = !is_shared && !survey.hints.intersects(dressing);
         let is_named = 2 * manual_weight > survey.totals(0..survey.passages.len()).weight;
         let manual = match has_index || (!is_thread && (has_code || is_plain || is_named)) {
             _ if is_generated => Manual::Declared,
@@ -153,14 +158,8 @@ fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
     let rank = |(index, passage): (usize, &Passage)| {
         let is_first_level = survey.tag(passage) == Tag::H1;
         let agreement = agreement(survey.tree.element(passage.block), title);
-        let leads_home = |it: Element<'_>| {
-            // The home page has no path. In a whole address, the path follows the third slash.
-            it.get(Key::Href).is_some_and(|href| {
-                href.trim_end_matches('/').split('/').nth(if href.contains("//") { 3 } else { 1 }).is_none()
-            })
-        };
-        let around_text = || survey.tree.element(passage.longest).ancestors().take(LOGO_DEPTH);
-        let is_logo = passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && around_text().any(leads_home);
+        let is_logo =
+            passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && is_logo(survey.tree.element(passage.block));
         let is_astray = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
         // A pop-up's heading yields to any other.
         let agreement = agreement + if passage.is_in(hints::OVERLAY | hints::ASIDE_LANDMARK) { IN_POP_UP } else { 0 };

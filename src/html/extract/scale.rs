@@ -1,6 +1,8 @@
-//! Numbers as the model reads them: 64 steps each, by arithmetic that gives the same on every target.
+//! Arithmetic that gives the same on every target: numbers as the model reads them, in 64 steps, and sums and hashes.
 
 use std::ops::Range;
+
+use crate::base::scan;
 
 /// Three steps for each doubling.
 pub(super) fn size(count: u32) -> u8 {
@@ -31,4 +33,23 @@ pub(super) fn distance(run: &Range<usize>, index: usize) -> u8 {
 
 pub(super) fn flag(is_set: bool) -> u8 {
     u8::from(is_set)
+}
+
+/// For each position, the sum of the values before it.
+pub(super) fn running_sum(values: impl Iterator<Item = u32>) -> Vec<u32> {
+    let sums = values.scan(0, |sum, value| {
+        *sum += value;
+        Some(*sum)
+    });
+    [0].into_iter().chain(sums).collect()
+}
+
+/// A fast hash that is the same on every target and in every run, as the output must be.
+pub(super) fn hash(seed: u64, bytes: &[u8]) -> u64 {
+    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, rest) = bytes.as_chunks();
+    let state = words.iter().fold(seed, |state, &word| mix(state, u64::from_le_bytes(word)));
+    // The last bytes as a big-endian number, under a leading one.
+    let last = (scan::word(rest).swap_bytes() >> 8 | 1 << 56) >> (56 - 8 * rest.len());
+    mix(state, last)
 }

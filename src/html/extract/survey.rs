@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::hints::{self, Hints, MEANINGS};
 use super::indivisible::{Menus, is_indivisible};
+use super::scale::{self, hash};
 use super::text::{self, Counts};
-use super::{hash, scale};
 use crate::html::dom::{Key, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::facts::has_currency;
 
 /// From this weight on, a passage with few links is prose.
 const PROSE_WEIGHT: u32 = 70;
@@ -97,7 +98,7 @@ pub(super) struct Survey<'a> {
     passages_before: Vec<u32>,
     /// For each passage, the sums over all before it.
     totals_before: Vec<Totals>,
-    pub(super) reader: hints::Reader,
+    pub(super) classifier: hints::Classifier,
 }
 
 impl<'a> Survey<'a> {
@@ -107,11 +108,11 @@ impl<'a> Survey<'a> {
             tree,
             passages: Vec::with_capacity(tree.len() / NODES_PER_PASSAGE),
             groups: Vec::new(),
-            hints: 0,
+            hints: Hints::empty(),
             weight_before: vec![0; tree.len() + 1],
             passages_before: Vec::with_capacity(tree.len() + 1),
             totals_before: Vec::new(),
-            reader: hints::Reader::new(),
+            classifier: hints::Classifier::new(),
         };
         survey.find_passages(mask);
         tree.meter.charge(tree.len() * NODE_UNITS + survey.passages.len() * PASSAGE_UNITS);
@@ -121,7 +122,7 @@ impl<'a> Survey<'a> {
         for (index, passage) in survey.passages.iter_mut().enumerate() {
             passage.has_amount = passage.counts.digits > 0
                 && passage.counts.weight < PRICE_TAG_WEIGHT
-                && passage.nodes.clone().any(|id| tree.tag(id) == Tag::Text && text::has_currency(tree.text(id)));
+                && passage.nodes.clone().any(|id| tree.tag(id) == Tag::Text && has_currency(tree.text(id)));
             survey.passages_before.resize(passage.longest + 1, index as u32);
             sum.weight += passage.counts.weight;
             sum.linked += passage.linked;
@@ -175,14 +176,24 @@ impl<'a> Survey<'a> {
     fn find_passages(&mut self, mask: &Mask) {
         let tree = self.tree;
         // The open blocks, and the nodes up to which a link and an indivisible block reach.
-        let (mut blocks, mut link_end, mut whole_end) = (vec![0], 0, 0);
-        let (mut id, mut weight, mut is_open, mut longest) = (0, 0, false, 0);
-        let (mut menus, mut link, mut pictures, mut fields) = (Menus::default(), 0, 0, 0);
+        let mut blocks = vec![0];
+        let mut link_end = 0;
+        let mut whole_end = 0;
+        let mut id = 0;
+        let mut weight = 0;
+        let mut is_open = false;
+        let mut longest = 0;
+        let mut menus = Menus::default();
+        let mut link = 0;
+        let mut pictures = 0;
+        let mut fields = 0;
         while id < tree.len() {
             while blocks.pop_if(|block| tree.end(*block) <= id).is_some() {
                 is_open = false;
             }
-            let (tag, shown, mut next) = (tree.tag(id), mask.get(id), id + 1);
+            let tag = tree.tag(id);
+            let shown = mask.get(id);
+            let mut next = id + 1;
             let mut added = 0;
             pictures += u32::from(tag == Tag::Img);
             fields += u32::from(matches!(tag, Tag::Input | Tag::Button | Tag::Select | Tag::Textarea));
@@ -208,20 +219,23 @@ impl<'a> Survey<'a> {
                     passage.fields += std::mem::take(&mut fields);
                     passage.texts += 1;
                     if added > longest {
-                        (longest, passage.longest) = (added, id);
+                        longest = added;
+                        passage.longest = id;
                     }
                 }
             } else if tag == Tag::A && tree.element(id).has(Key::Href) {
-                (link, link_end) = (id, link_end.max(tree.end(id)));
+                link = id;
+                link_end = link_end.max(tree.end(id));
             } else if id >= whole_end && (tag.is_block() || matches!(tag, Tag::Button | Tag::Select)) {
                 blocks.push(id);
                 is_open = false;
-                if is_indivisible(tree.element(id)) || menus.enter(tree.element(id), &mut self.reader) {
+                if is_indivisible(tree.element(id)) || menus.enter(tree.element(id), &mut self.classifier) {
                     whole_end = tree.end(id);
                 }
             }
             self.weight_before[id..next].fill(weight);
-            (weight, id) = (weight + added, next);
+            weight += added;
+            id = next;
         }
         self.weight_before[id] = weight;
     }
@@ -233,27 +247,30 @@ impl<'a> Survey<'a> {
         self.groups.push(Group { id: 0, parent: 0, passages: 0..self.passages.len() });
         // The end, the group and the context of each open element.
         let mut open = vec![(tree.len(), 0, Context::default())];
-        let (mut id, mut index) = (1, 0);
+        let mut id = 1;
+        let mut index = 0;
         while let Some(passage) = self.passages.get(index) {
             while open.pop_if(|(end, ..)| *end <= id).is_some() {}
             let Some(&(_, mut group, mut context)) = open.last() else { break };
-            let (element, end) = (tree.element(id), tree.end(id));
+            let element = tree.element(id);
+            let end = tree.end(id);
             if id == passage.longest {
-                (self.passages[index].group, self.passages[index].context) = (group, context);
+                self.passages[index].group = group;
+                self.passages[index].context = context;
                 index += 1;
             } else if passage.longest < end && (id <= passage.block || !passage.is_whole) {
-                let (found, identity) = self.reader.read(element);
+                let (found, identity) = self.classifier.read(element);
                 // A body's classes describe the page's template, not its text.
-                let found = if element.tag() == Tag::Body { 0 } else { found };
+                let found = if element.tag() == Tag::Body { Hints::empty() } else { found };
                 // The footer of a quotation or a figure names its source.
-                let is_source = found & hints::FOOTERS != 0
+                let is_source = found.intersects(hints::FOOTERS)
                     && matches!(tree.tag(tree.parent(id)), Tag::Blockquote | Tag::Figure | Tag::Figcaption);
-                let found = if is_source { 0 } else { found };
+                let found = if is_source { Hints::empty() } else { found };
                 self.hints |= found;
                 // An inline element speaks for a passage only if it holds two thirds of it.
                 let weight = self.weight(id..end);
                 if 3 * weight >= 2 * passage.counts.weight {
-                    if found != 0 {
+                    if !found.is_empty() {
                         context.add(id, found, scale::smallness(weight, page_weight));
                     }
                     context.path = hash(context.path, &identity.to_le_bytes());
@@ -291,7 +308,7 @@ impl Passage {
 
     /// Whether an element around it has one of these hints.
     pub(super) fn is_in(&self, kinds: Hints) -> bool {
-        self.context.kinds & kinds != 0
+        self.context.kinds.intersects(kinds)
     }
 
     /// Whether it is in an element with one of these hints that is smaller than any such around `other`.
@@ -306,23 +323,25 @@ impl Passage {
 
 impl Default for Context {
     fn default() -> Self {
-        Self { hints: [0; _], furniture: 0, suspect: 0, article: 0, kinds: 0, path: 0, depth: 0 }
+        Self { hints: [0; _], furniture: 0, suspect: 0, article: 0, kinds: Hints::empty(), path: 0, depth: 0 }
     }
 }
 
 impl Context {
     fn add(&mut self, id: NodeId, found: Hints, smallness: u8) {
-        hints::each(found).for_each(|kind| self.hints[kind] = smallness);
+        for kind in hints::each(found) {
+            self.hints[kind] = smallness;
+        }
         self.kinds |= found;
-        if found & hints::ARTICLE_LANDMARK != 0 {
+        if found.intersects(hints::ARTICLE_LANDMARK) {
             self.article = id as u32;
         }
         // A note is content, although it is often an `aside`.
-        let found = if found & hints::NOTE == 0 { found } else { found & !hints::ASIDE_LANDMARK };
-        if found & hints::FURNITURE != 0 {
+        let found = if found.contains(hints::NOTE) { found - hints::ASIDE_LANDMARK } else { found };
+        if found.intersects(hints::FURNITURE) {
             self.furniture = id as u32;
         }
-        if found & hints::SUSPECT != 0 {
+        if found.intersects(hints::SUSPECT) {
             self.suspect = id as u32;
         }
     }

@@ -17,7 +17,9 @@ pub(super) struct Counts {
 impl Counts {
     #[inline]
     pub(super) fn of(tree: &Tree, id: NodeId) -> Self {
-        let (mut counts, mut is_ascii, text) = (Self::default(), true, tree.text(id));
+        let mut counts = Self::default();
+        let mut is_ascii = true;
+        let text = tree.text(id);
         for block in tree.text_blocks(id) {
             let visible = !block.below_or_foreign(b'!');
             // Most text nodes are indentation.
@@ -60,15 +62,6 @@ pub(super) fn ends_sentence(text: &str) -> bool {
     text.trim_ascii_end()
         .trim_end_matches(['"', '”', '’', ')', '»'])
         .ends_with(['.', '?', '!', ':', '。', '？', '！', '।', '؟'])
-}
-
-/// Whether the text has the sign or the usual abbreviation of a currency.
-pub(super) fn has_currency(text: &str) -> bool {
-    const NAMES: [&str; 14] =
-        ["USD", "EUR", "GBP", "CHF", "CAD", "AUD", "INR", "Rs", "kr", "zł", "Kč", "Ft", "руб", "грн"];
-    let is_sign = |it| matches!(it, '$' | '£' | '¥' | '฿' | '₠'..='⃀' | '￥' | '元' | '円' | '원');
-    let text = text.trim_ascii();
-    text.contains(is_sign) || text.split(|it: char| !it.is_alphabetic()).any(|word| NAMES.contains(&word))
 }
 
 /// Whether the text breaks off, as the opening of another page does in a list of them.

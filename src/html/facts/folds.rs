@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Region;
-use super::hidden::Sight;
+use super::{Region, Target};
 use crate::base::scan::{contains, contains_word};
 use crate::html::dom::{Element, Key, Tag, Tree};
 
 /// Words in the names of panels that a visitor opens.
 const PANEL_WORDS: [&str; 9] = ["tab", "accordion", "collaps", "answer", "faq", "spoiler", "toggle", "expand", "panel"];
-/// The same for menus.
-const MENU_WORDS: [&str; 4] = ["menu", "dropdown", "nav", "flyout"];
+/// The same for what drops down from a menu's entry.
+const SUBMENU_WORDS: [&str; 4] = ["menu", "dropdown", "nav", "flyout"];
 /// How a control names what it opens: ARIA, Bootstrap 5, Bootstrap before that, and HTML.
 const TARGET_ATTRIBUTES: [&str; 5] = ["aria-controls", "data-bs-target", "data-target", "popovertarget", "commandfor"];
 /// What marks a control as one that folds something: ARIA, Bootstrap 5, and Bootstrap before that.
@@ -21,6 +20,21 @@ const MAX_NODES_TO_CONTROL: usize = 8;
 const MAX_NODES_TO_CONTENT: usize = 64;
 /// A submenu lies at most this deep in its menu.
 const MAX_LEVELS_TO_MENU: usize = 16;
+
+/// What a visitor gets of an element whose surroundings are shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sight {
+    /// It is shown, or it is a part of the text that one click or the page's own loading reveals.
+    Seen,
+    /// It can come into view, but is no part of the text: a submenu, a dialog, or a notice that the page is loading.
+    PopUp,
+    /// Its own letters have no size, but the elements in it may.
+    Mute,
+    /// Nothing shows it, except for an element inside that [shows itself](Element::shows_itself).
+    Invisible,
+    /// Nothing shows it, or anything inside it.
+    Hidden,
+}
 
 /// Tells what opens a concealed element. Each answer is `None` if nothing does.
 pub(super) struct Folds<'a> {
@@ -81,7 +95,7 @@ fn is_fold_control(control: Element<'_>) -> bool {
 }
 
 fn may_be_panel(element: Element<'_>) -> bool {
-    !matches!(element.tag(), Tag::Dialog | Tag::Nav) && !matches!(element.role(), "dialog" | "menu" | "listbox")
+    element.tag() != Tag::Dialog && !matches!(element.role(), "dialog" | "listbox") && !element.is_menu()
 }
 
 /// Whether the element, or one of the first `nodes` in it, passes the test.
@@ -118,7 +132,7 @@ fn is_other_sample(element: Element<'_>) -> bool {
 fn is_button(element: Element<'_>) -> bool {
     element.tag() == Tag::Button
         || element.role() == "button"
-        || element.get(Key::Href).is_some_and(|href| href == "#" || href.starts_with("javascript:"))
+        || element.target() == Some(Target::Nothing)
         || element.any_attr(&["onclick"]).is_some()
         || is_marked_control(element)
 }
@@ -141,11 +155,11 @@ fn pops_up(element: Element<'_>) -> bool {
         || previous.into_iter().chain(element.next_sibling()).any(|it| holds(it, MAX_NODES_TO_CONTROL, is_button));
     let is_named = || {
         let mut names = [Key::Class, Key::Id, Key::Role].into_iter().filter_map(|key| element.get(key));
-        previous.is_some() && names.any(|name| MENU_WORDS.iter().any(|word| contains_word(name, word)))
+        previous.is_some() && names.any(|name| SUBMENU_WORDS.iter().any(|word| contains_word(name, word)))
     };
-    let is_menu = |it: Element<'_>| Region::of(it, true).is_some_and(|region| region != Region::Content);
-    let is_in_menu = || element.ancestors().take(MAX_LEVELS_TO_MENU).any(is_menu);
+    let is_frame = |it: Element<'_>| Region::of(it, true).is_some_and(Region::frames_content);
+    let is_in_menu = || element.ancestors().take(MAX_LEVELS_TO_MENU).any(is_frame);
     (is_in_entry && tag.is_list() && previous.is_some())
         || ((is_in_entry || is_named()) && is_in_menu())
-        || (is_beside_button() && (is_menu(element) || is_in_menu()))
+        || (is_beside_button() && (is_frame(element) || is_in_menu()))
 }

@@ -1,6 +1,6 @@
 //! The one test of whether a visitor can see an element.
 
-use super::folds::Folds;
+use super::folds::{Folds, Sight};
 use crate::html::dom::{Element, Key, Looks, Tag, Tree};
 
 /// What AOS, WOW.js, Sal and Webflow put on an element that they will fade in.
@@ -10,21 +10,6 @@ const FORMULA_SOURCES: [&str; 4] =
     ["mwe-math-mathml-a11y", "katex-mathml", "MJX_Assistive_MathML", "mjx-assistive-mml"];
 /// A wrapper of fewer nodes is no page, even if it is all that there is.
 const MIN_PAGE_NODES: usize = 32;
-
-/// What a visitor gets of an element whose surroundings are shown.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sight {
-    /// It is shown, or it is a part of the text that one click or the page's own loading reveals.
-    Seen,
-    /// It can come into view, but is no part of the text: a submenu, a dialog, or a notice that the page is loading.
-    PopUp,
-    /// Its own letters have no size, but the elements in it may.
-    Mute,
-    /// Nothing shows it, except for an element inside that [shows itself](Element::shows_itself).
-    Invisible,
-    /// Nothing shows it, or anything inside it.
-    Hidden,
-}
 
 /// How an element's own markup keeps it from view.
 #[derive(Clone, Copy, PartialEq)]

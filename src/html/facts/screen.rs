@@ -1,6 +1,7 @@
 //! The one pass that settles what no output may have: what no visitor sees, and what the operator removes.
 
-use super::hidden::{Sight, Visitor};
+use super::folds::Sight;
+use super::hidden::Visitor;
 use crate::html::dom::{Directive, Element, Key, Mask, NodeId, Screened, Shown, Tag, Tree};
 
 /// Why the nodes in an element are withheld, if they are.

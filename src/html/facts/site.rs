@@ -1,7 +1,8 @@
-//! Telling whether an address is on the page's own site, and whether it is the page itself.
+//! Whether an address is on the page's own site, whether it is the page itself, and whether it is the home page.
 
 use url::{Position, Url};
 
+use super::target::scheme;
 use crate::base::scan::find;
 
 /// The names under which servers give a folder's own page.
@@ -20,13 +21,13 @@ pub(crate) struct Here<'a> {
 
 /// A page of the site. `/a`, `/a/`, `/a.html` and `/a/index.html` are the same place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Place<'a> {
+struct Place<'a> {
     path: &'a str,
     query: &'a str,
 }
 
 impl<'a> Place<'a> {
-    pub(crate) fn new(target: &'a str) -> Self {
+    fn new(target: &'a str) -> Self {
         let (path, rest) = target.split_at(find(target.as_bytes(), 0, |it| it.any_of(b"?#")).unwrap_or(target.len()));
         let query =
             rest.strip_prefix('?').map_or("", |query| query.split_once('#').map_or(query, |(before, _)| before));
@@ -64,7 +65,7 @@ impl<'a> Here<'a> {
     }
 
     /// The place of a resolved address, if it is one of HTTP's on this site.
-    pub(crate) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
+    fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
         match split(url) {
             Some((host, target)) => (self.host == Some(host)).then(|| Place::new(target)),
             None => is_path(url).then(|| Place::new(url)),
@@ -98,10 +99,18 @@ impl<'a> Here<'a> {
     }
 }
 
-/// What stands before a colon in the first segment of a reference.
-pub(crate) fn scheme(reference: &str) -> Option<&str> {
-    let end = find(reference.as_bytes(), 0, |it| it.any_of(b":/?#"))?;
-    reference[end..].starts_with(':').then(|| &reference[..end])
+/// Whether `url` is on the site of `page`. Neither an upgrade to https nor `www.` leaves it.
+pub(crate) fn is_same_site(url: &Url, page: &Url) -> bool {
+    let host = |url| split(Url::as_str(url)).map(|(host, _)| host);
+    host(url).is_some_and(|own| Some(own) == host(page))
+}
+
+/// Whether a reference is that of a site's home page.
+pub(super) fn is_home(reference: &str) -> bool {
+    let reference = reference.trim_ascii();
+    let rooted = || reference.starts_with('/').then_some(reference);
+    let path = split(reference).or_else(|| reference.strip_prefix("//").map(split_host)).map(|(_, path)| path);
+    path.or_else(rooted).is_some_and(|path| Place::new(path) == Place::new("/"))
 }
 
 /// Whether a reference names neither a scheme nor a host. Browsers skip tabs and line breaks, and read `\` as `/`.
@@ -112,7 +121,27 @@ fn is_path(reference: &str) -> bool {
 
 /// The host of an absolute address, without `www.`, and all after it.
 fn split(url: &str) -> Option<(&str, &str)> {
-    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
-    let (host, target) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    Some((host.strip_prefix("www.").unwrap_or(host), target))
+    url.strip_prefix("https://").or_else(|| url.strip_prefix("http://")).map(split_host)
+}
+
+fn split_host(rest: &str) -> (&str, &str) {
+    let (authority, target) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    let host = authority.rsplit_once('@').map_or(authority, |(_, host)| host);
+    (host.strip_prefix("www.").unwrap_or(host), target)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[expect(clippy::disallowed_methods, reason = "these addresses are the test's own")]
+    fn a_site_is_its_host_and_port() {
+        let page = Url::parse("http://a.test/b").unwrap();
+        let same = ["https://a.test/", "http://www.a.test/c", "http://me@a.test:80/"];
+        let others = ["http://a.test:81/", "http://b.a.test/", "http://a.test@b.test/", "ftp://a.test/"];
+        for url in same.into_iter().chain(others) {
+            assert_eq!(is_same_site(&Url::parse(url).unwrap(), &page), same.contains(&url), "{url}");
+        }
+    }
 }

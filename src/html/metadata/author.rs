@@ -1,8 +1,8 @@
 //! Which of a page's words for its author to believe, and the name in them.
 
-use super::one_line;
-use super::site::Site;
+use super::site::SiteNames;
 use super::tags::{Field, Tags};
+use super::text::one_line;
 
 /// None of `LEADS` is longer.
 const MAX_LEAD_BYTES: usize = 24;
@@ -74,7 +74,7 @@ const MAX_NAME_BYTES: usize = 100;
 /// A person is preferred to the site itself, which many pages name in every `author` tag.
 pub(super) fn declared(
     tags: &Tags<'_>,
-    site: &Site,
+    site: &SiteNames,
     linked: &dyn Fn() -> Option<String>,
     shown: &dyn Fn() -> Option<String>,
 ) -> Option<String> {

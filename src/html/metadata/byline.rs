@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
-use super::own::Own;
+use super::search::BodySearch;
 use super::tags::Tags;
-use super::{author, date, mentions};
-use crate::base::scan::{contains, contains_word};
+use super::{author, date};
+use crate::base::scan::{contains, contains_word, mentions};
 use crate::html::dom::{Element, Key, NodeId, Tag, Tree};
 
 /// How many nodes after the headline, and before it, are searched.
@@ -52,8 +52,8 @@ const OTHER_DATES: [&str; 14] = [
 pub(super) struct Byline<'a, 't> {
     tree: &'t Tree,
     tags: &'a Tags<'t>,
-    own: &'a Own<'a>,
-    dates: date::Reader<'a>,
+    search: &'a BodySearch<'a>,
+    dates: date::DateParser<'a>,
     title: &'a str,
     headline: OnceCell<Option<Element<'t>>>,
 }
@@ -62,22 +62,23 @@ impl<'a, 't> Byline<'a, 't> {
     pub(super) fn new(
         tree: &'t Tree,
         tags: &'a Tags<'t>,
-        own: &'a Own<'a>,
-        dates: date::Reader<'a>,
+        search: &'a BodySearch<'a>,
+        dates: date::DateParser<'a>,
         title: Option<&'a str>,
         heading: Option<Element<'t>>,
     ) -> Self {
         let headline = heading.map_or_else(OnceCell::new, |it| Some(it).into());
-        Self { tree, tags, own, dates, title: title.unwrap_or_default(), headline }
+        Self { tree, tags, search, dates, title: title.unwrap_or_default(), headline }
     }
 
     /// Without a heading, the headline is whatever element shows the title.
     fn headline(&self) -> Option<Element<'t>> {
         *self.headline.get_or_init(|| {
-            let (tree, title) = (self.tree, Some(self.title).filter(|it| it.len() >= MIN_TITLE_BYTES)?);
+            let tree = self.tree;
+            let title = Some(self.title).filter(|it| it.len() >= MIN_TITLE_BYTES)?;
             let is_title = |&id: &NodeId| tree.tag(id) == Tag::Text && tree.text(id).trim_ascii() == title;
             let found = (0..tree.len()).filter(is_title).map(|id| tree.element(tree.parent(id)));
-            found.take(MAX_FINDS).find(|it| !it.tag().is_unseen() && self.own.belongs(*it, None))
+            found.take(MAX_FINDS).find(|it| !it.tag().is_unseen() && self.search.belongs(*it, None))
         })
     }
 
@@ -97,7 +98,7 @@ impl<'a, 't> Byline<'a, 't> {
     pub(super) fn published(&self) -> Option<String> {
         let in_element = |it: Element<'t>| {
             let declared = ["datetime", "content"].iter().find_map(|name| self.dates.declared(it.attr(name)?));
-            declared.or_else(|| Some(self.dates.find(&self.own.line(it))?.0))
+            declared.or_else(|| Some(self.dates.find(&self.search.line(it))?.0))
         };
         let marked = self.tags.dates.iter().filter_map(|&it| Some((it, in_element(it)?)));
         let near = self.near().filter_map(|node| match node.tag() {
@@ -115,7 +116,10 @@ impl<'a, 't> Byline<'a, 't> {
     }
 
     fn first_own(&self, finds: impl Iterator<Item = (Element<'t>, String)>) -> Option<String> {
-        finds.take(MAX_FINDS).find(|(element, _)| self.own.belongs(*element, self.headline())).map(|(_, value)| value)
+        finds
+            .take(MAX_FINDS)
+            .find(|(element, _)| self.search.belongs(*element, self.headline()))
+            .map(|(_, value)| value)
     }
 
     /// The nodes after the headline, then those before it. What the operator removed is among them.
@@ -123,7 +127,8 @@ impl<'a, 't> Byline<'a, 't> {
         let start =
             self.headline().map(|it| (it, it.end(), NODES_BEFORE)).or(self.tags.article.map(|it| (it, it.id, 0)));
         start.into_iter().flat_map(|(start, from, before)| {
-            let (tree, mut prose) = (start.tree, 0);
+            let tree = start.tree;
+            let mut prose = 0;
             let after = (from..tree.len().min(from + NODES_AFTER)).take_while(move |&id| {
                 let is_text = tree.tag(id) == Tag::Text && !tree.tag(tree.parent(id)).is_unseen();
                 let length = if is_text { tree.text(id).trim_ascii().len() } else { 0 };
@@ -133,9 +138,9 @@ impl<'a, 't> Byline<'a, 't> {
             let ids = after.chain((start.id.saturating_sub(before)..start.id).rev());
             let is_read =
                 move |&id: &NodeId| !tree.tag(tree.parent(id)).is_unseen() && !tree.element(id).contains(start.id);
-            ids.take_while(|_| self.own.may_go_on())
+            ids.take_while(|_| self.search.may_go_on())
                 .filter(is_read)
-                .filter(|&id| self.own.permits(tree.element(id)))
+                .filter(|&id| self.search.permits(tree.element(id)))
                 .map(|id| tree.element(id))
         })
     }
@@ -143,12 +148,15 @@ impl<'a, 't> Byline<'a, 't> {
     /// The name in an element that is marked as the author's.
     fn name_in(&self, element: Element<'t>) -> Option<String> {
         let is_name = |it: &Element<'_>| it.get(Key::Itemprop) == Some("name");
-        let element =
-            element.descendants().take(NODES_TO_NAME).find(|it| is_name(it) && self.own.shows(*it)).unwrap_or(element);
+        let element = element
+            .descendants()
+            .take(NODES_TO_NAME)
+            .find(|it| is_name(it) && self.search.shows(*it))
+            .unwrap_or(element);
         if let Some(content) = element.attr("content") {
             return author::name(content, true);
         }
-        let texts = self.own.texts(element);
+        let texts = self.search.texts(element);
         let texts = texts.iter().map(|(id, text)| (*id, author::after_lead(text).unwrap_or(text).trim()));
         let mut texts = texts.map(|(id, text)| (id, self.dates.cut_off(text)));
         // An avatar may be a single letter.
@@ -158,13 +166,15 @@ impl<'a, 't> Byline<'a, 't> {
 
     /// Adds the names that follow the one in the text `first`, each in an element like its own.
     fn with_coauthors(&self, mut names: String, first: Element<'t>) -> String {
-        let (tree, mut last) = (self.tree, first.id);
+        let tree = self.tree;
+        let mut last = first.id;
         let kind = |text: Element<'t>| text.parent().map(|it| (it.tag(), it.get(Key::Class)));
         for _ in 1..MAX_COAUTHORS {
             let texts = (last + 1..tree.len()).take(NODES_TO_NEXT_WORD).filter(|&id| tree.tag(id) == Tag::Text);
             let mut texts = texts.map(|id| (tree.element(id), tree.text(id).trim())).filter(|(_, it)| !it.is_empty());
             let Some((_, joiner)) = texts.next().filter(|(_, it)| JOINERS.contains(it)) else { break };
-            let is_peer = |it: Element<'t>| kind(it) == kind(first) && it.parent().is_some_and(|it| self.own.shows(it));
+            let is_peer =
+                |it: Element<'t>| kind(it) == kind(first) && it.parent().is_some_and(|it| self.search.shows(it));
             let Some((next, text)) = texts.next().filter(|(it, _)| is_peer(*it)) else { break };
             let Some(name) = author::name(text, false) else { break };
             names.extend([if joiner.starts_with([',', '、']) { "" } else { " " }, joiner, " ", &name]);
@@ -185,9 +195,10 @@ impl<'a, 't> Byline<'a, 't> {
                 .filter(|it| it.contains(' ') || !it.is_ascii() || text.contains(':'));
         }
         let next = self.texts_from(node, (node.id + 1..node.tree.len()).take(NODES_TO_NEXT_WORD)).next()?;
-        let (name, parent) = (next.tree.text(next.id), next.parent()?);
+        let name = next.tree.text(next.id);
+        let parent = next.parent()?;
         let name = author::name(self.dates.cut_off(name.trim_ascii()), parent.tag() == Tag::A)
-            .filter(|_| self.own.belongs(parent, self.headline()))?;
+            .filter(|_| self.search.belongs(parent, self.headline()))?;
         Some(self.with_coauthors(name, next))
     }
 
@@ -209,7 +220,7 @@ impl<'a, 't> Byline<'a, 't> {
     fn texts_from(&self, node: Element<'t>, ids: impl Iterator<Item = NodeId>) -> impl Iterator<Item = Element<'t>> {
         let tree = node.tree;
         let is_word = move |&id: &NodeId| tree.tag(id) == Tag::Text && tree.text(id).contains(char::is_alphanumeric);
-        ids.filter(is_word).map(move |id| tree.element(id)).filter(|it| self.own.permits(*it))
+        ids.filter(is_word).map(move |id| tree.element(id)).filter(|it| self.search.permits(*it))
     }
 }
 

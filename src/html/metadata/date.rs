@@ -55,7 +55,7 @@ const FILLERS: [&str; 14] = ["st", "nd", "rd", "th", "er", "of", "de", "del", "Â
 const VIRAMA: char = '\u{94d}';
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'m> {
+pub(super) struct DateParser<'m> {
     meter: &'m Meter,
     /// The page's row of `MONTHS`, which goes first: Croatia's October is Poland's November.
     language: usize,
@@ -64,7 +64,7 @@ pub(super) struct Reader<'m> {
 /// A run of digits or of letters, and where it starts.
 type Token<'a> = (usize, &'a str);
 
-impl<'m> Reader<'m> {
+impl<'m> DateParser<'m> {
     pub(super) fn new(language: Option<&str>, meter: &'m Meter) -> Self {
         let code = language.and_then(|it| it.split('-').next()).unwrap_or_default();
         Self { meter, language: MONTHS.iter().position(|(known, _)| code.eq_ignore_ascii_case(known)).unwrap_or(0) }
@@ -157,7 +157,8 @@ pub(super) fn is_placeholder(value: &str) -> bool {
 }
 
 fn tokens(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut from) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut from = 0;
     while let Some(start) = text[from..].find(|it: char| it.is_ascii_digit() || it.is_alphabetic()).map(|at| from + at)
     {
         let is_number = text.as_bytes()[start].is_ascii_digit();
@@ -174,7 +175,8 @@ fn time(text: &str) -> Option<String> {
     let (clock, rest) =
         text.split_at(text.find(|it: char| !it.is_ascii_digit() && it != ':' && it != '.').unwrap_or(text.len()));
     let (hour, minutes) = clock.split_once(':')?;
-    let (mut hour, mut rest) = (hour.parse::<i8>().ok()?, rest.trim_start().to_ascii_uppercase());
+    let mut hour = hour.parse::<i8>().ok()?;
+    let mut rest = rest.trim_start().to_ascii_uppercase();
     if let Some(half) = ["AM", "PM"].iter().position(|it| rest.starts_with(it)) {
         hour = hour % 12 + if half == 1 { 12 } else { 0 };
         rest.drain(..2);

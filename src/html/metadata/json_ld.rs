@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use memchr::memmem;
 
-use super::MAX_FIELD_BYTES;
 use super::json_value::Value;
+use super::text::MAX_FIELD_BYTES;
 use crate::base::meter::Meter;
 
 /// The most JSON-LD that is parsed. A tree of values takes many times the memory of its text.
@@ -45,7 +45,8 @@ pub(super) struct JsonLd<'a> {
 
 impl<'a> JsonLd<'a> {
     pub(super) fn read(scripts: &[&'a str], meter: &'a Meter) -> Self {
-        let (mut items, mut room) = (Vec::new(), MAX_JSON_LD_BYTES);
+        let mut items = Vec::new();
+        let mut room = MAX_JSON_LD_BYTES;
         for script in scripts {
             let Some(left) = room.checked_sub(script.len()) else { continue };
             room = left;
@@ -123,7 +124,11 @@ fn flatten<'a>(mut value: Value<'a>, items: &mut Vec<Value<'a>>) {
         flatten(graph, items);
     }
     match value {
-        Value::List(list) => list.into_iter().for_each(|item| flatten(item, items)),
+        Value::List(list) => {
+            for item in list {
+                flatten(item, items);
+            }
+        }
         Value::Object(_) => items.push(value),
         _ => {}
     }

@@ -5,10 +5,11 @@ mod byline;
 mod date;
 mod json_ld;
 mod json_value;
-mod own;
 mod robots;
+mod search;
 mod site;
 mod tags;
+mod text;
 mod title;
 
 use std::cell::LazyCell;
@@ -16,20 +17,16 @@ use std::cell::LazyCell;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::html::dom::{Tree, is_invisible, is_smuggled, plain_line};
+use crate::html::dom::{Tree, is_invisible, is_smuggled};
 use crate::html::facts::Base;
 use byline::Byline;
 use json_ld::JsonLd;
-use own::Own;
-pub(crate) use own::Removals;
 pub(crate) use robots::is_noindex;
-use site::Site;
+use search::BodySearch;
+pub(crate) use search::Removals;
+use site::SiteNames;
 use tags::{Field, Tags};
-
-/// The longest field kept. Front matter is a summary, and every part of a budgeted page pays for it.
-const MAX_FIELD_BYTES: usize = 2048;
-/// So much of a class list or a label is searched for a word.
-const SEARCHED_BYTES: usize = 256;
+use text::{MAX_FIELD_BYTES, one_line};
 
 /// A page's `title`, `description`, `author`, `published`, `modified`, `keywords`, `image`, `language` and `url`,
 /// where it has them. For native Markdown, the fields of its own front matter.
@@ -51,8 +48,8 @@ impl Metadata {
 
     pub(crate) fn read(tree: &Tree, base: &Base, removals: &Removals<'_>) -> Self {
         let tags = Tags::read(tree);
-        let own = Own::new(tree, removals);
-        let json_ld = LazyCell::new(|| own.apart(|| JsonLd::read(&tags.scripts, &tree.meter)));
+        let search = BodySearch::new(tree, removals);
+        let json_ld = LazyCell::new(|| search.apart(|| JsonLd::read(&tags.scripts, &tree.meter)));
         let linked =
             |field: Field| JsonLd::may_give(&tags.scripts, field.name()).then(|| json_ld.field(field.name()))?;
         let declared = |field: Field| tags.all(field).next().map(str::to_owned).or_else(|| linked(field));
@@ -64,10 +61,10 @@ impl Metadata {
 
         let url = address(Field::Url);
         let language = declared(Field::Language).map(|it| one_line(&it).replace('_', "-"));
-        let site = Site::new(&tags, url.clone().or_else(|| base.resolve_on("/", &tree.meter)).as_deref());
-        let (title, headline) = title::read(&tags, &own, &site, &|| linked(Field::Title));
-        let dates = date::Reader::new(language.as_deref(), &tree.meter);
-        let byline = Byline::new(tree, &tags, &own, dates, title.as_deref(), headline);
+        let site = SiteNames::new(&tags, url.clone().or_else(|| base.resolve_on("/", &tree.meter)).as_deref());
+        let (title, headline) = title::read(&tags, &search, &site, &|| linked(Field::Title));
+        let dates = date::DateParser::new(language.as_deref(), &tree.meter);
+        let byline = Byline::new(tree, &tags, &search, dates, title.as_deref(), headline);
 
         let author = author::declared(&tags, &site, &|| linked(Field::Author), &|| byline.author());
         let date = |field: Field, shown: &dyn Fn() -> Option<String>| {
@@ -107,11 +104,6 @@ impl Serialize for Metadata {
     }
 }
 
-/// A field's value. Every escape in it must have been undone, or one could still spell an invisible character.
-fn one_line(value: &str) -> String {
-    plain_line(&value[..value.floor_char_boundary(MAX_FIELD_BYTES)])
-}
-
 /// An address must stay what it is, so it keeps such characters, but as escapes.
 fn encode_invisible(url: String) -> String {
     let mut encoded = String::with_capacity(url.len());
@@ -123,10 +115,4 @@ fn encode_invisible(url: String) -> String {
         }
     }
     encoded
-}
-
-/// Whether `text` has one of these lower-case ASCII words in it, in any case.
-fn mentions(text: &str, words: &[&str]) -> bool {
-    let text = text[..text.floor_char_boundary(SEARCHED_BYTES)].to_ascii_lowercase();
-    words.iter().any(|word| crate::base::scan::contains(&text, word))
 }

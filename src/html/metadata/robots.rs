@@ -1,5 +1,6 @@
 //! What a page tells search engines.
 
+use crate::base::scan::is_among;
 use crate::html::dom::{Tag, Tree};
 
 /// `none` stands for `noindex, nofollow`.
@@ -12,5 +13,5 @@ pub(crate) fn is_noindex(tree: &Tree) -> bool {
     let rules = tags.filter_map(|meta| meta.attr("content")).flat_map(|list| list.split([',', ';']));
     // In `max-image-preview: none`, the word is a value.
     let mut words = rules.filter_map(|rule| rule.split(':').next()).flat_map(str::split_ascii_whitespace);
-    words.any(|word| NOINDEX_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
+    words.any(|word| is_among(word, &NOINDEX_WORDS))
 }

@@ -1,8 +1,7 @@
 //! The names that a site goes by, which are neither a page's headline nor its author.
 
-use super::one_line;
 use super::tags::{Field, Tags};
-use super::title::{letters, parts};
+use super::text::{letters, one_line, parts};
 
 /// Labels that stand between the owner's name and a country's, as in `example.co.uk`.
 const SECOND_LEVELS: [&str; 9] = ["co", "com", "org", "net", "ac", "edu", "gov", "or", "ne"];
@@ -12,9 +11,9 @@ const MAX_ADDED_BYTES: usize = 16;
 const MIN_NAME_BYTES: usize = 3;
 
 /// Each name is as `letters` gives it.
-pub(super) struct Site(Vec<String>);
+pub(super) struct SiteNames(Vec<String>);
 
-impl Site {
+impl SiteNames {
     pub(super) fn new(tags: &Tags<'_>, url: Option<&str>) -> Self {
         let mut names = Vec::new();
         for name in tags.all(Field::Site).map(one_line) {

@@ -1,6 +1,6 @@
 //! One pass over the page for the elements that declare something about it.
 
-use super::own::is_of_other_item;
+use super::search::is_of_other_item;
 use crate::html::dom::{Element, Key, Tag, Tree};
 
 /// The most headings of each rank, authors of a paper and properties of microdata that are looked at.

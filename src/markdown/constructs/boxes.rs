@@ -2,7 +2,8 @@
 
 use super::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
-use crate::markdown::inline::{STRIKE, is_currency};
+use crate::html::facts::is_currency_sign;
+use crate::markdown::inline::STRIKE;
 
 /// No label, such as "25 minutes", is longer.
 const MAX_LABEL_BYTES: usize = 40;
@@ -75,7 +76,7 @@ pub(super) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     let Some(before) = walk.out.inline.touching_text().filter(ends_amount) else { return false };
     let Some(text) = only_text(element).map(str::trim_ascii).filter(|_| !walk.out.inline.in_code) else { return false };
     let fraction = text.strip_prefix(['.', ',']).unwrap_or(text);
-    let digits = fraction.trim_end_matches(|it: char| is_currency(it) || it.is_whitespace());
+    let digits = fraction.trim_end_matches(|it: char| is_currency_sign(it) || it.is_whitespace());
     let tail = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_AMOUNT_BYTES))..];
     let lead = tail.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == ',');
     let (amount, tree) = (&tail[lead.len()..], element.tree);
@@ -83,8 +84,8 @@ pub(super) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
         || (element.end()..tree.len()).take(3).find(|&id| tree.tag(id) == Tag::Text).map(|id| tree.text(id));
     let has_currency = || {
         digits.len() < fraction.len()
-            || lead.trim_end().ends_with(is_currency)
-            || next_text().is_some_and(|text| text.trim_start().starts_with(is_currency))
+            || lead.trim_end().ends_with(is_currency_sign)
+            || next_text().is_some_and(|text| text.trim_start().starts_with(is_currency_sign))
     };
     // Word processors cut a number into runs that look the same, while cents look different.
     let is_same_run = |previous: Element<'_>| {
@@ -125,7 +126,7 @@ pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) ->
     let (Some(last), Some(next)) = (end.next(), start.next()) else { return false };
     let ends_word = (last.is_lowercase() || last == ':') && end.next().is_some_and(char::is_alphabetic);
     let starts_word = next.is_uppercase() && start.next().is_some_and(char::is_lowercase);
-    let starts_value = next.is_ascii_digit() || is_currency(next);
+    let starts_value = next.is_ascii_digit() || is_currency_sign(next);
     // Word processors cut a paragraph anywhere, even inside a number.
     let is_label = |it| only_text(it).is_some_and(|it| it.len() <= MAX_LABEL_BYTES && it.contains(char::is_alphabetic));
     let are_labels = || is_label(previous) && is_label(element) && tree.tag(tree.parent(element.id)) != Tag::P;
@@ -135,7 +136,7 @@ pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) ->
     (element.has(Key::Class) || previous.has(Key::Class))
         && (ends_word || last.is_ascii_digit())
         && (starts_word || starts_value)
-        && only_text(element).is_none_or(|text| !text.chars().all(is_currency) || ends_word)
+        && only_text(element).is_none_or(|text| !text.chars().all(is_currency_sign) || ends_word)
 }
 
 /// A styled `Title:` whose margin is all that parts it from a capitalised value.

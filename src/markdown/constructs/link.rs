@@ -89,7 +89,7 @@ pub(super) fn label(element: Element<'_>) -> Option<String> {
 
 /// A style sheet parts links that stand side by side, unless they are pieces of the same link.
 fn stands_apart(link: Element<'_>) -> bool {
-    let is_styled = |it: Element<'_>| it.has(Key::Class) || it.has(Key::Style) || it.tag() == Tag::Nav;
+    let is_styled = |it: Element<'_>| it.has(Key::Class) || it.has(Key::Style) || it.is_menu();
     [link].into_iter().chain(link.ancestors().take(3)).any(is_styled)
         && link.previous_sibling().is_none_or(|previous| previous.get(Key::Href) != link.get(Key::Href))
 }

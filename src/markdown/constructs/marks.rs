@@ -2,7 +2,8 @@
 
 use super::Walk;
 use crate::html::dom::{Element, Key, Tag};
-use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, is_currency};
+use crate::html::facts::is_currency_sign;
+use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT};
 
 pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let mark = match tag {
@@ -33,7 +34,7 @@ fn is_footnote_mark(sup: Element<'_>) -> bool {
 /// Raising such a sign adds no meaning to it.
 fn is_sign(sup: Element<'_>) -> bool {
     sup.end() == sup.id + 2
-        && sup.texts().any(|text| text.trim().chars().all(|it| "®™℠©".contains(it) || is_currency(it)))
+        && sup.texts().any(|text| text.trim().chars().all(|it| "®™℠©".contains(it) || is_currency_sign(it)))
 }
 
 pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {

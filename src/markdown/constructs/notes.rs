@@ -2,6 +2,7 @@
 
 use super::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::html::facts::Target;
 
 /// Where a mark keeps its note: Bigfoot and littlefoot, Bootstrap's popovers, Tippy, and the names that sites make up.
 const NOTE_ATTRIBUTES: [&str; 8] = [
@@ -59,9 +60,8 @@ fn note_of_mark(mark: Element<'_>) -> Option<&str> {
     let parts = || [mark].into_iter().chain(mark.descendants());
     let is_sentence = |note: &&str| note.trim_ascii().contains(|it: char| it == ' ' || !it.is_ascii());
     let note = parts().find_map(|it| it.any_attr(&NOTE_ATTRIBUTES).or(it.get(Key::Title)).filter(is_sentence))?;
-    let leads_away = |href: &str| href.len() > 1 && href != "#0" && !href.starts_with("javascript:");
     let is_sign = |text: &str| text.trim().len() <= MAX_MARK_BYTES && text.matches(char::is_alphabetic).count() <= 1;
-    let is_linked = parts().chain(mark.parent()).filter_map(|it| it.get(Key::Href)).any(leads_away);
+    let is_linked = parts().chain(mark.parent()).filter_map(Element::target).any(|it| it != Target::Nothing);
     (!is_linked && mark.texts().all(is_sign)).then_some(note)
 }
 

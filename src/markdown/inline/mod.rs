@@ -12,7 +12,7 @@ pub(crate) use escape::escape_anywhere;
 pub(super) use escape::{escape_description, is_reference};
 pub(super) use render::Layout;
 pub(crate) use render::longest_run;
-pub(super) use white_space::{is_blank, is_currency};
+pub(super) use white_space::is_blank;
 
 use crate::base::meter::Meter;
 use crate::base::meter::Output;

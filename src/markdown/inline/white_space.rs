@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::base::scan::Block;
 use crate::html::dom::is_invisible;
+use crate::html::facts::is_currency_sign;
 
 /// How many of a block's first bytes are surely words with single spaces before them.
 #[inline(always)]
@@ -23,10 +24,6 @@ pub(crate) fn is_blank(text: &str) -> bool {
     text.chars().all(is_skipped)
 }
 
-pub(in crate::markdown) fn is_currency(character: char) -> bool {
-    matches!(character, '$' | '¢'..='¥' | '\u{20a0}'..='\u{20c0}' | '฿' | '￥')
-}
-
 /// Whether two texts in neighbouring boxes are written with no space: a word and its punctuation, or a price's pieces.
 pub(super) fn belong_together(before: &str, after: &str) -> bool {
     let (mut end, mut start) = (before.chars().rev(), after.chars());
@@ -40,7 +37,7 @@ pub(super) fn belong_together(before: &str, after: &str) -> bool {
         (_, '!') => start.next() != Some('['),
         (_, '-') => !is_digit(start.next()),
         ('.' | ',', '0'..='9') => is_digit(end.next()),
-        (_, '0'..='9') => is_currency(last) && !is_digit(end.next()),
+        (_, '0'..='9') => is_currency_sign(last) && !is_digit(end.next()),
         _ => false,
     }
 }

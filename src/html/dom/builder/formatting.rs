@@ -5,58 +5,15 @@
 //! so copying has an allowance. Past it, formatting ends with the block in which it is cut.
 
 use super::{Builder, MAX_WRAPPER_DEPTH};
-use crate::html::dom::Tag;
 use crate::html::dom::nesting::Open;
-use crate::html::dom::tree::Record;
+use crate::html::dom::record::Record;
 
-/// The most formatting elements that wait to be reopened. The outermost are forgotten first.
-const MAX_INTERRUPTED: usize = 6;
 /// The most open elements that one end tag rearranges.
 const MAX_ADOPTED: usize = 16;
 /// Copies may cost this many bytes, and as many again as the page's text and attributes have.
 const FREE_COPY_BYTES: usize = 64 * 1024;
 /// What a copy costs besides the bytes of its attributes.
 const ELEMENT_BYTES: usize = 16;
-
-#[derive(Default)]
-pub(super) struct Formatting {
-    /// Elements that were closed without their end tags, outermost first.
-    interrupted: Vec<Open>,
-    /// Those before this place belong outside the open cell or other scope, and wait for its end.
-    floor: usize,
-    outer_floors: Vec<usize>,
-    copied_bytes: usize,
-}
-
-impl Formatting {
-    #[inline]
-    pub(super) fn opened(&mut self, tag: Tag) {
-        if confines_formatting(tag) {
-            self.outer_floors.push(std::mem::replace(&mut self.floor, self.interrupted.len()));
-        }
-    }
-
-    #[inline]
-    pub(super) fn closed(&mut self, open: Open) {
-        if confines_formatting(open.tag) {
-            self.interrupted.truncate(self.floor);
-            self.floor = self.outer_floors.pop().unwrap_or_default();
-        } else if open.tag.is_formatting() && !open.ended && self.interrupted.len() - self.floor < MAX_INTERRUPTED {
-            self.interrupted.insert(self.floor, open);
-        }
-    }
-
-    /// Whether an end `tag` belongs to an interrupted element, which is then not reopened.
-    #[inline]
-    pub(super) fn cancel(&mut self, tag: Tag) -> bool {
-        let place = self.interrupted[self.floor..].iter().rposition(|open| open.tag == tag);
-        place.map(|place| self.interrupted.remove(self.floor + place)).is_some()
-    }
-}
-
-fn confines_formatting(tag: Tag) -> bool {
-    tag.is_scope() && tag != Tag::Table
-}
 
 impl Builder {
     /// Reopens the interrupted formatting, before text or an inline element.

@@ -2,10 +2,10 @@
 
 use super::Builder;
 use crate::base::scan::{contains, is_white_space};
-use crate::html::dom::reader::Reader;
+use crate::html::dom::reader::TokenFeed;
+use crate::html::dom::record::Record;
 use crate::html::dom::reorder::Fostered;
 use crate::html::dom::token::{RAW_TEXT_SAMPLE, StartTag};
-use crate::html::dom::tree::Record;
 use crate::html::dom::{Key, Tag, Tree, references};
 
 /// A script's first bytes show whether it configures a TeX renderer.
@@ -68,7 +68,8 @@ impl Builder {
         let Some(open) = self.stack.open.last() else { return };
         let Tree { nodes, strings, .. } = &mut self.tree;
         let parent = table.map_or(open.id, |table| nodes[table as usize].parent);
-        let (id, start) = (nodes.len() as u32, strings.len() as u32);
+        let id = nodes.len() as u32;
+        let start = strings.len() as u32;
         write(strings);
         let length = strings.len() as u32 - start;
         let is_same_side = table == self.fostered.last().filter(|it| it.node + 1 == id).map(|it| it.table);
@@ -113,7 +114,7 @@ impl Builder {
             let depth = self.stack.open.len();
             // The wrapper tells the markup inside from the `noscript`'s own text.
             self.open(StartTag::implied(Tag::Div));
-            let mut reader = Reader::default();
+            let mut reader = TokenFeed::default();
             reader.input.push_str(text);
             reader.finish(self);
             self.close_to(depth);
@@ -124,11 +125,4 @@ impl Builder {
 
 fn has_no_text(tag: Tag) -> bool {
     matches!(tag, Tag::Style | Tag::Svg | Tag::Iframe | Tag::Noembed | Tag::Noframes)
-}
-
-pub(super) fn names_tex_renderer(url: &str) -> bool {
-    let ends_with = |end: usize, name: &[u8]| {
-        (end + 1).checked_sub(name.len()).is_some_and(|start| url.as_bytes()[start..=end].eq_ignore_ascii_case(name))
-    };
-    memchr::memchr2_iter(b'x', b'X', url.as_bytes()).any(|end| ends_with(end, b"mathjax") || ends_with(end, b"katex"))
 }

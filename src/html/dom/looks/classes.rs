@@ -6,7 +6,9 @@ use super::Looks;
 const WIDE: [&str; 6] = ["sm", "md", "lg", "xl", "2xl", "xxl"];
 
 pub(super) fn read(list: &str) -> Looks {
-    let (mut looks, mut is_off, mut comes_on) = (Looks::NONE, false, Looks::NONE);
+    let mut looks = Looks::empty();
+    let mut is_off = false;
+    let mut comes_on = Looks::empty();
     let mut may_come_on = false;
     for class in list.split_ascii_whitespace() {
         match conditional(class) {
@@ -37,7 +39,7 @@ fn conditional(class: &str) -> Option<(Looks, Looks, &str)> {
     Some(match condition {
         _ if condition == "light" || WIDE.contains(&condition) => (Looks::PRIMARY, Looks::ALTERNATE, display),
         _ if condition == "dark" || condition.starts_with("max-") => (Looks::ALTERNATE, Looks::PRIMARY, display),
-        _ => (Looks::NONE, Looks::NONE, display),
+        _ => (Looks::empty(), Looks::empty(), display),
     })
 }
 
@@ -129,7 +131,7 @@ fn by_name(class: &str) -> Looks {
         // LaTeXML, TeX4ht, MediaWiki and JATS.
         "ltx_equation" | "ltx_equationgroup" | "ltx_eqn_table" | "equation" | "eqnarray" | "numblk"
         | "disp-formula" => Looks::EQUATION,
-        _ => Looks::NONE,
+        _ => Looks::empty(),
     }
 }
 
@@ -156,7 +158,7 @@ fn by_words(class: &str) -> Looks {
         b"themedComponent" | b"themedImage" => {
             Looks::PRIMARY.when(rest.starts_with("-light")) | Looks::ALTERNATE.when(rest.starts_with("-dark"))
         }
-        _ => Looks::NONE,
+        _ => Looks::empty(),
     };
     words.chain([first]).fold(looks, |looks, word| {
         looks
@@ -166,7 +168,7 @@ fn by_words(class: &str) -> Looks {
                 b"cents" | b"cent" | b"fraction" | b"decimal" | b"decimals" | b"mantissa" | b"pence" => Looks::CENTS,
                 b"footnote" | b"fn" | b"bigfoot" | b"littlefoot" => Looks::FOOTNOTE,
                 b"youtube" | b"vimeo" | b"yt" => Looks::VIDEO,
-                _ => Looks::NONE,
+                _ => Looks::empty(),
             }
     })
 }

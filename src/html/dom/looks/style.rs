@@ -1,9 +1,7 @@
-//! One pass over a `style` attribute.
-
-use std::borrow::Cow;
+//! The looks that an element's inline style gives it.
 
 use super::Looks;
-use crate::base::scan::find;
+use crate::html::dom::Element;
 
 /// An offset of this many pixels leaves any screen. Smaller ones are the work of layouts and carousels.
 const OFF_SCREEN_PIXELS: f32 = 999.0;
@@ -34,47 +32,24 @@ struct Frame {
     is_padded: bool,
 }
 
-pub(super) fn read(style: &str) -> Looks {
-    let (mut looks, mut frame) = (Looks::NONE, Frame::default());
-    let style = without_comments(style);
-    let mut rest = style.as_bytes();
-    while !rest.is_empty() {
-        // A style may hold a whole picture, so it is not read byte by byte.
-        let declaration = &rest[..find(rest, 0, |block| block.any_of(b";")).unwrap_or(rest.len())];
-        rest = rest.get(declaration.len() + 1..).unwrap_or_default();
-        let Some(colon) = find(declaration, 0, |block| block.any_of(b":")) else { continue };
-        let end = find(declaration, colon, |block| block.any_of(b"!")).unwrap_or(declaration.len());
-        let value = declaration[colon + 1..end].trim_ascii();
-        let (mut name_room, mut keyword_room) = ([0; MAX_WORD_BYTES], [0; MAX_WORD_BYTES]);
-        let name = lowercase(declaration[..colon].trim_ascii(), &mut name_room);
+pub(super) fn read(element: Element<'_>) -> Looks {
+    let mut looks = Looks::empty();
+    let mut frame = Frame::default();
+    element.read_style(|it| {
+        let mut rooms = ([0; MAX_WORD_BYTES], [0; MAX_WORD_BYTES]);
+        let name = lowercase(it.name.as_bytes(), &mut rooms.0);
         if let Some(switch) = SWITCHES.iter().position(|known| *known == name) {
-            let is_important = end < declaration.len();
-            if frame.is_settled[switch] && !is_important {
-                continue;
+            if frame.is_settled[switch] && !it.is_important {
+                return;
             }
-            frame.is_settled[switch] = is_important;
+            frame.is_settled[switch] = it.is_important;
         }
-        looks |= frame.declare(name, lowercase(value, &mut keyword_room), value);
-    }
+        let keyword = lowercase(it.keyword.as_deref().unwrap_or(it.value).as_bytes(), &mut rooms.1);
+        looks |= frame.declare(name, keyword, it.value.as_bytes());
+    });
     looks |= Looks::OUT_OF_SIGHT.when((frame.is_positioned && frame.is_far) || (frame.is_shifted && frame.is_very_far));
     looks |= frame.display | frame.visibility | frame.font;
     looks | Looks::FLAT.when(frame.is_flat && frame.clips && !frame.is_padded)
-}
-
-fn without_comments(style: &str) -> Cow<'_, str> {
-    if find(style.as_bytes(), 0, |block| block.any_of(b"*")).is_none() {
-        return style.into();
-    }
-    let mut kept = String::new();
-    let mut rest = style;
-    // One that is never closed is more likely a part of an address.
-    while let Some((before, comment)) = rest.split_once("/*")
-        && let Some((_, after)) = comment.split_once("*/")
-    {
-        kept.push_str(before);
-        rest = after;
-    }
-    (kept + rest).into()
 }
 
 impl Frame {
@@ -127,7 +102,7 @@ impl Frame {
             b"mso-list" => return Looks::DEPTH.when(has_word(b"level")) | Looks::MARKER.when(keyword == b"ignore"),
             _ => {}
         }
-        Looks::NONE
+        Looks::empty()
     }
 }
 
@@ -137,7 +112,7 @@ fn display(keyword: &[u8]) -> Looks {
         b"block" | b"list-item" | b"table-row" => Looks::BLOCK,
         b"flex" | b"inline-flex" | b"grid" | b"inline-grid" => Looks::BOX | Looks::ROW,
         b"inline-block" | b"table-cell" => Looks::BOX,
-        _ => Looks::NONE,
+        _ => Looks::empty(),
     }
 }
 

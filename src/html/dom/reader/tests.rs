@@ -38,7 +38,8 @@ impl Sink for Transcript {
 #[track_caller]
 fn check(html: &str, expected: &str) {
     for size in [1, 2, 3, 7, 1000, usize::MAX] {
-        let (mut reader, mut transcript) = (Reader::default(), Transcript::default());
+        let mut reader = TokenFeed::default();
+        let mut transcript = Transcript::default();
         for piece in Vec::from_iter(html.chars()).chunks(size) {
             reader.input.extend(piece);
             reader.advance(&mut transcript);
@@ -88,7 +89,8 @@ fn raw_text_ends_only_at_its_own_end_tag() {
 #[test]
 fn raw_text_that_is_not_needed_is_not_held() {
     check(&format!("<style>{}</style>a", "p</styl".repeat(2000)), "{style}p<{/style}a");
-    let (mut reader, mut transcript) = (Reader::default(), Transcript::default());
+    let mut reader = TokenFeed::default();
+    let mut transcript = Transcript::default();
     reader.input.push_str("<style>");
     for _ in 0..1000 {
         reader.input.push_str(&"p {}".repeat(100));
@@ -109,7 +111,9 @@ fn the_sink_decides_where_raw_text_is() {
 #[test]
 fn a_long_token_is_counted_and_written_in_few_pieces() {
     for opening in ["<a b='", "<!--", "<a", "<style></style "] {
-        let (mut reader, mut transcript, mut sizes) = (Reader::default(), Transcript::default(), Vec::new());
+        let mut reader = TokenFeed::default();
+        let mut transcript = Transcript::default();
+        let mut sizes = Vec::new();
         reader.input.push_str(opening);
         for _ in 0..1 << 14 {
             reader.input.push_str(&"x".repeat(64));
@@ -127,7 +131,8 @@ fn a_tag_with_too_many_attributes_ends_the_page() {
     for (count, expected) in
         [(MAX_WRITTEN_ATTRIBUTES, "z"), (MAX_WRITTEN_ATTRIBUTES + 1, "a(cut)"), (1 << 20, "a(cut)")]
     {
-        let (mut reader, mut transcript) = (Reader::default(), Transcript::default());
+        let mut reader = TokenFeed::default();
+        let mut transcript = Transcript::default();
         reader.input = format!("a<p{}>z", " b".repeat(count));
         reader.finish(&mut transcript);
         assert!(transcript.0.ends_with(expected), "{count}");

@@ -3,7 +3,7 @@
 use selectors::attr::{AttrSelectorOperator, CaseSensitivity, ParsedAttrSelectorOperation, ParsedCaseSensitivity};
 use selectors::parser::{AnPlusB, Combinator, Component, NthSelectorData, Selector};
 
-use super::{Html, Name};
+use super::dialect::{Html, Name};
 
 pub(super) enum Condition {
     Name(String),
@@ -150,7 +150,8 @@ impl Condition {
 
     fn of_nth(nth: &NthSelectorData, among: Option<&[Selector<Html>]>) -> Self {
         let position = |from_end| {
-            let (of_type, among) = (nth.ty.is_of_type(), among.map(Self::of_list));
+            let of_type = nth.ty.is_of_type();
+            let among = among.map(Self::of_list);
             Self::Position(Position { formula: nth.an_plus_b, from_end, of_type, among }.into())
         };
         if nth.ty.is_only() { Self::All(vec![position(false), position(true)]) } else { position(nth.ty.is_from_end()) }

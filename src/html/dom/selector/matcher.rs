@@ -96,7 +96,9 @@ impl Matcher {
         }
         if self.classes.is_none_or(|(id, _)| id != element.id) {
             let mut bits = [0; 8];
-            element.classes().map(class_bit).for_each(|bit| bits[usize::from(bit / 32)] |= 1 << (bit % 32));
+            for bit in element.classes().map(class_bit) {
+                bits[usize::from(bit / 32)] |= 1 << (bit % 32);
+            }
             self.classes = Some((element.id, bits));
         }
         self.classes.is_some_and(|(_, bits)| bits[usize::from(bit / 32)] >> (bit % 32) & 1 != 0)
@@ -109,7 +111,8 @@ impl Matcher {
         element: Element<'_>,
         search: impl FnOnce(&mut Self, &mut Answers) -> bool,
     ) -> bool {
-        let (key, bytes) = (std::ptr::from_ref(condition).addr(), element.tree.len().div_ceil(4));
+        let key = std::ptr::from_ref(condition).addr();
+        let bytes = element.tree.len().div_ceil(4);
         let mut answers = std::mem::take(self.answers.entry(key).or_default());
         if !element.tree.meter.charge(RECALL_UNITS + (bytes - answers.0.len()) * UNITS_PER_KEPT_BYTE) {
             return false;
@@ -123,7 +126,8 @@ impl Matcher {
     /// Whether `condition` holds of `start`, or of an element that repeating `step` leads to.
     fn reaches(&mut self, condition: &Condition, start: Element<'_>, step: Option<Step>) -> bool {
         self.remembering(condition, start, |matcher, answers| {
-            let (mut next, mut tested) = (Some(start), 0);
+            let mut next = Some(start);
+            let mut tested = 0;
             let answer = loop {
                 let Some(element) = next else { break false };
                 if let Some(known) = answers.get(element.id) {
@@ -155,7 +159,8 @@ impl Matcher {
         if !position.from_end && !position.of_type && position.among.is_none() {
             return Some(element.index() as i32 + 1);
         }
-        let (key, tree) = (std::ptr::from_ref(position).addr(), element.tree);
+        let key = std::ptr::from_ref(position).addr();
+        let tree = element.tree;
         let mut places = std::mem::take(self.places.entry(key).or_default());
         let new_bytes = (tree.len() - places.len()) * size_of::<i32>();
         tree.meter.charge(RECALL_UNITS + new_bytes * UNITS_PER_KEPT_BYTE).then_some(())?;

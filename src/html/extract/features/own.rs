@@ -1,9 +1,8 @@
 //! Features of a passage's own text and markup.
 
-use super::{Columns, Feature, Page, first_equal};
+use super::columns::{Columns, Evidence, Feature, first_equal};
 use crate::html::dom::{Key, Tag};
-use crate::html::extract::hash;
-use crate::html::extract::scale::{flag, share, size};
+use crate::html::extract::scale::{flag, hash, share, size};
 use crate::html::extract::survey::Passage;
 use crate::html::extract::text::{opens_like_furniture, trails_off};
 
@@ -47,12 +46,12 @@ pub(super) const FEATURES: &[Feature] = &[
 ];
 
 /// Zero for text that trails off, one for other text without an end, and two for a sentence.
-fn ending(page: &Page<'_>, passage: &Passage) -> u8 {
+fn ending(page: &Evidence<'_>, passage: &Passage) -> u8 {
     let tree = page.survey.tree;
     if trails_off(tree.text(passage.nodes.end - 1)) { 0 } else { 1 + flag(passage.ends_sentence(tree)) }
 }
 
-fn emphasis(page: &Page<'_>, passage: &Passage) -> u8 {
+fn emphasis(page: &Evidence<'_>, passage: &Passage) -> u8 {
     let tree = page.survey.tree;
     match tree.tag(tree.parent(passage.longest)) {
         Tag::Em | Tag::I | Tag::Small => 0,
@@ -63,15 +62,16 @@ fn emphasis(page: &Page<'_>, passage: &Passage) -> u8 {
 }
 
 /// In order: a link that runs a script or stays on the page, a relative one, an absolute one, and no link.
-fn link_target(page: &Page<'_>, passage: &Passage) -> u8 {
-    match page.survey.tree.element(passage.link as usize).get(Key::Href).filter(|_| passage.link != 0) {
-        Some(href) if href.starts_with('#') || href.starts_with("javascript:") => 0,
-        Some(href) => 1 + flag(href.starts_with("http")),
+fn link_target(page: &Evidence<'_>, passage: &Passage) -> u8 {
+    let link = page.survey.tree.element(passage.link as usize);
+    match link.get(Key::Href).filter(|_| passage.link != 0) {
+        Some(href) if link.leads_away() => 1 + flag(href.starts_with("http")),
+        Some(_) => 0,
         None => 3,
     }
 }
 
-fn furniture_openings(page: &Page<'_>, to: &mut Columns) {
+fn furniture_openings(page: &Evidence<'_>, to: &mut Columns) {
     let is_furniture: Vec<bool> = page.each().map(|it| opens_like_furniture(page.survey.first_text(it))).collect();
     to.column(is_furniture.iter().map(|&it| flag(it)));
     // The reach of a heading such as "Related posts" ends with the next heading as high.
@@ -85,13 +85,16 @@ fn furniture_openings(page: &Page<'_>, to: &mut Columns) {
     }));
 }
 
-fn copies(page: &Page<'_>, to: &mut Columns) {
+fn copies(page: &Evidence<'_>, to: &mut Columns) {
     let key = |it: &Passage| {
         let text = page.survey.tree.text(it.longest).trim_ascii().as_bytes();
         hash(it.counts.weight.into(), text.chunks(32).next().unwrap_or_default())
     };
-    let (twins, mut copies) = (first_equal(page.each().map(key)), vec![0; page.rows]);
-    twins.iter().for_each(|&first| copies[first] += 1);
+    let twins = first_equal(page.each().map(key));
+    let mut copies = vec![0; page.rows];
+    for &first in &twins {
+        copies[first] += 1;
+    }
     to.column(twins.iter().map(|&first| size(copies[first])));
     to.column(twins.iter().enumerate().map(|(index, &first)| flag(first < index)));
 }

@@ -1,6 +1,6 @@
 //! Features of the whole page, which all its passages share. They tell an article from a thread, a shop or a manual.
 
-use super::Feature;
+use super::columns::Feature;
 use crate::html::extract::hints;
 use crate::html::extract::scale::{flag, share, size};
 

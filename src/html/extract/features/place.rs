@@ -1,11 +1,9 @@
 //! Features of where a passage stands: its neighbourhood, its containers, its repeats and the page's landmarks.
 
-use std::ops::Range;
-
-use super::{Columns, Feature, Page};
+use super::columns::{Columns, Evidence, Feature};
 use crate::html::extract::hints::{self, MEANINGS};
 use crate::html::extract::scale::{distance, flag, offset, share, size, smallness};
-use crate::html::extract::survey::{Survey, Totals};
+use crate::html::extract::survey::Totals;
 
 pub(super) const FEATURES: &[Feature] = &[
     ("depth", 1, |page, to| to.column(page.each().map(|it| it.context.depth.min(63)))),
@@ -77,47 +75,19 @@ pub(super) const FEATURES: &[Feature] = &[
     }),
     ("hints", MEANINGS.len(), |page, to| {
         for kind in 0..MEANINGS.len() {
-            let rows = if page.survey.hints >> kind & 1 == 0 { 0 } else { page.rows };
+            let rows = if page.survey.hints.bits() >> kind & 1 == 0 { 0 } else { page.rows };
             to.column(page.each().take(rows).map(|passage| passage.context.hints[kind]));
         }
     }),
 ];
 
-/// Where the page's prose is.
-pub(super) struct Landmarks {
-    /// For each group, twice the prose that is directly in it, and once that of its children.
-    own_prose: Vec<u32>,
-    /// The passages of the group with the most of that.
-    densest: Range<usize>,
-    /// From the first to the last prose of the path with the most. It spans an article that is split over containers.
-    template: Range<usize>,
-}
-
-impl Landmarks {
-    pub(super) fn new(survey: &Survey<'_>, paths: &[usize]) -> Self {
-        let (mut own_prose, mut templates) = (vec![0; survey.groups.len()], vec![(0, 0); paths.len()]);
-        for (index, passage) in survey.passages.iter().enumerate().filter(|(_, it)| it.is_prose()) {
-            own_prose[passage.group] += 2 * passage.counts.weight;
-            own_prose[survey.groups[passage.group].parent] += passage.counts.weight;
-            templates[paths[index]] = (templates[paths[index]].0 + passage.counts.weight, index + 1);
-        }
-        let densest = own_prose.iter().zip(&survey.groups).max_by_key(|(prose, _)| **prose);
-        let template = templates.iter().enumerate().max_by_key(|(_, (prose, _))| *prose);
-        Self {
-            densest: densest.map(|(_, group)| group.passages.clone()).unwrap_or_default(),
-            template: template.map(|(first, &(_, end))| first.min(end)..end).unwrap_or_default(),
-            own_prose,
-        }
-    }
-}
-
 /// A column for each of the smallest groups around a passage, from the group's sums and its number of passages.
-fn sums(page: &Page<'_>, to: &mut Columns, levels: usize, step: impl Fn(&Totals, u32) -> u8) {
+fn sums(page: &Evidence<'_>, to: &mut Columns, levels: usize, step: impl Fn(&Totals, u32) -> u8) {
     to.groups(page, levels, |group| step(&page.groups[group], page.survey.groups[group].passages.len().max(1) as u32));
 }
 
 /// Comments are the content of a forum, and an appendix where an article's prose came before them.
-fn prose_before_comments(page: &Page<'_>, to: &mut Columns) {
+fn prose_before_comments(page: &Evidence<'_>, to: &mut Columns) {
     let mut article = 0;
     to.column(page.each().map(|it| {
         let is_comment = it.is_in(hints::COMMENTS);
@@ -127,8 +97,8 @@ fn prose_before_comments(page: &Page<'_>, to: &mut Columns) {
 }
 
 /// The size of the smallest group that holds both a passage and a landmark.
-fn shared_containers(page: &Page<'_>, to: &mut Columns) {
-    let Page { survey, overview, landmarks, .. } = page;
+fn shared_containers(page: &Evidence<'_>, to: &mut Columns) {
+    let Evidence { survey, overview, landmarks, .. } = page;
     for anchor in [overview.headline.unwrap_or(0), overview.lead.unwrap_or(0), landmarks.densest.start] {
         let mut shared = vec![0; survey.groups.len()];
         for (index, group) in survey.groups.iter().enumerate() {

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-use super::SecondFeature;
-use crate::html::extract::scale::{distance, share, size, smallness};
+use super::columns::{Columns, Evidence};
+use crate::html::extract::scale::{distance, running_sum, share, size, smallness};
 use crate::html::extract::survey::Survey;
 
 /// Expected weights are counted in these parts of a character.
 const PARTS: u32 = 4;
+
+/// A feature that also reads the first round's chances.
+pub(super) type SecondFeature = (&'static str, usize, fn(&Evidence<'_>, &Round<'_>, &mut Columns));
 
 pub(super) const FEATURES: &[SecondFeature] = &[
     ("chance", 3, |_, round, to| to.with_neighbours(round.chances.iter().map(|chance| (chance * 63.0) as u8))),
@@ -70,7 +73,7 @@ impl<'a> Round<'a> {
     pub(super) fn new(survey: &'a Survey<'a>, chances: &'a [f32]) -> Self {
         let expected =
             survey.passages.iter().zip(chances).map(|(it, chance)| chance * (PARTS * it.counts.weight) as f32);
-        Self { survey, chances, before: crate::html::extract::running_sum(expected.map(|weight| weight as u32)) }
+        Self { survey, chances, before: running_sum(expected.map(|weight| weight as u32)) }
     }
 
     fn content(&self, passages: &Range<usize>) -> u32 {
@@ -87,11 +90,15 @@ impl<'a> Round<'a> {
 
     /// The run of passages in which content outweighs noise by the most. What follows an article is outside it.
     fn best_stretch(&self) -> Range<usize> {
-        let (mut best, mut best_gain, mut start, mut gain) = (0..0, 0.0, 0, 0.0);
+        let mut best = 0..0;
+        let mut best_gain = 0.0;
+        let mut start = 0;
+        let mut gain = 0.0;
         for (index, (passage, chance)) in self.survey.passages.iter().zip(self.chances).enumerate() {
             gain += (chance - 0.5) * passage.counts.weight as f32;
             if gain <= 0.0 {
-                (start, gain) = (index + 1, 0.0);
+                start = index + 1;
+                gain = 0.0;
             } else if gain > best_gain {
                 (best, best_gain) = (start..index + 1, gain);
             }

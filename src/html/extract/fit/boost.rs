@@ -1,8 +1,8 @@
 //! Gradient boosting of the model's trees, by logistic loss.
 
 use crate::html::extract::features::{BATCH, Columns};
-use crate::html::extract::hash;
 use crate::html::extract::model::{DEPTH, LEAVES, TREE_BYTES, UNITS, add_tree, chance};
+use crate::html::extract::scale::hash;
 
 /// The values that a feature can take.
 const STEPS: usize = 64;
@@ -38,24 +38,29 @@ impl Label {
 pub(super) fn fit(pages: &[(&Columns, &[Label])], count: usize) -> Vec<u8> {
     let (cells, labels) = sample(pages);
     let columns: Vec<&[u8]> = cells.chunks(labels.len()).collect();
-    let (mut sums, mut trees) = (vec![0; labels.len()], Vec::new());
+    let mut sums = vec![0; labels.len()];
+    let mut trees = Vec::new();
     for number in 0..count {
         let slopes: Vec<_> = labels.iter().zip(&sums).map(|(label, &sum)| label.slope(chance(sum))).collect();
         let drawn = draw(&slopes, number);
-        let (mut tree, mut leaves) = ([0; TREE_BYTES], vec![0u8; labels.len()]);
+        let mut tree = [0; TREE_BYTES];
+        let mut leaves = vec![0u8; labels.len()];
         for level in 0..DEPTH {
             let rows: Vec<_> = drawn.iter().map(|&(row, slope)| (row as u32, leaves[row], slope)).collect();
             let offered = (0..columns.len()).filter(|&column| random(number * DEPTH + level, column) < COLUMN_SHARE);
             let splits = offered.map(|column| (best_split(columns[column], &rows, 1 << level), column));
             let ((_, threshold), column) = splits.max_by(|a, b| a.0.0.total_cmp(&b.0.0)).unwrap_or_default();
-            (tree[2 * level], tree[2 * level + 1]) = (column as u8, threshold);
+            tree[2 * level] = column as u8;
+            tree[2 * level + 1] = threshold;
             leaves
                 .iter_mut()
                 .zip(columns[column])
                 .for_each(|(leaf, &step)| *leaf = 2 * *leaf + u8::from(step > threshold));
         }
         let mut totals = [[0.0; 2]; LEAVES];
-        leaves.iter().zip(&slopes).for_each(|(&leaf, &slope)| add(&mut totals[usize::from(leaf)], slope));
+        for (&leaf, &slope) in leaves.iter().zip(&slopes) {
+            add(&mut totals[usize::from(leaf)], slope);
+        }
         for (byte, [slope, curve]) in tree[2 * DEPTH..].iter_mut().zip(totals) {
             *byte = (UNITS * RATE * slope / (curve + DAMPING)).round() as i8 as u8;
         }
@@ -98,7 +103,9 @@ fn best_split(column: &[u8], rows: &[(u32, u8, [f32; 2])], width: usize) -> (f32
     let mut gains = [0.0; STEPS];
     for steps in &histogram[..width] {
         let (mut all, mut low) = ([0.0; 2], [0.0; 2]);
-        steps.iter().for_each(|&slope| add(&mut all, slope));
+        for &slope in steps.iter() {
+            add(&mut all, slope);
+        }
         for (gain, &slope) in gains.iter_mut().zip(steps) {
             add(&mut low, slope);
             *gain += worth(low) + worth([all[0] - low[0], all[1] - low[1]]);

@@ -38,7 +38,8 @@ pub(super) fn read(folder: &Path) -> io::Result<Vec<(Labelled, Tree)>> {
         read.map(|_| bytes).map_err(|cause| io::Error::other(format!("cannot read {}: {cause}", path.display())))
     };
     let page = |labelled: serde_json::Result<Labelled>| {
-        let (labelled, mut parser) = (labelled?, Parser::new(Some("text/html; charset=utf-8")));
+        let labelled = labelled?;
+        let mut parser = Parser::new(Some("text/html; charset=utf-8"));
         parser.push(&unzip(&folder.join(format!("html/{}.html.gz", labelled.id)))?);
         let mut tree = parser.finish();
         crate::html::extract::screen(&mut tree, None, |_| false);
@@ -75,7 +76,9 @@ pub(super) fn words_in(tree: &Tree, nodes: impl Iterator<Item = NodeId>) -> Vec<
 fn share_out(wanted: &[String], passages: &[Vec<String>], labels: &mut [Label]) {
     // For each word: how often it is wanted, and how often it stands in quoted passages and in others.
     let mut counts: HashMap<&str, [f32; 3]> = HashMap::new();
-    wanted.iter().for_each(|word| counts.entry(word).or_default()[0] += 1.0);
+    for word in wanted.iter() {
+        counts.entry(word).or_default()[0] += 1.0;
+    }
     for (words, label) in passages.iter().zip(&*labels) {
         for word in words {
             let count = counts.entry(word).or_default();
@@ -104,7 +107,8 @@ impl Labelled {
         for (start, _) in page.windows(SHINGLE).enumerate().filter(|(_, run)| shingles.contains(run)) {
             covered[start..start + SHINGLE].fill(true);
         }
-        let (mut start, mut seen) = (0, HashSet::new());
+        let mut start = 0;
+        let mut seen = HashSet::new();
         let label = |words| {
             let words: &Vec<String> = words;
             let found =
@@ -124,18 +128,23 @@ impl Labelled {
         share_out(&wanted, &passages, &mut labels);
         // Noise many times the size of the content can cost its page no more than its whole score.
         let noise: f32 = labels.iter().map(|label| label.weight * (1.0 - label.content)).sum();
-        labels.iter_mut().for_each(|label| label.weight /= (noise / 2.0).max(1.0).sqrt());
+        for label in labels.iter_mut() {
+            label.weight /= (noise / 2.0).max(1.0).sqrt();
+        }
         labels
     }
 
     /// The precision and recall of these words.
     pub(super) fn score(&self, got: &[String]) -> (f32, f32) {
-        let (wanted, mut counts) = (words(&self.text), HashMap::new());
+        let wanted = words(&self.text);
+        let mut counts = HashMap::new();
         if got.is_empty() || wanted.is_empty() {
             let same = f32::from(got.len() == wanted.len());
             return (same, same);
         }
-        wanted.iter().for_each(|word| *counts.entry(word.as_str()).or_insert(0) += 1);
+        for word in wanted.iter() {
+            *counts.entry(word.as_str()).or_insert(0) += 1;
+        }
         let take =
             |word: &&String| counts.get_mut(word.as_str()).is_some_and(|left| std::mem::replace(left, *left - 1) > 0);
         let shared = got.iter().filter(take).count() as f32;

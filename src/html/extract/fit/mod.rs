@@ -67,7 +67,9 @@ impl<'a> Example<'a> {
         super::masking::drop_pop_ups(tree.root(), &mut mask);
         let survey = Survey::new(tree, &mask);
         let mut labels = labelled.label(&survey);
-        labels.iter_mut().for_each(|label| label.weight *= emphasis);
+        for label in labels.iter_mut() {
+            label.weight *= emphasis;
+        }
         Some(Self { fold: labelled.fold, overview: Overview::new(&survey), labels, survey })
     }
 }
@@ -79,7 +81,9 @@ fn fit(examples: &[&Example<'_>]) -> Vec<u8> {
         boost::fit(&rows.collect::<Vec<_>>(), count)
     };
     let first = trees(&pages, FIRST_TREES);
-    pages.iter_mut().for_each(|features| features.add_round(&round(&first, &features.columns)));
+    for features in pages.iter_mut() {
+        features.add_round(&round(&first, &features.columns));
+    }
     [&HEADER[..], &first, &trees(&pages, SECOND_TREES)].concat()
 }
 

@@ -1,27 +1,23 @@
 //! Reference material, whose short lines and lists of links are content too. There, only markup can condemn a passage.
 
-use super::guarantees::is_bulk;
-use super::hints;
-use super::overview::{Manual, Overview};
-use super::survey::{Passage, Survey};
+use super::draft::Draft;
+use super::furniture::is_mere_links;
 use crate::html::dom::{Element, Tag};
+use crate::html::extract::hints;
+use crate::html::extract::overview::Manual;
+use crate::html::extract::survey::{Passage, Survey};
+use crate::html::facts::Region;
 
-/// A page with less prose than this may be an index, whose links are its content.
-const MIN_PROSE_BESIDE_MENU: u32 = 400;
 /// A page that only looks like a manual is one if the model keeps this share of what a manual would keep.
 const AGREEMENT: f32 = 0.85;
 
-/// If the page is a manual, changes `kept` to what a manual keeps and gives its body. `core` holds the bulk of `kept`.
-pub(super) fn keep<'a>(
-    survey: &Survey<'_>,
-    overview: &Overview,
-    core: Element<'a>,
-    kept: &mut Vec<bool>,
-) -> Option<Element<'a>> {
+/// If the page is a manual, keeps what a manual keeps, and makes its body the core.
+pub(super) fn keep(Draft { survey, overview, kept, core, is_manual, .. }: &mut Draft<'_>) {
     if overview.manual == Manual::No {
-        return None;
+        return;
     }
-    let (body, mut has_begun) = (body(core), false);
+    let body = body(*core);
+    let mut has_begun = false;
     let decide = |(index, (passage, &is_kept)): (usize, (&Passage, &bool))| {
         let is_early = !has_begun && overview.heading.is_none_or(|heading| index < heading);
         has_begun |= is_kept;
@@ -31,17 +27,18 @@ pub(super) fn keep<'a>(
     let weight = |kept: &[bool]| {
         survey.passages.iter().zip(kept).filter(|(_, kept)| **kept).map(|(it, _)| it.counts.weight).sum::<u32>() as f32
     };
-    (overview.manual == Manual::Declared || weight(kept) >= AGREEMENT * weight(&all)).then(|| {
+    *is_manual = overview.manual == Manual::Declared || weight(kept) >= AGREEMENT * weight(&all);
+    if *is_manual {
         *kept = all;
-        body
-    })
+        *core = body;
+    }
 }
 
 /// The landmark around the bulk of a manual's text; without one, the whole page.
 fn body(core: Element<'_>) -> Element<'_> {
     let is_landmark =
-        |it: &Element<'_>| matches!(it.tag(), Tag::Main | Tag::Article | Tag::Body | Tag::Html) || it.role() == "main";
-    [core].into_iter().chain(core.ancestors()).find(is_landmark).unwrap_or(core)
+        |it: &Element<'_>| matches!(it.tag(), Tag::Article | Tag::Body | Tag::Html) || it.is_marked(Region::Content);
+    core.lineage().find(is_landmark).unwrap_or(core)
 }
 
 /// Code is never furniture.
@@ -49,7 +46,7 @@ fn is_furniture(survey: &Survey<'_>, passage: &Passage, body: Element<'_>, is_ea
     let is_marked = |id: u32| {
         let marked = survey.tree.element(id as usize);
         let is_minor = 2 * survey.weight(marked.id..marked.end()) < survey.weight(body.id..body.end());
-        marked.id > body.id && (is_minor || is_menu(survey, marked))
+        marked.id > body.id && (is_minor || is_mere_links(survey, marked))
     };
     let is_beside = passage.is_in(hints::SIDEBAR | hints::ASIDE_LANDMARK)
         || (passage.is_in(hints::CONTENTS) && survey.tag(passage) != Tag::Td);
@@ -60,13 +57,4 @@ fn is_furniture(survey: &Survey<'_>, passage: &Passage, body: Element<'_>, is_ea
         && (passage.is_link() || passage.is_in(hints::HEADER_LANDMARK));
     !survey.tag(passage).is_preformatted()
         && (is_masthead || is_marked(passage.context.furniture) || (is_marked(passage.context.suspect) && is_apart))
-}
-
-/// A manual's menu can outweigh a short page. Unlike a wrapper, it is nearly all links, and the prose is outside it.
-pub(super) fn is_menu(survey: &Survey<'_>, marked: Element<'_>) -> bool {
-    let [own, page] =
-        [survey.passages_in(marked.id..marked.end()), 0..survey.passages.len()].map(|it| survey.totals(it));
-    is_bulk(own.linked, own.weight)
-        && page.prose >= MIN_PROSE_BESIDE_MENU
-        && is_bulk(page.prose - own.prose, page.prose)
 }

@@ -3,12 +3,12 @@
 
 use std::ops::Range;
 
-use super::hints::{self, Hints};
-use super::overview::Overview;
-use super::running_sum;
-use super::survey::{Passage, Survey};
+use super::draft::Draft;
 use crate::base::scan::contains;
 use crate::html::dom::{Key, Tag};
+use crate::html::extract::hints::{self, Hints};
+use crate::html::extract::scale::running_sum;
+use crate::html::extract::survey::{Passage, Survey};
 
 /// How many passages before and after the headline a price may stand on a page that is marked as a product's, a price on
 /// another page, and a byline. A shop's pictures, ratings and choices often come between.
@@ -28,7 +28,7 @@ const CHARACTERS_PER_DIGIT: u32 = 6;
 const LABEL_WEIGHT: u32 = 60;
 
 /// Facts in these are of something else than the page.
-const ELSEWHERE: Hints = hints::NAV_LANDMARK | hints::FOOTER_LANDMARK | hints::RELATED;
+const ELSEWHERE: Hints = hints::any_of(&[hints::NAV_LANDMARK, hints::FOOTER_LANDMARK, hints::RELATED]);
 
 /// What shops write where no class says that it is the stock.
 const STOCK_PHRASES: [&str; 14] = [
@@ -51,15 +51,6 @@ const STOCK_PHRASES: [&str; 14] = [
 const PROFILE_PATHS: [&str; 8] =
     ["/members/", "/u/", "/users/", "/user/", "/profile/", "viewprofile", "member.php", "user?id="];
 
-pub(super) fn keep(survey: &Survey<'_>, overview: &Overview, kept: &mut [bool]) {
-    keep_posters(survey, kept);
-    if let Some(headline) = overview.headline
-        && !keep_offer(survey, overview, headline, kept)
-    {
-        keep_byline(survey, headline, kept);
-    }
-}
-
 /// The passages around the headline, the nearest first, less those in a box of one of these kinds. Facts follow their
 /// headline more often than not, so a step back counts double.
 fn near<'a>(
@@ -75,8 +66,9 @@ fn near<'a>(
     passages.filter(move |(_, it)| !it.is_apart_from(&survey.passages[headline], ELSEWHERE | kinds))
 }
 
-/// Keeps a product's price and stock, and says whether the page has a price.
-fn keep_offer(survey: &Survey<'_>, overview: &Overview, headline: usize, kept: &mut [bool]) -> bool {
+/// Keeps a product's price and stock.
+pub(super) fn keep_offer(Draft { survey, overview, kept, has_price, .. }: &mut Draft<'_>) {
+    let Some(headline) = overview.headline else { return };
     let own = &survey.passages[headline];
     let is_product = overview.says_product || own.is_in(hints::PRODUCT);
     let is_price = |it: &Passage| {
@@ -90,7 +82,8 @@ fn keep_offer(survey: &Survey<'_>, overview: &Overview, headline: usize, kept: &
     };
     let reach = if is_product { PRODUCT_REACH } else { OFFER_REACH };
     let around = near(survey, headline, reach, others).filter(|(_, it)| !is_other(it));
-    let Some((nearest, _)) = around.clone().find(|(_, it)| is_price(it)) else { return false };
+    let Some((nearest, _)) = around.clone().find(|(_, it)| is_price(it)) else { return };
+    *has_price = true;
     for (index, passage) in around.clone().filter(|(index, _)| index.abs_diff(nearest) <= PRICE_PASSAGES) {
         // The cents, or the word "sale", may be a block of their own.
         kept[index] |= is_price(passage) || (passage.is_in(hints::PRICE) && is_label(passage));
@@ -102,16 +95,19 @@ fn keep_offer(survey: &Survey<'_>, overview: &Overview, headline: usize, kept: &
     if let Some((index, _)) = around.filter(|(_, it)| is_label(it)).find(|(_, it)| says_stock(it)) {
         kept[index] = true;
     }
-    true
 }
 
-fn keep_byline(survey: &Survey<'_>, headline: usize, kept: &mut [bool]) {
+/// On a product's page, a name and a date are those of a review.
+pub(super) fn keep_byline(Draft { survey, overview, kept, has_price, .. }: &mut Draft<'_>) {
+    let Some(headline) = overview.headline.filter(|_| !*has_price) else { return };
     let own = &survey.passages[headline];
     let others = hints::OVERLAY | hints::COMMENTS | hints::SIDEBAR | hints::CARD;
     let around = near(survey, headline, BYLINE_REACH, others).filter(|(_, it)| is_label(it));
     let author = around.clone().find(|(_, it)| it.is_apart_from(own, hints::AUTHOR));
     let date = around.clone().find(|(_, it)| it.counts.digits > 0 && has_date(survey, it));
-    author.into_iter().chain(date).for_each(|(index, _)| kept[index] = true);
+    for (index, _) in author.into_iter().chain(date) {
+        kept[index] = true;
+    }
 }
 
 fn has_date(survey: &Survey<'_>, passage: &Passage) -> bool {
@@ -120,14 +116,13 @@ fn has_date(survey: &Survey<'_>, passage: &Passage) -> bool {
 }
 
 /// Keeps one name in each container of a kept post.
-fn keep_posters(survey: &Survey<'_>, kept: &mut [bool]) {
-    if survey.hints & (hints::THREAD | hints::COMMENTS) == 0 {
+pub(super) fn keep_posters(Draft { survey, kept, .. }: &mut Draft<'_>) {
+    if !survey.hints.intersects(hints::THREAD | hints::COMMENTS) {
         return;
     }
     let names: Vec<usize> = (0..kept.len()).filter(|&index| is_name(survey, &survey.passages[index])).collect();
-    let mut is_text = kept.to_vec();
-    names.iter().for_each(|&index| is_text[index] = false);
-    let before = running_sum(is_text.into_iter().map(u32::from));
+    let before =
+        running_sum((0..kept.len()).map(|index| u32::from(kept[index] && names.binary_search(&index).is_err())));
     let has_text = |passages: &Range<usize>| before[passages.end.min(before.len() - 1)] > before[passages.start];
     let mut posts = Vec::new();
     for index in names {
@@ -143,7 +138,9 @@ fn keep_posters(survey: &Survey<'_>, kept: &mut [bool]) {
     let mut paths: Vec<u64> = posts.iter().map(|&(_, index)| survey.passages[index].context.path).collect();
     paths.sort_unstable();
     let is_thread = paths.windows(2).any(|pair| pair[0] == pair[1]);
-    posts.iter().filter(|_| is_thread).for_each(|&(_, index)| kept[index] = true);
+    for (_, index) in posts {
+        kept[index] |= is_thread;
+    }
 }
 
 fn is_name(survey: &Survey<'_>, passage: &Passage) -> bool {

@@ -2,9 +2,11 @@
 
 use std::cell::{Cell, OnceCell};
 
-use super::mentions;
+use super::text::one_line;
 use crate::base::meter::Meter;
+use crate::base::scan::mentions;
 use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::facts::Region;
 
 /// Words in the names of what stands beside a page's subject.
 const ASIDES: [&str; 14] = [
@@ -46,7 +48,8 @@ pub(crate) struct Removals<'a> {
     pub(crate) by_rule: &'a dyn Fn(Element<'_>) -> bool,
 }
 
-pub(super) struct Own<'a> {
+/// Reads the body for fields, within its share of the meter.
+pub(super) struct BodySearch<'a> {
     removals: &'a Removals<'a>,
     mask: OnceCell<Option<Mask>>,
     meter: &'a Meter,
@@ -54,9 +57,10 @@ pub(super) struct Own<'a> {
     floor: Cell<i64>,
 }
 
-impl<'a> Own<'a> {
+impl<'a> BodySearch<'a> {
     pub(super) fn new(tree: &'a Tree, removals: &'a Removals<'a>) -> Self {
-        let (meter, rest) = (&tree.meter, tree.meter.rest());
+        let meter = &tree.meter;
+        let rest = tree.meter.rest();
         Self { removals, mask: OnceCell::new(), meter, floor: Cell::new(rest - rest / METER_SHARE) }
     }
 
@@ -66,7 +70,8 @@ impl<'a> Own<'a> {
 
     /// Does work that has a bound of its own, and is no part of the search.
     pub(super) fn apart<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (before, result) = (self.meter.rest(), work());
+        let before = self.meter.rest();
+        let result = work();
         self.floor.set(self.floor.get() - (before - self.meter.rest()));
         result
     }
@@ -99,7 +104,7 @@ impl<'a> Own<'a> {
         // What holds the headline holds the article, whatever it is called.
         let is_apart =
             |it: &Element<'_>| it.tag() != Tag::Body && !headline.is_some_and(|headline| it.contains(headline.id));
-        let mut around = [element].into_iter().chain(element.ancestors()).take_while(is_apart);
+        let mut around = element.lineage().take_while(is_apart);
         !around.any(|it| !self.may_go_on() || is_aside(it) || is_card(it, element))
             && !is_of_other_item(element)
             && self.shows(element)
@@ -107,7 +112,10 @@ impl<'a> Own<'a> {
 
     /// The texts that a small element shows, each with its node. A line break or the start of a block is a space.
     pub(super) fn texts<'t>(&self, element: Element<'t>) -> Vec<(NodeId, &'t str)> {
-        let (tree, mut id, mut texts, mut bytes) = (element.tree, element.id + 1, Vec::new(), 0);
+        let tree = element.tree;
+        let mut id = element.id + 1;
+        let mut texts = Vec::new();
+        let mut bytes = 0;
         for _ in 0..MAX_NODES {
             if id >= element.end() {
                 return texts;
@@ -132,18 +140,18 @@ impl<'a> Own<'a> {
 
     /// The same on one line.
     pub(super) fn line(&self, element: Element<'_>) -> String {
-        super::one_line(&self.texts(element).into_iter().map(|(_, text)| text).collect::<String>())
+        one_line(&self.texts(element).into_iter().map(|(_, text)| text).collect::<String>())
     }
 }
 
 fn is_aside(element: Element<'_>) -> bool {
     match element.tag() {
-        Tag::Nav | Tag::Aside | Tag::Blockquote | Tag::Figcaption | Tag::Pre | Tag::Code => true,
+        Tag::Blockquote | Tag::Figcaption | Tag::Pre | Tag::Code => true,
         Tag::Footer => !element.ancestors().any(|it| it.tag() == Tag::Article),
         _ => {
-            let mut names = [Key::Class, Key::Id].into_iter().filter_map(|key| element.get(key));
-            matches!(element.role(), "navigation" | "complementary" | "contentinfo" | "comment")
-                || names.any(|name| mentions(name, &ASIDES))
+            [Region::Navigation, Region::Sidebar, Region::Footer].into_iter().any(|region| element.is_marked(region))
+                || element.role() == "comment"
+                || element.names().any(|name| mentions(name, &ASIDES))
         }
     }
 }
@@ -155,10 +163,9 @@ fn is_card(card: Element<'_>, detail: Element<'_>) -> bool {
     }
     let is_item = matches!(card.tag(), Tag::Li | Tag::Article | Tag::Tr | Tag::A);
     let is_other = |it: &Element<'_>| !detail.contains(it.id) && !it.contains(detail.id);
-    let leaves = |link: Element<'_>| link.tag() == Tag::A && link.get(Key::Href).is_some_and(|it| !it.starts_with('#'));
-    let is_long = |it: Element<'_>| it.texts().map(|text| text.trim_ascii().len()).sum::<usize>() > HEADLINE_BYTES;
+    let leaves = |link: Element<'_>| link.tag() == Tag::A && link.leads_away();
     card.descendants().filter(is_other).any(|it| match it.tag() {
-        Tag::A => is_item && leaves(it) && is_long(it),
+        Tag::A => is_item && leaves(it) && it.text_bytes() > HEADLINE_BYTES,
         tag => tag.is_heading() && (it.descendants().any(leaves) || it.ancestors().take(LEVELS_TO_LINK).any(leaves)),
     })
 }

@@ -1,0 +1,147 @@
+//! What features read, and the columns that they fill.
+
+use std::ops::Range;
+
+use crate::html::extract::overview::Overview;
+use crate::html::extract::survey::{Passage, Survey, Totals};
+
+/// Columns are padded to a multiple of this many rows, which the model scores at once.
+pub(in crate::html::extract) const BATCH: usize = 16;
+
+/// A name, a number of columns, and the function that adds them. A function that changes its meaning needs a new name.
+pub(super) type Feature = (&'static str, usize, fn(&Evidence<'_>, &mut Columns));
+
+/// Where the page's prose is.
+pub(super) struct Landmarks {
+    /// For each group, twice the prose that is directly in it, and once that of its children.
+    pub(super) own_prose: Vec<u32>,
+    /// The passages of the group with the most of that.
+    pub(super) densest: Range<usize>,
+    /// From the first to the last prose of the path with the most. It spans an article that is split over containers.
+    pub(super) template: Range<usize>,
+}
+
+impl Landmarks {
+    pub(super) fn new(survey: &Survey<'_>, paths: &[usize]) -> Self {
+        let mut own_prose = vec![0; survey.groups.len()];
+        let mut templates = vec![(0, 0); paths.len()];
+        for (index, passage) in survey.passages.iter().enumerate().filter(|(_, it)| it.is_prose()) {
+            own_prose[passage.group] += 2 * passage.counts.weight;
+            own_prose[survey.groups[passage.group].parent] += passage.counts.weight;
+            templates[paths[index]] = (templates[paths[index]].0 + passage.counts.weight, index + 1);
+        }
+        let densest = own_prose.iter().zip(&survey.groups).max_by_key(|(prose, _)| **prose);
+        let template = templates.iter().enumerate().max_by_key(|(_, (prose, _))| *prose);
+        Self {
+            densest: densest.map(|(_, group)| group.passages.clone()).unwrap_or_default(),
+            template: template.map(|(first, &(_, end))| first.min(end)..end).unwrap_or_default(),
+            own_prose,
+        }
+    }
+}
+
+/// What several features read.
+pub(super) struct Evidence<'a> {
+    pub(super) survey: &'a Survey<'a>,
+    pub(super) overview: &'a Overview,
+    pub(super) rows: usize,
+    pub(super) totals: Totals,
+    /// The sums over each group.
+    pub(super) groups: Vec<Totals>,
+    /// For each passage, the first with the same path.
+    pub(super) paths: Vec<usize>,
+    pub(super) landmarks: Landmarks,
+}
+
+impl Evidence<'_> {
+    pub(super) fn each(&self) -> std::slice::Iter<'_, Passage> {
+        self.survey.passages.iter()
+    }
+}
+
+/// A column of steps for each feature, with a row for each passage.
+pub(in crate::html::extract) struct Columns {
+    pub(in crate::html::extract) rows: usize,
+    pub(super) cells: Vec<u8>,
+}
+
+impl Columns {
+    pub(in crate::html::extract) fn stride(&self) -> usize {
+        self.rows.next_multiple_of(BATCH).max(BATCH)
+    }
+
+    pub(in crate::html::extract) fn cells(&self) -> &[u8] {
+        &self.cells
+    }
+
+    pub(super) fn column(&mut self, steps: impl IntoIterator<Item = u8>) {
+        let end = self.cells.len() + self.stride();
+        self.cells.extend(steps);
+        self.cells.resize(end, 0);
+    }
+
+    pub(super) fn constant(&mut self, step: u8) {
+        self.cells.resize(self.cells.len() + self.stride(), step);
+    }
+
+    /// A column, and then the same as the passages just before and after each one have it.
+    pub(super) fn with_neighbours(&mut self, steps: impl IntoIterator<Item = u8>) {
+        let start = self.cells.len();
+        self.column(steps);
+        self.cells.push(0);
+        self.cells.extend_from_within(start..start + self.stride() - 1);
+        self.cells.extend_from_within(start + 1..start + self.stride());
+        self.cells.push(0);
+    }
+
+    /// A column for each of the `levels` smallest groups around a passage.
+    pub(super) fn groups(&mut self, page: &Evidence<'_>, levels: usize, of_group: impl Fn(usize) -> u8) {
+        self.spread(page.survey, levels, (0..page.groups.len()).map(of_group).collect());
+    }
+
+    pub(super) fn spread(&mut self, survey: &Survey<'_>, levels: usize, mut steps: Vec<u8>) {
+        for _ in 0..levels {
+            self.column(survey.passages.iter().map(|passage| steps[passage.group]));
+            // A parent comes before its children, so going backwards reads each before it changes.
+            for (index, group) in survey.groups.iter().enumerate().rev() {
+                steps[index] = steps[group.parent];
+            }
+        }
+    }
+
+    /// A column from the sums of two measures over all passages with the same path.
+    pub(super) fn repeats(
+        &mut self,
+        page: &Evidence<'_>,
+        measures: impl Iterator<Item = (u32, u32)>,
+        step: impl Fn(u32, u32) -> u8,
+    ) {
+        let mut sums = vec![(0, 0); self.rows];
+        for (&path, (first, second)) in page.paths.iter().zip(measures) {
+            sums[path] = (sums[path].0 + first, sums[path].1 + second);
+        }
+        self.column(page.paths.iter().map(|&path| step(sums[path].0, sums[path].1)));
+    }
+
+    pub(super) fn add(&mut self, name: &str, width: usize, add: impl FnOnce(&mut Self)) {
+        let end = self.cells.len() + width * self.stride();
+        add(self);
+        debug_assert_eq!(self.cells.len(), end, "the feature \"{name}\" has another number of columns than it says");
+    }
+}
+
+/// For each key, the position of the first that equals it.
+pub(super) fn first_equal(keys: impl ExactSizeIterator<Item = u64>) -> Vec<usize> {
+    /// Bounds the search for a free slot, whatever keys a page makes.
+    const PROBES: usize = 8;
+    let mut slots = vec![None; (2 * keys.len()).next_power_of_two() + PROBES];
+    let mask = slots.len() - PROBES - 1;
+    let first = |(index, key): (usize, u64)| {
+        let slot = slots[(key >> 40) as usize & mask..]
+            .iter_mut()
+            .take(PROBES)
+            .find(|slot: &&mut Option<(u64, usize)>| slot.is_none_or(|(other, _)| other == key));
+        slot.map_or(index, |slot| slot.get_or_insert((key, index)).1)
+    };
+    keys.enumerate().map(first).collect()
+}

@@ -1,0 +1,77 @@
+//! The model's choice of passages, as the rules amend it.
+
+use crate::html::dom::Element;
+use crate::html::extract::overview::Overview;
+use crate::html::extract::scale::running_sum;
+use crate::html::extract::survey::{Group, Passage, Survey};
+
+/// The bar for a passage, as a share of the F1 that the model expects of the page, when that is near 0 and 1.
+const BAR_WHEN_UNSURE: f32 = 0.15;
+const BAR_WHEN_SURE: f32 = 0.7;
+/// The bar and the F1 that it gives depend on each other, and settle in this many steps.
+const BAR_STEPS: usize = 3;
+/// The least F1 that the model must expect of its own choice, to be sure of it.
+const SURE: f32 = 0.8;
+/// What the rules call "the bulk" and "most", in percent.
+const BULK: u64 = 80;
+
+pub(super) struct Draft<'a> {
+    pub(super) survey: &'a Survey<'a>,
+    pub(super) overview: &'a Overview,
+    pub(super) chances: &'a [f32],
+    pub(super) kept: Vec<bool>,
+    /// The element that holds the bulk of the content.
+    pub(super) core: Element<'a>,
+    pub(super) is_manual: bool,
+    pub(super) has_price: bool,
+    pub(super) is_sure: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(survey: &'a Survey<'a>, overview: &'a Overview, chances: &'a [f32]) -> Self {
+        let bar = bar(&survey.passages, chances);
+        let kept = chances.iter().map(|&chance| chance >= bar).collect();
+        let core = survey.tree.root();
+        Self { survey, overview, chances, kept, core, is_manual: false, has_price: false, is_sure: false }
+    }
+
+    /// For each passage, the weight that is kept before it.
+    pub(super) fn kept_before(&self) -> Vec<u32> {
+        running_sum(self.survey.passages.iter().zip(&self.kept).map(|(it, &kept)| it.counts.weight * u32::from(kept)))
+    }
+
+    pub(super) fn find_core(&mut self) {
+        let before = self.kept_before();
+        let holds_bulk =
+            |it: &&Group| is_bulk(before[it.passages.end] - before[it.passages.start], before[self.kept.len()]);
+        self.core = self.survey.tree.element(self.survey.groups.iter().rfind(holds_bulk).map_or(0, |group| group.id));
+    }
+
+    pub(super) fn is_model_sure(&self) -> bool {
+        expected_f1(&self.survey.passages, self.chances, self.kept.iter().copied()) >= SURE
+    }
+}
+
+/// The chance from which a passage is kept. One helps the page's F1 if its chance is above half that F1, so the bar is
+/// high where the model is sure of the page, and low where it is sure of nothing.
+fn bar(passages: &[Passage], chances: &[f32]) -> f32 {
+    let raise = |bar: f32, _| expected_f1(passages, chances, chances.iter().map(|&chance| chance >= bar)) / 2.0;
+    let f1 = 2.0 * (0..BAR_STEPS).fold(0.0, raise);
+    f1 * (BAR_WHEN_UNSURE + (BAR_WHEN_SURE - BAR_WHEN_UNSURE) * f1 * f1 * f1)
+}
+
+/// The F1 that `kept` would score if the chances were true.
+fn expected_f1(passages: &[Passage], chances: &[f32], kept: impl Iterator<Item = bool>) -> f32 {
+    let (mut shared, mut both) = (0.0, f32::MIN_POSITIVE);
+    for ((passage, chance), is_kept) in passages.iter().zip(chances).zip(kept) {
+        let weight = passage.counts.weight as f32;
+        let kept = f32::from(is_kept);
+        shared += weight * chance * kept;
+        both += weight * (chance + kept);
+    }
+    2.0 * shared / both
+}
+
+pub(super) fn is_bulk(part: u32, whole: u32) -> bool {
+    100 * u64::from(part) >= BULK * u64::from(whole)
+}

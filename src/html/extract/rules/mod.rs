@@ -1,0 +1,70 @@
+//! From the model's chances to a decision on each passage, with the promises that no model can make.
+
+mod details;
+mod draft;
+mod furniture;
+mod manual;
+mod text;
+
+use std::ops::Range;
+
+use super::hints;
+use super::overview::{Manual, Overview};
+use super::survey::{Passage, Survey};
+use crate::html::dom::NodeId;
+use draft::Draft;
+
+/// The model is fitted to a page's words, so it neglects what has few words and much worth. Each rule mends one such
+/// loss, and sees what those before it have decided.
+const RULES: [fn(&mut Draft<'_>); 11] = [
+    // No menu, footer or share bar passes for the content of a thin page.
+    furniture::drop,
+    // The rules below reach no further than the element that holds the content.
+    |draft| draft.find_core(),
+    // Reference material keeps its signatures, short lines and lists of links.
+    manual::keep,
+    // An article keeps its code, tables, notes, figures and short lines.
+    text::keep_running_text,
+    // No quotation, answer or button is missing from the middle of a text.
+    text::fill_gaps,
+    // No section loses its heading.
+    text::keep_headings,
+    // The grade speaks of the text, and not of the few words that are added below.
+    |draft| draft.is_sure = draft.overview.manual == Manual::Declared || draft.is_model_sure(),
+    // A thread says who wrote each post.
+    details::keep_posters,
+    // A product has its price and says whether it is in stock.
+    details::keep_offer,
+    // An article has its author and its date.
+    details::keep_byline,
+    // Every page has its headline.
+    text::keep_main_heading,
+];
+
+pub(super) struct Choice {
+    pub(super) kept: Vec<bool>,
+    /// The nodes of the element that holds the bulk of the content.
+    pub(super) core: Range<NodeId>,
+    pub(super) is_sure: bool,
+}
+
+pub(super) fn decide(survey: &Survey<'_>, overview: &Overview, chances: &[f32]) -> Choice {
+    let mut draft = Draft::new(survey, overview, chances);
+    for rule in RULES {
+        rule(&mut draft);
+    }
+    Choice { core: draft.core.id..draft.core.end(), is_sure: draft.is_sure, kept: draft.kept }
+}
+
+/// With no model: everything but what the page itself marks as furniture, unless that wraps the bulk of it.
+pub(super) fn lenient(survey: &Survey<'_>, overview: &Overview) -> Choice {
+    let half = survey.totals(0..survey.passages.len()).weight / 2;
+    let is_kept = |(index, passage): (usize, &Passage)| {
+        let marked = survey.tree.element(passage.context.furniture as usize);
+        let is_wrapper = survey.weight(marked.id..marked.end()) > half
+            && !passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK | hints::OVERLAY);
+        marked.id == 0 || is_wrapper || overview.heading == Some(index)
+    };
+    let kept = survey.passages.iter().enumerate().map(is_kept).collect();
+    Choice { kept, core: 0..survey.tree.len(), is_sure: false }
+}
