@@ -95,24 +95,3 @@ impl Drop for Lease {
         self.pool.used.set(self.pool.used.get().saturating_sub(self.bytes));
     }
 }
-
-/// A cap on work whose memory is the proxy's, and so can only be counted.
-pub(crate) struct Slots {
-    taken: Rc<()>,
-    limit: usize,
-}
-
-/// Given back on drop.
-pub(crate) struct Slot {
-    _share: Rc<()>,
-}
-
-impl Slots {
-    pub(crate) fn new(limit: usize) -> Self {
-        Self { taken: Rc::default(), limit }
-    }
-
-    pub(crate) fn take(&self) -> Option<Slot> {
-        (Rc::strong_count(&self.taken) <= self.limit).then(|| Slot { _share: Rc::clone(&self.taken) })
-    }
-}

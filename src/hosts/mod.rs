@@ -3,6 +3,10 @@
 #[cfg(feature = "cli")]
 #[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
 pub mod cli;
+// This part of the wasm host calls no proxy, so its tests run natively.
+#[cfg(all(test, feature = "filter"))]
+#[path = "proxy_wasm/fetch/mod.rs"]
+mod fetch_mode;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 #[cfg(all(feature = "filter", target_arch = "wasm32"))]

@@ -1,74 +1,27 @@
 //! The JSON configuration, checked whole at start-up and resolved into one [`Site`] for each `sites` entry.
 
-#![cfg_attr(
-    not(all(feature = "cli", feature = "filter")),
-    allow(dead_code, reason = "the filter and the command line each read only some of the settings")
-)]
+#![allow(dead_code, unused_imports)]
 
 mod aliases;
+mod json;
+mod mode;
 mod scope;
 mod site;
 #[cfg(test)]
 mod tests;
 mod warnings;
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 pub(crate) use aliases::LlmsTxt;
+pub(crate) use json::ConfigError;
+use json::{Object, read};
+pub(crate) use mode::Mode;
 use scope::Scope;
-pub(crate) use site::{CacheControl, Site, fnv1a};
-
-type Object = Map<String, Value>;
-
-/// Why a configuration was refused.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum ConfigError {
-    #[error("not valid JSON: {0}")]
-    Syntax(serde_json::Error),
-    #[error("the configuration must be a JSON object")]
-    NotAnObject,
-    /// Starts with the key's full path, such as `sites[1].convert.links`.
-    #[error("{0}")]
-    Key(String),
-}
-
-impl ConfigError {
-    fn at(key: impl Display, problem: impl Display) -> Self {
-        Self::Key(format!("{key}: {problem}"))
-    }
-
-    fn inside(self, parent: impl Display) -> Self {
-        match self {
-            Self::Key(message) => Self::Key(format!("{parent}.{message}")),
-            other => other,
-        }
-    }
-}
-
-/// How the filter gets from the origin's response to its own.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Mode {
-    /// Headers leave at once, so none can depend on the body. Works on any host.
-    Stream,
-    /// Headers wait for the body. Where the host does not allow that, the filter streams.
-    #[default]
-    Hold,
-    /// The filter fetches the page and answers the request itself, on a host that cannot hold headers.
-    Fetch,
-}
-
-impl Mode {
-    /// Whether the whole body is read before any header leaves.
-    pub(crate) fn holds_headers(self) -> bool {
-        self != Self::Stream
-    }
-}
+pub(crate) use site::{CacheControl, Site, fnv1a, parse_origin};
 
 /// The keys that only the top level may have.
 #[derive(Default, Deserialize)]
@@ -192,32 +145,6 @@ fn fetch_target(text: Option<String>, mode: Mode) -> Result<String, String> {
         Some(text) if text.starts_with("unix:/") || is_address(&text) => Ok(text),
         Some(text) => Err(format!("`{text}` is not like `unix:/run/markgate/origin.sock` or `127.0.0.1:3000`")),
     }
-}
-
-fn read<T: DeserializeOwned>(object: Object) -> Result<T, ConfigError> {
-    serde_path_to_error::deserialize(Value::Object(object))
-        .map_err(|error| ConfigError::at(error.path(), in_json_terms(&error.inner().to_string())))
-}
-
-/// Serde names Rust's types, which mean nothing to someone who writes JSON.
-fn in_json_terms(message: &str) -> String {
-    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
-    let expected = match expected {
-        "usize" | "u32" | "u64" => "a whole number, 0 or more",
-        "u16" => "a whole number from 0 to 65535",
-        "i32" => "a whole number from -2147483648 to 2147483647",
-        "a boolean" => "true or false",
-        "a sequence" => "a list",
-        _ if expected == "a map" || expected.starts_with("struct ") => "an object",
-        "string or map" => "a string",
-        _ => expected,
-    };
-    let found = match found {
-        "invalid type: sequence" => "invalid type: list",
-        "invalid type: map" => "invalid type: object",
-        _ => found,
-    };
-    format!("{found}, expected {expected}")
 }
 
 fn take(object: &mut Object, keys: &[&str]) -> Object {

@@ -144,8 +144,7 @@ impl Site {
         let converter = Converter::builder(keys.convert.clone())
             .min_content_tokens(keys.min_content_tokens)
             .max_page_bytes(keys.max_html_bytes)
-            .build()
-            .map_err(|error| ConfigError::Key(error.to_string()).inside("convert"))?;
+            .build()?;
         Ok(Self {
             name: None,
             enabled: keys.enabled,
@@ -219,13 +218,15 @@ fn status(code: u16) -> Result<u16, String> {
     Err(format!("{code} is not the status of a response with a whole page"))
 }
 
+/// An http or https URL that has nothing after its host and port.
+pub(crate) fn parse_origin(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    (url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization())).then_some(url)
+}
+
 fn origin(text: String) -> Result<String, String> {
-    Url::parse(&text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .map(|url| (url.origin().ascii_serialization(), url))
-        .filter(|(origin, url)| url.as_str().strip_suffix('/') == Some(origin))
-        .map(|(origin, _)| origin)
+    parse_origin(&text)
+        .map(|url| url.origin().ascii_serialization())
         .ok_or_else(|| format!("`{text}` is not like `https://example.com` (a scheme, a host and at most a port)"))
 }
 

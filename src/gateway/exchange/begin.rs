@@ -2,47 +2,37 @@
 
 use std::time::Duration;
 
-use super::{Arrival, Exchange, Worker};
+use super::decision::{Action, Decision};
+use super::state::{Arrival, Exchange, Worker};
+use super::transfer::{Clock, Transfer};
 use crate::gateway::config::Mode;
-use crate::gateway::exchange::decision::{Action, Decision, Ending};
-use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{
     Body, Budget, Figures, Format, Headers, MarkdownRequest, Method, Refusal, Skip, Verdict, Whole,
 };
+use crate::gateway::metrics::Ending;
 use crate::{Quality, Source};
 
-/// How the headers of a response come.
-pub(super) struct Head {
-    pub(super) mode: Mode,
-    /// No body follows them.
-    pub(super) is_all: bool,
-}
-
 impl Exchange {
+    /// `is_all` says that no body follows the headers.
     pub(super) fn begin(
         &mut self,
         worker: &Worker,
         request: Box<MarkdownRequest>,
         arrival: Arrival,
         headers: &mut impl Headers,
-        Head { mode, is_all }: Head,
+        (mode, is_all): (Mode, bool),
         clock: Clock,
     ) -> Decision {
         headers.expect_many_reads();
         let body = match request.judge(headers) {
-            // The origin has the page, and did not itself answer the question whether it has.
-            Verdict::Use(_) if request.asks_if_any && headers.number(":status") == Some(200) => {
-                headers.set(":status", b"304");
+            Verdict::Use(_) if request.is_held(headers) => {
                 request.label_not_modified(headers);
                 return self.conclude(Self::Draining, Action::Forward, &*request, Ending::NotModified);
             }
             Verdict::Use(body) => body,
             Verdict::Redirect(redirect) => return Action::from(&redirect).into(),
             Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
-            Verdict::NotModified => {
-                request.label_not_modified(headers);
-                return self.forward(*request, Action::Forward, Ending::NotModified);
-            }
+            Verdict::NotModified => return self.confirm(*request, headers),
         };
         if mode == Mode::Stream && request.passes_verbatim(&body) {
             request.label_unread(&body, headers);
@@ -72,15 +62,29 @@ impl Exchange {
             };
             return self.forward(*request, Action::Forward, ending);
         }
-        let action = match mode {
-            Mode::Hold | Mode::Fetch => Action::Hold,
-            Mode::Stream => {
-                request.label_unread(&body, headers);
-                Action::Forward
-            }
+        let action = if mode.holds_headers() {
+            Action::Hold
+        } else {
+            request.label_unread(&body, headers);
+            Action::Forward
         };
         *self = Self::Reading { transfer: Box::new(Transfer::new(request, body, mode, lease)), arrival };
         action.into()
+    }
+
+    /// Labels the response to a declined request. What that response shows outranks the host's `reason`.
+    pub(super) fn explain(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers) -> Decision {
+        match request.judge(headers) {
+            Verdict::Use(_) => self.skip(request, reason, headers, Action::Forward),
+            Verdict::Skip(reason) => self.skip(request, reason, headers, Action::Forward),
+            Verdict::Redirect(redirect) => Action::from(&redirect).into(),
+            Verdict::NotModified => self.confirm(request, headers),
+        }
+    }
+
+    fn confirm(&mut self, request: MarkdownRequest, headers: &mut impl Headers) -> Decision {
+        request.label_not_modified(headers);
+        self.forward(request, Action::Forward, Ending::NotModified)
     }
 
     /// Answers with an error, while the headers are at hand and none of the body is.
@@ -105,15 +109,14 @@ pub(super) fn label_empty(
         return Ending::Refused(refusal.status);
     }
     let source = if body.format == Format::Markdown { Source::Native } else { Source::Fallback };
-    let (quality, whole) = (Quality::Low, request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }));
     let figures = Figures {
         source,
-        quality,
+        quality: Quality::Low,
         tokens: 0,
         bytes_in: 0,
         bytes_out: 0,
         busy: Duration::ZERO,
-        whole,
+        whole: request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }),
         is_noindex: false,
     };
     request.label_markdown(body, headers);

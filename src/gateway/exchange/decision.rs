@@ -5,8 +5,9 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::gateway::config::Site;
-use crate::gateway::http::{Figures, Format, HeaderList, MarkdownRequest, Redirect, Refusal, Skip};
+use crate::gateway::http::{HeaderList, MarkdownRequest, Redirect, Refusal};
 use crate::gateway::memory::Lease;
+use crate::gateway::metrics::Ending;
 
 /// What the proxy should do with the headers, chunk or trailers at hand.
 #[derive(Debug, PartialEq)]
@@ -17,7 +18,7 @@ pub(crate) enum Action {
     /// Send these bytes, which may be none, in place of the chunk, after any headers that were kept back.
     Replace(Vec<u8>),
     /// Answer the request with this, in place of whatever the origin sends.
-    Reply(Box<Reply>),
+    Reply(Box<LocalReply>),
     /// Like `Hold`, and make this request. Its response, or its failure, is the exchange's next event.
     Call(Box<Call>),
     /// Abort the response, so that the client cannot take a part for the whole.
@@ -25,13 +26,13 @@ pub(crate) enum Action {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Reply {
+pub(crate) struct LocalReply {
     /// With `:status`.
     pub(crate) headers: HeaderList,
     pub(crate) body: Vec<u8>,
 }
 
-impl From<Refusal> for Reply {
+impl From<Refusal> for LocalReply {
     fn from(refusal: Refusal) -> Self {
         let status = refusal.status.to_string();
         let headers = [(":status", &*status), ("content-type", "text/plain"), ("cache-control", "no-store")];
@@ -42,7 +43,7 @@ impl From<Refusal> for Reply {
 impl From<&Redirect> for Action {
     fn from(redirect: &Redirect) -> Self {
         let (headers, body) = redirect.response();
-        Self::Reply(Box::new(Reply { headers, body }))
+        Self::Reply(Box::new(LocalReply { headers, body }))
     }
 }
 
@@ -63,31 +64,6 @@ pub(crate) struct CallResponse<'a> {
     pub(crate) size: usize,
     /// Copies the body out of the proxy. It fails for a body that was cut off.
     pub(crate) read: &'a dyn Fn() -> Option<Vec<u8>>,
-}
-
-/// How a request for Markdown ended.
-#[derive(Debug)]
-pub(crate) enum Ending {
-    Converted(Figures),
-    /// Only the headers were rewritten: the body is the origin's own Markdown, or there is none.
-    Relabelled(Format),
-    NotModified,
-    Skipped(Skip),
-    /// The budget or the part was at fault. This is the status.
-    Refused(u16),
-    Failed(Fault),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
-    #[error("the body ended before its declared length")]
-    ShortBody,
-    #[error("the origin sent trailers that it had not announced")]
-    UnannouncedTrailers,
-    #[error("the proxy did not hand over a part of the body")]
-    UnreadableChunk,
-    #[error("the headers had already promised Markdown ({})", .0.as_str())]
-    TooLateToSkip(Skip),
 }
 
 /// Which request a report is about.

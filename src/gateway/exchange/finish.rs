@@ -2,12 +2,12 @@
 
 use std::mem;
 
-use super::{Arrival, Exchange};
+use super::decision::{Action, Decision};
+use super::state::{Arrival, Exchange};
+use super::transfer::{Clock, Transfer};
 use crate::gateway::answer::{Answer, Converted};
-use crate::gateway::config::Mode;
-use crate::gateway::exchange::decision::{Action, Decision, Ending, Fault};
-use crate::gateway::exchange::transfer::{Clock, Transfer};
 use crate::gateway::http::{Headers, Method, Skip};
+use crate::gateway::metrics::{Ending, Fault};
 
 impl Exchange {
     pub(super) fn finish(&mut self, cut: Option<Skip>, headers: &mut impl Headers, clock: Clock) -> Decision {
@@ -31,7 +31,7 @@ impl Exchange {
             );
         }
         match finished {
-            Ok(thin) if transfer.mode == Mode::Hold && thin.is_thin() => {
+            Ok(thin) if transfer.mode.holds_headers() && thin.is_thin() => {
                 self.render(transfer, thin, arrival, headers, clock)
             }
             Ok(converted) => self.deliver(*transfer, converted, arrival, headers, clock),

@@ -1,29 +1,18 @@
 //! The `render` key: a held page that came out thin is sent to `markgate serve`, which answers with the HTML that
 //! its browser built. The filter converts that, so the site's own options apply.
 
-use super::{Arrival, Exchange};
+use std::mem;
+
+use super::decision::{Action, Call, CallResponse, Decision};
+use super::state::{Arrival, Exchange, PendingRender};
+use super::transfer::{Clock, Transfer};
 use crate::gateway::answer::Converted;
-use crate::gateway::exchange::decision::{Action, Call, CallResponse, Decision};
-use crate::gateway::exchange::transfer::{Clock, Transfer};
-use crate::gateway::http::{HeaderList, Headers, RENDER_HEADER};
-
-/// Tells the renderer where the front proxy is.
-const FROM_HEADER: &str = "x-markdown-render-from";
-
-/// On every request of the renderer's browser. Rendering for one of those would start a loop.
-pub(super) const BROWSER_MARK: &str = "x-markgate-browser";
+use crate::gateway::http::{HeaderList, Headers, RENDER_FROM_HEADER, RENDER_HEADER};
 
 /// The request's address, byte for byte. A parsed URL could name another path than the one that access rules judged.
 pub(super) fn url_of(request: &impl Headers) -> Option<Vec<u8>> {
     let path = request.get(":path").filter(|path| path.starts_with(b"/"))?;
     Some([request.get(":scheme")?, b"://".into(), request.get(":authority")?, path].concat())
-}
-
-pub(crate) struct PendingRender {
-    transfer: Box<Transfer>,
-    /// What the client gets if rendering fails.
-    thin: Converted,
-    arrival: Arrival,
 }
 
 impl Exchange {
@@ -43,7 +32,7 @@ impl Exchange {
             (":method", "GET"),
             (":authority", "markgate"),
             (RENDER_HEADER, "html"),
-            (FROM_HEADER, &render.origin),
+            (RENDER_FROM_HEADER, &render.origin),
         ]);
         request.set(":path", &[b"/", &url[..]].concat());
         let target = render.cluster.clone();
@@ -54,13 +43,21 @@ impl Exchange {
         Action::Call(Box::new(call)).into()
     }
 
-    pub(super) fn on_rendered(
+    /// The outcome of an [`Action::Call`]: `None` if it failed. `headers` are those being held.
+    pub(crate) fn on_rendered(
         &mut self,
-        PendingRender { mut transfer, mut thin, arrival }: PendingRender,
         answer: Option<CallResponse<'_>>,
         headers: &mut impl Headers,
         clock: Clock,
-    ) -> Decision {
+    ) -> Option<Decision> {
+        let PendingRender { mut transfer, mut thin, arrival } = match mem::take(self) {
+            Self::Rendering(render) => *render,
+            // The proxy has meanwhile answered the client itself.
+            other => {
+                *self = other;
+                return None;
+            }
+        };
         let limit = transfer.request.site.max_html_bytes;
         let page = answer.filter(|answer| answer.headers.number(":status") == Some(200) && answer.size <= limit);
         if let Some(page) = page
@@ -69,6 +66,6 @@ impl Exchange {
             let leads_away = page.headers.get(RENDER_HEADER).is_some_and(|kind| kind == b"link");
             thin = thin.rendered(rendering, leads_away).unwrap_or(thin);
         }
-        self.deliver(*transfer, thin, arrival, headers, clock)
+        Some(self.deliver(*transfer, thin, arrival, headers, clock))
     }
 }

@@ -44,10 +44,10 @@ pub(crate) struct Transfer {
 impl Transfer {
     /// Gives `body` its place in the pool, or says why it cannot be taken on.
     pub(crate) fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
-        let declared = usize::try_from(body.length.unwrap_or(0)).ok();
-        let limit = max_body_bytes(body.format, &request.site);
-        let declared = declared.filter(|&length| length <= limit).ok_or(Skip::TooLarge)?;
-        pool.admit(declared).ok_or(Skip::Overloaded)
+        if body.exceeds(max_body_bytes(body.format, &request.site)) {
+            return Err(Skip::TooLarge);
+        }
+        pool.admit(body.length.unwrap_or(0) as usize).ok_or(Skip::Overloaded)
     }
 
     pub(crate) fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
@@ -156,7 +156,9 @@ impl Transfer {
             None if self.body.coding == Coding::Identity => {
                 self.reserve(self.received.saturating_add(FINISHING_BYTES), Stage::Finishing)?;
                 let mut reading = start(&self.request, &self.body, self.received);
-                self.kept.iter().for_each(|chunk| reading.push(chunk));
+                for chunk in &self.kept {
+                    reading.push(chunk);
+                }
                 reading
             }
             None => {

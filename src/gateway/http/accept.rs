@@ -10,8 +10,7 @@ pub(super) fn prefers_markdown(accept: &[u8]) -> bool {
 }
 
 /// Whether `text/markdown` stands in the header at all, which is as far as a proxy's routing looks.
-#[cfg(feature = "cli")]
-pub(super) fn names_markdown(accept: &[u8]) -> bool {
+pub(crate) fn names_markdown(accept: &[u8]) -> bool {
     memchr::memmem::find(&accept.to_ascii_lowercase(), b"text/markdown").is_some()
 }
 

@@ -46,6 +46,11 @@ impl Validators {
     }
 }
 
+/// Whether `tags` has `tag`, by the weak comparison that If-None-Match asks for.
+pub(super) fn lists(tags: &[u8], tag: &[u8]) -> bool {
+    parse(tag.trim_ascii()).is_some_and(|(_, own)| members(tags).filter_map(parse).any(|(_, other)| other == own))
+}
+
 fn parse(tag: &[u8]) -> Option<(&'static [u8], &[u8])> {
     let (strength, quoted) = tag.strip_prefix(b"W/").map_or((b"s", tag), |quoted| (b"w", quoted));
     unquote(quoted).filter(|opaque| !opaque.contains(&b'"')).map(|opaque| (&strength[..], opaque))

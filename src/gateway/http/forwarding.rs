@@ -5,6 +5,13 @@ use std::collections::BTreeSet;
 use super::headers::members;
 use super::{HeaderList, Headers};
 
+/// With this request header, `markgate serve` answers with a page's HTML as its browser built it.
+pub(crate) const RENDER_HEADER: &str = "x-markdown-render";
+/// In such a call, the address of the front proxy from which the browser is to load the page.
+pub(crate) const RENDER_FROM_HEADER: &str = "x-markdown-render-from";
+/// On every request of that browser. Rendering for one of those would start a loop.
+pub(crate) const BROWSER_MARK: &str = "x-markgate-browser";
+
 const HOP_BY_HOP: [&str; 8] = [
     "connection",
     "keep-alive",

@@ -1,9 +1,6 @@
 //! What HTTP asks of a proxy that turns HTML into Markdown. Nothing here does I/O or reads a clock.
 
-#![cfg_attr(
-    not(feature = "filter"),
-    allow(dead_code, unused_imports, reason = "the command line uses only the parts that read a response")
-)]
+#![allow(dead_code, unused_imports)]
 
 mod accept;
 mod addresses;
@@ -21,22 +18,19 @@ mod refusal;
 mod request;
 mod response;
 mod target;
+mod verdict;
 mod view;
 
+pub(crate) use accept::names_markdown;
 pub(crate) use addresses::Addresses;
 pub(crate) use budget::{Budget, Variant};
 pub(crate) use coding::{Coding, DecodeError, GZIP_MAGIC};
-pub(crate) use headers::{HeaderList, Headers};
-#[cfg(feature = "cli")]
-pub(crate) use headers::{has_member, members};
-#[cfg(feature = "cli")]
-pub(crate) use negotiate::is_negotiable;
-pub(crate) use negotiate::{INDEX_ACCEPT, Negotiation, negotiate};
+pub(crate) use forwarding::{BROWSER_MARK, RENDER_FROM_HEADER, RENDER_HEADER};
+pub(crate) use headers::{HeaderList, Headers, has_member, members};
+pub(crate) use negotiate::{INDEX_ACCEPT, MAX_AUTHORITY_BYTES, Negotiation, is_negotiable, negotiate};
 pub(crate) use policy::{Figures, Whole, drop_html_headers};
 pub(crate) use redirect::Redirect;
 pub(crate) use refusal::Refusal;
 pub(crate) use request::{HtmlRequest, MarkdownRequest, Method};
-pub(crate) use response::{Body, Format, Head, Skip, Verdict, charset};
-
-/// With this request header, `markgate serve` answers with a page's HTML as its browser built it.
-pub(crate) const RENDER_HEADER: &str = "x-markdown-render";
+pub(crate) use response::{Body, Format, Head, Skip, charset};
+pub(crate) use verdict::Verdict;

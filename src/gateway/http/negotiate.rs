@@ -9,6 +9,7 @@ use super::addresses::{Addresses, INDEX_PARAMETER};
 use super::alias::{self, Alias};
 use super::budget::take_parameters;
 use super::etag::Validators;
+use super::forwarding::BROWSER_MARK;
 use super::headers::has_member;
 use super::target::Target;
 use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, Variant, accept, view};
@@ -23,7 +24,7 @@ const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modi
 pub(crate) const INDEX_ACCEPT: &[u8] = b"text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1";
 
 /// The longest name in DNS, with a port. An index reads the host again for each link, so no longer one is taken.
-const MAX_AUTHORITY_BYTES: usize = 260;
+pub(crate) const MAX_AUTHORITY_BYTES: usize = 260;
 
 pub(crate) enum Negotiation {
     /// The filter is off for this site, and Markdown was not asked for.
@@ -85,7 +86,6 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
 }
 
 /// Whether a proxy that sends markgate only some of its requests had a reason to send this one that markgate knows of.
-#[cfg(feature = "cli")]
 pub(crate) fn is_negotiable(config: &Config, request: &impl Headers) -> bool {
     let target = Target::read(request);
     let query = target.query.as_bytes();
@@ -163,14 +163,15 @@ fn for_markdown(
         return Err(Refusal::new(414, format_args!("a view, a part or an index needs a URL of at most {limit} bytes")));
     }
 
+    // Read first, since a request for an index loses the mark.
+    let has_renderer = config.mode == Mode::Hold && site.render.is_some() && request.get(BROWSER_MARK).is_none();
     let is_personal = is_index && drop_credentials(request);
-    let may_render = config.mode == Mode::Hold && site.render.is_some() && !request.to_list().has_credentials();
+    let may_render = has_renderer && !request.to_list().has_credentials();
     let of_view = ask.view.as_ref().map_or(0, |view| fnv1a(&view.parameters()));
     let settings = if is_index { config.sites.fingerprint() } else { site.fingerprint };
     let validators = Validators::new(settings ^ of_view ^ u64::from(as_plain_text), budget);
     let tags = request.list("if-none-match");
-    let asks_if_any = tags.trim_ascii() == b"*";
-    let origin_tags = if asks_if_any { tags } else { validators.unwrap_all(&tags) };
+    let origin_tags = if tags.trim_ascii() == b"*" { b"*".into() } else { validators.unwrap_all(&tags) };
     rewrite(request, if is_index { Some(INDEX_ACCEPT.into()) } else { accept::admitting_html(accept) }, &origin_tags);
     let addresses = Addresses { sites: config.sites.clone(), authority: target.authority };
     Ok(MarkdownRequest {
@@ -186,8 +187,7 @@ fn for_markdown(
         as_plain_text,
         for_markdown_file: alias::names_markdown_file(&target.path),
         no_transform: has_member(&request.list("cache-control"), "no-transform"),
-        revalidating: !origin_tags.is_empty(),
-        asks_if_any,
+        origin_tags,
         validators,
     })
 }

@@ -98,8 +98,11 @@ impl MarkdownRequest {
         vary(&self.site, false, response);
     }
 
-    /// A cache copies a 304's headers onto the Markdown that it holds, so they must not be the HTML's.
+    /// Makes the response a 304. A cache copies its headers onto the Markdown that it holds, so they must not be the HTML's.
     pub(crate) fn label_not_modified(&self, response: &mut impl Headers) {
+        if response.number(":status") != Some(304) {
+            response.set(":status", b"304");
+        }
         self.label_variant(response);
         response.remove("content-type");
     }
@@ -255,7 +258,9 @@ fn drop_links(relation: &str, response: &mut impl Headers) {
     let (dropped, others): (Vec<_>, Vec<_>) = link::links(&list).partition(|it| link::has_relation(it, relation));
     if !dropped.is_empty() {
         response.remove("link");
-        others.into_iter().for_each(|other| response.add("link", other));
+        for other in others {
+            response.add("link", other);
+        }
     }
 }
 

@@ -1,16 +1,13 @@
-//! Redirects: markgate's own, from a path that stands for another address, and the origin's, after which a request that
-//! asked for Markdown by its address must still get Markdown.
+//! markgate's own redirect, from a path that stands for another address.
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
-use url::{Position, Url};
 
 use super::addresses::INDEX_PARAMETER;
 use super::alias::Alias;
 use super::headers::essence;
 use super::response::is_html;
-use super::{HeaderList, Headers, MarkdownRequest, view};
+use super::{HeaderList, Headers, view};
 use crate::Request;
-use crate::html::facts::is_same_site;
 
 /// What cannot stand in a Location, or would end its query.
 const NOT_IN_A_TARGET: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'\\');
@@ -72,32 +69,10 @@ impl Redirect {
     }
 }
 
-impl MarkdownRequest {
-    pub(super) fn keep_in_redirect(&self, response: &mut impl Headers) {
-        let is_by_address = self.index.is_some() || self.ask.view.is_some();
-        let is_redirect = is_by_address && matches!(response.number(":status"), Some(301..=303 | 307 | 308));
-        let Some((sent, page)) = is_redirect.then(|| response.get("location")).flatten().zip(self.url.as_ref()) else {
-            return;
-        };
-        let text = String::from_utf8_lossy(&sent);
-        let Some(to) = page.join(&text).ok().filter(|to| is_same_site(to, page)) else { return };
-        let mut location = match self.index.as_ref().and_then(|_| self.addresses.index(&to)) {
-            // A path that starts with two slashes would be read as a host.
-            Some(url) if Url::parse(&text).is_ok() || url.path().starts_with("//") => url.as_str().into(),
-            Some(url) => url[Position::BeforePath..].into(),
-            None => sent.clone(),
-        };
-        if let Some(view) = self.ask.view_request() {
-            let (address, fragment) = location.split_at(memchr::memchr(b'#', &location).unwrap_or(location.len()));
-            let separator = if address.contains(&b'?') { b"&" } else { b"?" };
-            location = [address, separator, view.parameters().as_bytes(), fragment].concat();
-        }
-        response.set("location", &location);
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use url::Url;
+
     use super::*;
     use crate::gateway::config::Config;
 

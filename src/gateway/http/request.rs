@@ -57,10 +57,8 @@ pub(crate) struct MarkdownRequest {
     /// The origin is asked for a `.md` or `.markdown` file, or an `llms.txt`.
     pub(super) for_markdown_file: bool,
     pub(super) no_transform: bool,
-    /// The origin was sent a validator of the client's Markdown, so a 304 is about that.
-    pub(super) revalidating: bool,
-    /// The client sent `If-None-Match: *`, which any version of the page satisfies.
-    pub(crate) asks_if_any: bool,
+    /// The origin's own validators for the Markdown that the client has, or `*` for any version of the page.
+    pub(super) origin_tags: Vec<u8>,
     pub(super) validators: Validators,
 }
 
@@ -75,7 +73,6 @@ impl MarkdownRequest {
     }
 
     /// Whether a page at this path is not given as Markdown, though another request may have got it so.
-    #[cfg(feature = "cli")]
     pub(crate) fn redirects_from_html(&self) -> bool {
         self.redirect.as_ref().is_some_and(|redirect| redirect.replaces_html)
     }

@@ -1,9 +1,10 @@
-//! Whether the origin's response can become Markdown.
+//! What a response's headers say of its body.
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::headers::{essence, has_member, is, parameter};
-use super::{Coding, Headers, MarkdownRequest, Redirect, Refusal};
+use super::alias::names_markdown_file;
+use super::headers::{essence, is, parameter};
+use super::{Coding, Headers};
 
 /// Why a request for Markdown got something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,6 @@ pub(crate) enum Skip {
 }
 
 impl Skip {
-    #[cfg(any(feature = "cli", target_arch = "wasm32"))]
     pub(crate) const ALL: [Self; 9] = [
         Self::NotHtml,
         Self::Status,
@@ -108,69 +108,33 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    /// For a page that was fetched by its URL, whose path after any redirects is `path`.
+    pub(crate) fn at(path: &str, statuses: &[u16], response: &impl Headers) -> Result<Self, Skip> {
+        if !response.number(":status").is_some_and(|status| statuses.contains(&status)) {
+            return Err(Skip::Status);
+        }
+        Self::of(response, |content_type| Format::of(content_type, names_markdown_file(path)))
+    }
+
+    pub(super) fn of(response: &impl Headers, format: impl FnOnce(&str) -> Option<Format>) -> Result<Self, Skip> {
+        let content_type = response.text("content-type").unwrap_or_default();
+        Ok(Self {
+            format: format(&content_type).ok_or(Skip::NotHtml)?,
+            coding: Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?,
+            head: Head { status: response.number(":status"), last_modified: response.text("last-modified") },
+            length: response.number("content-length"),
+            content_type,
+        })
+    }
+
+    /// Whether it declares more than `limit` bytes.
+    pub(crate) fn exceeds(&self, limit: usize) -> bool {
+        self.length.is_some_and(|length| length > limit as u64)
+    }
+
     /// The charset of native Markdown, which has no other place to declare one.
     pub(crate) fn charset(&self) -> &'static Encoding {
         charset(&self.content_type)
-    }
-}
-
-pub(crate) enum Verdict {
-    Use(Body),
-    /// The client's Markdown is still good.
-    NotModified,
-    Skip(Skip),
-    /// The origin has no file at a path that stands for another address.
-    Redirect(Redirect),
-}
-
-impl MarkdownRequest {
-    pub(crate) fn judge(&self, response: &impl Headers) -> Verdict {
-        if let Some(redirect) = self.redirect.as_deref().filter(|redirect| redirect.replaces(response)) {
-            return Verdict::Redirect(redirect.clone());
-        }
-        match response.number(":status") {
-            Some(304) if self.revalidating => Verdict::NotModified,
-            Some(status) if self.converts(status) => {
-                self.body(status, response).map_or_else(Verdict::Skip, Verdict::Use)
-            }
-            _ => Verdict::Skip(Skip::Status),
-        }
-    }
-
-    /// Whether the client gets these very bytes.
-    pub(crate) fn passes_verbatim(&self, body: &Body) -> bool {
-        body.format == Format::Markdown && body.coding == Coding::Identity && self.ask.is_plain()
-    }
-
-    /// The error that the client gets in place of a skipped body, which is of no use to one that wanted an index.
-    pub(crate) fn refusal_for(&self, reason: Skip, format: Format) -> Option<Refusal> {
-        let limit = crate::gateway::pipeline::max_body_bytes(format, &self.site);
-        (self.index.is_some() && reason == Skip::TooLarge).then(|| crate::gateway::index::too_large(limit))
-    }
-
-    /// An error page has menus too, but a folder that does not exist has no index.
-    fn converts(&self, status: u16) -> bool {
-        if self.index.is_some() { status == 200 } else { self.site.statuses.contains(&status) }
-    }
-
-    fn body(&self, status: u16, response: &impl Headers) -> Result<Body, Skip> {
-        let content_type = response.text("content-type").unwrap_or_default();
-        let format = match self.index {
-            Some(_) => Format::of_index(&content_type),
-            None => Format::of(&content_type, self.for_markdown_file),
-        };
-        let format = format.ok_or(Skip::NotHtml)?;
-        let coding = Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?;
-        let head = Head { status: Some(status), last_modified: response.text("last-modified") };
-        let body = Body { format, content_type, head, coding, length: response.number("content-length") };
-        // An index is a resource of its own, and no transformation of the page.
-        if !self.passes_verbatim(&body)
-            && self.index.is_none()
-            && (self.no_transform || has_member(&response.list("cache-control"), "no-transform"))
-        {
-            return Err(Skip::NoTransform);
-        }
-        Ok(body)
     }
 }
 

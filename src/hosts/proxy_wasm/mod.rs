@@ -7,6 +7,8 @@ mod abandoned;
 mod alarm;
 #[cfg(not(target_feature = "atomics"))]
 mod allocator;
+mod events;
+mod fetch;
 mod gate;
 mod headers;
 mod hold;
@@ -17,10 +19,8 @@ mod stream;
 mod telemetry;
 
 use std::rc::Rc;
-use std::time::{Duration, UNIX_EPOCH};
 
 use log::{error, info, warn};
-use proxy_wasm::hostcalls;
 use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{BufferType, ContextType, LogLevel};
 
@@ -28,6 +28,7 @@ use crate::gateway::config::Config;
 use crate::gateway::exchange::Worker;
 use crate::gateway::memory::{MAX_IN_FLIGHT_BYTES, Pool};
 use plugin::Plugin;
+use refusable::now;
 use stream::Stream;
 
 thread_local! {
@@ -104,8 +105,3 @@ struct Unconfigured;
 impl Context for Unconfigured {}
 
 impl HttpContext for Unconfigured {}
-
-/// Neither proxy can refuse to tell the time.
-fn now() -> Duration {
-    hostcalls::get_current_time().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
-}

@@ -6,7 +6,7 @@ use proxy_wasm::types::MapType::{self, HttpCallResponseHeaders, HttpRequestHeade
 use super::headers::serialise;
 use super::refusable;
 use crate::gateway::config::Mode;
-use crate::gateway::exchange::decision::Reply;
+use crate::gateway::exchange::LocalReply;
 use crate::gateway::http::{HeaderList, Headers};
 
 /// A map is cut at this many pairs, with no sign of it but a line in the log.
@@ -39,18 +39,20 @@ pub(super) fn drop_empty_body() {
 }
 
 /// The request's headers, with pseudo-headers that mean what they do elsewhere.
-pub(super) struct Request {
+pub(super) struct RequestHeaders {
     /// As the client wrote it. nginx's `:path` is decoded.
     path: Vec<u8>,
     /// The request comes from the public server, over a socket of its own.
     is_relayed: bool,
+    is_fetched: bool,
 }
 
-impl Request {
+impl RequestHeaders {
     pub(super) fn new(mode: Mode) -> Self {
         Self {
             path: property(["request", "path"]).unwrap_or_default(),
             is_relayed: mode == Mode::Fetch || has_role("filter"),
+            is_fetched: mode == Mode::Fetch,
         }
     }
 
@@ -59,12 +61,14 @@ impl Request {
     }
 }
 
-impl Headers for Request {
+impl Headers for RequestHeaders {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         match name {
             ":path" => Some(self.path.clone()),
             // nginx's is the server's name.
             ":authority" => HttpRequestHeaders.get("host"),
+            // nginx keeps the body of any response to HEAD from the client, and a count needs one.
+            ":method" if self.is_fetched && HttpRequestHeaders.get(name)? == b"HEAD" => Some(b"GET".into()),
             ":scheme" => self.relayed("x-forwarded-proto").or_else(|| HttpRequestHeaders.get(name)),
             _ => HttpRequestHeaders.get(name),
         }
@@ -110,9 +114,9 @@ impl Headers for Request {
 }
 
 /// The response's headers.
-pub(super) struct Response;
+pub(super) struct ResponseHeaders;
 
-impl Headers for Response {
+impl Headers for ResponseHeaders {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         HttpResponseHeaders.get(name)
     }
@@ -161,7 +165,7 @@ pub(super) fn call_headers() -> Option<HeaderList> {
 ///
 /// nginx ends a reply's body with a newline. Markdown has one of its own to give up. After any other body the
 /// newline lies beyond the declared length, where the public server drops it.
-pub(super) fn send_reply(status: u16, Reply { mut headers, body }: Reply) -> Option<HeaderList> {
+pub(super) fn send_reply(status: u16, LocalReply { mut headers, body }: LocalReply) -> Option<HeaderList> {
     if !matches!(status, 204 | 304) {
         headers.set("content-length", body.len().to_string().as_bytes());
     }
@@ -173,7 +177,7 @@ pub(super) fn send_reply(status: u16, Reply { mut headers, body }: Reply) -> Opt
 
 /// Repeated headers collapse if they are sent with the reply, but not if they are added in its headers event.
 pub(super) fn label_reply(headers: &HeaderList) {
-    Response.remove("content-length");
+    ResponseHeaders.remove("content-length");
     for (name, value) in headers.iter() {
         match name {
             // nginx has already given these a line, and refuses a second.
@@ -184,15 +188,15 @@ pub(super) fn label_reply(headers: &HeaderList) {
 }
 
 /// Once the origin has answered, a reply loses its headers and can hang. So the origin's response is made into it.
-pub(super) fn overwrite_headers(Reply { headers, body }: &Reply) {
-    let origins = Response.to_list().end_to_end();
+pub(super) fn overwrite_headers(LocalReply { headers, body }: &LocalReply) {
+    let origins = ResponseHeaders.to_list().end_to_end();
     for (name, _) in origins.iter().filter(|(name, _)| !matches!(*name, ":status" | "date" | "server")) {
-        Response.remove(name);
+        ResponseHeaders.remove(name);
     }
     for (name, value) in headers.iter() {
-        Response.set(name, value);
+        ResponseHeaders.set(name, value);
     }
-    Response.set("content-length", body.len().to_string().as_bytes());
+    ResponseHeaders.set("content-length", body.len().to_string().as_bytes());
 }
 
 /// Puts `bytes` in place of the chunk at hand, which has `old_size` bytes.

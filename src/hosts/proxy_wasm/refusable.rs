@@ -7,10 +7,48 @@
 // host writes only through the references.
 
 use std::ptr;
+use std::time::{Duration, UNIX_EPOCH};
 
+use proxy_wasm::hostcalls;
 use proxy_wasm::types::{BufferType, MapType, MetricType, Status, StreamType};
 
 const OK: u32 = Status::Ok as u32;
+
+#[link(wasm_import_module = "env")]
+unsafe extern "C" {
+    fn proxy_get_buffer_bytes(of: BufferType, at: usize, most: usize, data: &mut *mut u8, len: &mut usize) -> u32;
+    fn proxy_set_buffer_bytes(of: BufferType, at: usize, old_size: usize, data: *const u8, len: usize) -> u32;
+    fn proxy_get_header_map_value(
+        map: MapType,
+        key: *const u8,
+        len: usize,
+        data: &mut *mut u8,
+        size: &mut usize,
+    ) -> u32;
+    fn proxy_get_header_map_pairs(map: MapType, data: &mut *mut u8, size: &mut usize) -> u32;
+    fn proxy_replace_header_map_value(map: MapType, key: *const u8, len: usize, data: *const u8, size: usize) -> u32;
+    fn proxy_add_header_map_value(map: MapType, key: *const u8, len: usize, data: *const u8, size: usize) -> u32;
+    fn proxy_remove_header_map_value(map: MapType, key: *const u8, len: usize) -> u32;
+    fn proxy_get_property(path: *const u8, len: usize, data: &mut *mut u8, size: &mut usize) -> u32;
+    fn proxy_set_property(path: *const u8, len: usize, data: *const u8, size: usize) -> u32;
+    fn proxy_send_local_response(
+        status: u32,
+        details: *const u8,
+        details_size: usize,
+        body: *const u8,
+        body_size: usize,
+        headers: *const u8,
+        headers_size: usize,
+        grpc_status: i32,
+    ) -> u32;
+    safe fn proxy_continue_stream(stream: StreamType) -> u32;
+    safe fn proxy_close_stream(stream: StreamType) -> u32;
+    fn proxy_define_metric(kind: MetricType, name: *const u8, len: usize, id: &mut u32) -> u32;
+    safe fn proxy_set_tick_period_milliseconds(period: u32) -> u32;
+    fn proxy_register_shared_queue(name: *const u8, len: usize, id: &mut u32) -> u32;
+    fn proxy_enqueue_shared_queue(queue: u32, data: *const u8, size: usize) -> u32;
+    fn proxy_dequeue_shared_queue(queue: u32, data: &mut *mut u8, size: &mut usize) -> u32;
+}
 
 /// Takes over the bytes that a call returns, without copying them.
 fn receive(call: impl FnOnce(&mut *mut u8, &mut usize) -> u32) -> Option<Vec<u8>> {
@@ -24,10 +62,6 @@ fn receive(call: impl FnOnce(&mut *mut u8, &mut usize) -> u32) -> Option<Vec<u8>
 
 /// Exactly the first `size` bytes of a buffer. nginx refuses the body of a call that was cut off.
 pub(super) fn read_buffer(buffer: BufferType, size: usize) -> Option<Vec<u8>> {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_get_buffer_bytes(of: BufferType, at: usize, most: usize, data: &mut *mut u8, len: &mut usize) -> u32;
-    }
     if size == 0 {
         return Some(Vec::new());
     }
@@ -36,104 +70,47 @@ pub(super) fn read_buffer(buffer: BufferType, size: usize) -> Option<Vec<u8>> {
 
 /// Whether the host put `bytes` in place of the `old_size` bytes that it had. Envoy refuses once a chunk has left.
 pub(super) fn replace_response_body(old_size: usize, bytes: &[u8]) -> bool {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_set_buffer_bytes(of: BufferType, at: usize, old_size: usize, data: *const u8, len: usize) -> u32;
-    }
     unsafe { proxy_set_buffer_bytes(BufferType::HttpResponseBody, 0, old_size, bytes.as_ptr(), bytes.len()) == OK }
 }
 
 /// The first value under `name`. Envoy refuses this, and every other use of a map, when it no longer has the map.
 pub(super) fn header(map: MapType, name: &str) -> Option<Vec<u8>> {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_get_header_map_value(
-            map: MapType,
-            key: *const u8,
-            len: usize,
-            data: &mut *mut u8,
-            size: &mut usize,
-        ) -> u32;
-    }
     receive(|data, size| unsafe { proxy_get_header_map_value(map, name.as_ptr(), name.len(), data, size) })
 }
 
 /// A whole map, serialised. Even the SDK's getter of bytes panics on a name that is not UTF-8.
 pub(super) fn headers(map: MapType) -> Option<Vec<u8>> {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_get_header_map_pairs(map: MapType, data: &mut *mut u8, size: &mut usize) -> u32;
-    }
     receive(|data, size| unsafe { proxy_get_header_map_pairs(map, data, size) })
 }
 
 /// A proxy can refuse the value as well as the map.
 pub(super) fn set_header(map: MapType, name: &str, value: &[u8]) {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_replace_header_map_value(
-            map: MapType,
-            key: *const u8,
-            len: usize,
-            data: *const u8,
-            size: usize,
-        ) -> u32;
-    }
     unsafe { proxy_replace_header_map_value(map, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
 }
 
 /// This is refused as [`set_header`] is.
 pub(super) fn add_header(map: MapType, name: &str, value: &[u8]) {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_add_header_map_value(map: MapType, key: *const u8, len: usize, data: *const u8, size: usize) -> u32;
-    }
     unsafe { proxy_add_header_map_value(map, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
 }
 
 /// This is refused as [`header`] is.
 pub(super) fn remove_header(map: MapType, name: &str) {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_remove_header_map_value(map: MapType, key: *const u8, len: usize) -> u32;
-    }
     unsafe { proxy_remove_header_map_value(map, name.as_ptr(), name.len()) };
 }
 
 /// `path` has a NUL between its segments. A host refuses a property that it does not know, or does not have yet.
 pub(super) fn property(path: &str) -> Option<Vec<u8>> {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_get_property(path: *const u8, len: usize, data: &mut *mut u8, size: &mut usize) -> u32;
-    }
     receive(|data, size| unsafe { proxy_get_property(path.as_ptr(), path.len(), data, size) })
 }
 
 /// `path` is as for [`property`]. nginx refuses a variable that it does not know or cannot change.
 pub(super) fn set_property(path: &str, value: &[u8]) {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_set_property(path: *const u8, len: usize, data: *const u8, size: usize) -> u32;
-    }
     unsafe { proxy_set_property(path.as_ptr(), path.len(), value.as_ptr(), value.len()) };
 }
 
 /// Whether the host will answer the request with this. `headers` is a serialised map. nginx refuses a status that
 /// it does not allow, and the SDK's wrapper also has no `details`.
 pub(super) fn send_reply(status: u16, details: &str, headers: &[u8], body: &[u8]) -> bool {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_send_local_response(
-            status: u32,
-            details: *const u8,
-            details_size: usize,
-            body: *const u8,
-            body_size: usize,
-            headers: *const u8,
-            headers_size: usize,
-            grpc_status: i32,
-        ) -> u32;
-    }
     const NOT_GRPC: i32 = -1;
     let answer = unsafe {
         proxy_send_local_response(
@@ -152,28 +129,16 @@ pub(super) fn send_reply(status: u16, details: &str, headers: &[u8], body: &[u8]
 
 /// A host need not be able to resume a response: nginx is not.
 pub(super) fn resume_response() {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        safe fn proxy_continue_stream(stream: StreamType) -> u32;
-    }
     proxy_continue_stream(StreamType::HttpResponse);
 }
 
 /// A host need not be able to reset a response: nginx is not.
 pub(super) fn reset_response() {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        safe fn proxy_close_stream(stream: StreamType) -> u32;
-    }
     proxy_close_stream(StreamType::HttpResponse);
 }
 
 /// A host refuses this if it has no metrics, or no room for another.
 pub(super) fn define_metric(kind: MetricType, name: &str) -> Option<u32> {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_define_metric(kind: MetricType, name: *const u8, len: usize, id: &mut u32) -> u32;
-    }
     let mut id = 0;
     let status = unsafe { proxy_define_metric(kind, name.as_ptr(), name.len(), &mut id) };
     (status == OK).then_some(id)
@@ -181,19 +146,11 @@ pub(super) fn define_metric(kind: MetricType, name: &str) -> Option<u32> {
 
 /// Zero stops the tick. A host need not have one.
 pub(super) fn set_tick_period(milliseconds: u32) -> bool {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        safe fn proxy_set_tick_period_milliseconds(period: u32) -> u32;
-    }
     proxy_set_tick_period_milliseconds(milliseconds) == OK
 }
 
 /// A host need not have queues.
 pub(super) fn register_queue(name: &str) -> Option<u32> {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_register_shared_queue(name: *const u8, len: usize, id: &mut u32) -> u32;
-    }
     let mut id = 0;
     let status = unsafe { proxy_register_shared_queue(name.as_ptr(), name.len(), &mut id) };
     (status == OK).then_some(id)
@@ -201,19 +158,16 @@ pub(super) fn register_queue(name: &str) -> Option<u32> {
 
 /// Adds a message that says nothing. A host refuses it if the queue is full.
 pub(super) fn enqueue(queue: u32) {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_enqueue_shared_queue(queue: u32, data: *const u8, size: usize) -> u32;
-    }
     let message = [0];
     unsafe { proxy_enqueue_shared_queue(queue, message.as_ptr(), message.len()) };
 }
 
 /// Drops the oldest message, and gives whether there was one.
 pub(super) fn dequeue(queue: u32) -> bool {
-    #[link(wasm_import_module = "env")]
-    unsafe extern "C" {
-        fn proxy_dequeue_shared_queue(queue: u32, data: &mut *mut u8, size: &mut usize) -> u32;
-    }
     receive(|data, size| unsafe { proxy_dequeue_shared_queue(queue, data, size) }).is_some()
+}
+
+/// Neither proxy can refuse to tell the time.
+pub(super) fn now() -> Duration {
+    hostcalls::get_current_time().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
 }

@@ -1,145 +1,45 @@
-//! One request in the proxy: its events go to the exchange, and the exchange's decisions are carried out.
+//! One request in the proxy, and the calls into the proxy that carry a decision out.
 
-mod actions;
-
+use std::net::SocketAddr;
 use std::rc::Rc;
+use std::time::Duration;
 
-use proxy_wasm::traits::{Context, HttpContext};
-use proxy_wasm::types::MapType::{
-    HttpCallResponseHeaders, HttpRequestHeaders, HttpResponseHeaders, HttpResponseTrailers,
-};
-use proxy_wasm::types::{Action as Flow, BufferType};
+use log::{info, warn};
+use proxy_wasm::hostcalls;
+use proxy_wasm::types::Action as Flow;
+use proxy_wasm::types::MapType::HttpResponseHeaders;
 
-use super::headers::Cached;
-use super::hold::{self, Hold};
-use super::plugin::{Host, Plugin};
-use super::{abandoned, nginx, now, refusable};
-use crate::gateway::config::Mode;
-use crate::gateway::exchange::Exchange;
-use crate::gateway::exchange::decision::{Action, CallResponse};
+use super::fetch::{Fetch, FetchGuard};
+use super::headers::{Cached, serialise};
+use super::hold::Hold;
+use super::plugin::Plugin;
+use super::refusable::{self, now};
+use super::{abandoned, gate, nginx};
+use crate::gateway::exchange::{Action, Call, CallResponse, Decision, Exchange, LocalReply};
 use crate::gateway::http::{HeaderList, Headers};
 use crate::gateway::memory::Lease;
 
 /// The part of the body that an event is about. Only in such an event can the body be written.
 #[derive(Clone, Copy)]
-struct Chunk {
-    size: usize,
-    is_last: bool,
+pub(super) struct Chunk {
+    pub(super) size: usize,
+    pub(super) is_last: bool,
 }
 
 pub(super) struct Stream {
     id: u32,
-    plugin: Rc<Plugin>,
-    exchange: Exchange,
-    hold: Hold,
+    pub(super) plugin: Rc<Plugin>,
+    pub(super) exchange: Exchange,
+    pub(super) hold: Hold,
+    /// In fetch mode: the fetch that is under way, or on the server that is fetched from, its guard.
+    pub(super) fetch: Option<Fetch>,
+    pub(super) guard: Option<FetchGuard>,
     /// The token of the call that is under way.
-    call: Option<u32>,
+    pub(super) call: Option<u32>,
     /// On nginx, the headers of the filter's own reply, until their event.
-    reply_headers: Option<HeaderList>,
+    pub(super) reply_headers: Option<HeaderList>,
     /// Counts the Markdown that the proxy has yet to send.
     unread: Option<Lease>,
-}
-
-impl HttpContext for Stream {
-    fn on_http_request_headers(&mut self, _: usize, _: bool) -> Flow {
-        let worker = &self.plugin.worker;
-        let host = self.plugin.identify_host();
-        if host == Host::Nginx {
-            nginx::drop_empty_body();
-        }
-        let decision = match host {
-            Host::Unfit => return Flow::Continue,
-            Host::Envoy => self.exchange.on_request_headers(worker, &mut Cached::new(HttpRequestHeaders), &now),
-            Host::Nginx if worker.config.mode == Mode::Fetch && nginx::is_guarded_server() => {
-                self.exchange = Exchange::guard(&HttpRequestHeaders);
-                return Flow::Continue;
-            }
-            Host::Nginx => self.exchange.on_request_headers(worker, &mut nginx::Request::new(worker.config.mode), &now),
-        };
-        self.carry_out(decision, None)
-    }
-
-    fn on_http_response_headers(&mut self, _: usize, end: bool) -> Flow {
-        if let Some(headers) = self.reply_headers.take() {
-            nginx::label_reply(&headers);
-        }
-        let decision = if self.plugin.is_on_nginx() {
-            self.exchange.on_response_headers(&self.plugin.worker, &mut nginx::Response, end, &now)
-        } else {
-            self.exchange.on_response_headers(&self.plugin.worker, &mut Cached::new(HttpResponseHeaders), end, &now)
-        };
-        if let (Action::Reply(reply), true) = (&decision.action, self.plugin.is_on_nginx()) {
-            nginx::overwrite_headers(reply);
-            self.exchange = Exchange::Refusing(reply.body.clone());
-            return Flow::Continue;
-        }
-        if decision.action == Action::Hold && !self.enter(Hold::Silent(now())) {
-            self.plugin.note_cannot_hold("the proxy has no timer, without which a response could hang");
-            return self.release();
-        }
-        self.carry_out(decision, None)
-    }
-
-    fn on_http_response_body(&mut self, size: usize, is_last: bool) -> Flow {
-        self.hold.note_body(&self.plugin);
-        let read = || refusable::read_buffer(BufferType::HttpResponseBody, size);
-        let decision = self.exchange.on_response_body(size, read, &mut Cached::new(HttpResponseHeaders), is_last, &now);
-        let flow = self.carry_out(decision, Some(Chunk { size, is_last }));
-        // Otherwise the next chunk is likely to come first, and takes the answer along.
-        if self.hold == Hold::Written && is_last {
-            self.plugin.alarm.hurry();
-        }
-        flow
-    }
-
-    fn on_http_response_trailers(&mut self, _: usize) -> Flow {
-        self.hold.note_body(&self.plugin);
-        let decision =
-            self.exchange.on_response_trailers(&mut Cached::new(HttpResponseHeaders), &mut HttpResponseTrailers, &now);
-        self.carry_out(decision, None)
-    }
-}
-
-impl Context for Stream {
-    fn on_http_call_response(&mut self, token: u32, header_count: usize, size: usize, _: usize) {
-        // The SDK routes by the stream's id, which may since have gone to another request.
-        if self.call.take_if(|awaited| *awaited == token).is_none() {
-            return;
-        }
-        let headers = match header_count > 0 {
-            true if self.plugin.is_on_nginx() => nginx::call_headers(),
-            true => Some(HttpCallResponseHeaders.to_list()),
-            false => None,
-        };
-        let read = || refusable::read_buffer(BufferType::HttpCallResponseBody, size);
-        let flow = self.answer(headers.map(|headers| CallResponse { headers, size, read: &read }), None);
-        // nginx resumes by itself. Envoy's calls are all made while it holds a response.
-        if flow == Flow::Continue && !self.plugin.is_on_nginx() {
-            refusable::resume_response();
-        }
-    }
-
-    /// The alarm's event.
-    fn on_foreign_function(&mut self, _: u32, _: usize) {
-        match self.hold {
-            Hold::Silent(since) if hold::is_in_vain(&self.plugin, now().abs_diff(since)) => {
-                if self.release() == Flow::Continue {
-                    self.enter(Hold::Released);
-                    refusable::resume_response();
-                    // This wake comes after any body that was kept from the filter, and before any new one.
-                    self.plugin.alarm.hurry();
-                }
-            }
-            Hold::Written => {
-                self.enter(Hold::Open);
-                refusable::resume_response();
-            }
-            Hold::Released => {
-                self.enter(Hold::Open);
-            }
-            Hold::Open | Hold::Silent(_) | Hold::Primed => {}
-        }
-    }
 }
 
 impl Drop for Stream {
@@ -158,6 +58,8 @@ impl Stream {
             plugin: Rc::clone(plugin),
             exchange: Exchange::default(),
             hold: Hold::Open,
+            fetch: None,
+            guard: None,
             call: None,
             reply_headers: None,
             unread: None,
@@ -165,7 +67,7 @@ impl Stream {
     }
 
     /// Keeps the alarm in step with the state. False, and no change, if the state needs a wake that cannot be had.
-    fn enter(&mut self, next: Hold) -> bool {
+    pub(super) fn enter(&mut self, next: Hold) -> bool {
         match (self.hold.needs_waking(), next.needs_waking()) {
             (false, true) if !self.plugin.alarm.set(self.id) => return false,
             (true, false) => self.plugin.alarm.cancel(self.id),
@@ -176,14 +78,143 @@ impl Stream {
     }
 
     /// Lets headers that were to be held leave before their body.
-    fn release(&mut self) -> Flow {
+    pub(super) fn release(&mut self) -> Flow {
         let decision = self.exchange.release(&self.plugin.worker, &mut Cached::new(HttpResponseHeaders), &now);
         self.carry_out(decision, None)
     }
 
-    fn answer(&mut self, answer: Option<CallResponse<'_>>, chunk: Option<Chunk>) -> Flow {
-        let decision =
-            self.exchange.on_answer(&self.plugin.worker, answer, &mut Cached::new(HttpResponseHeaders), &now);
+    pub(super) fn answer(&mut self, answer: Option<CallResponse<'_>>, chunk: Option<Chunk>) -> Flow {
+        let decision = match self.fetch.take() {
+            Some(fetch) => fetch.finish(&mut self.exchange, &self.plugin.worker, answer, &now),
+            None => self.exchange.on_rendered(answer, &mut Cached::new(HttpResponseHeaders), &now),
+        };
         decision.map_or(Flow::Pause, |decision| self.carry_out(decision, chunk))
     }
+
+    pub(super) fn carry_out(&mut self, Decision { action, report, unread }: Decision, chunk: Option<Chunk>) -> Flow {
+        self.unread = unread.or(self.unread.take());
+        if let Some(report) = &report {
+            self.plugin.telemetry.record(report);
+        }
+        // nginx does not mark the chunk that completes a declared length.
+        let chunk = chunk.map(|chunk| Chunk { is_last: chunk.is_last || report.is_some(), ..chunk });
+        let flow = match action {
+            Action::Forward => Flow::Continue,
+            Action::Replace(bytes) => self.write(bytes, chunk),
+            Action::Hold => self.keep_back(chunk, None),
+            Action::Call(call) => self.keep_back(chunk, Some(&call)),
+            Action::Reply(reply) => self.reply(*reply, "markgate_refused"),
+            Action::Reset => self.reset(chunk),
+        };
+        if gate::was_interrupted() {
+            warn!("markgate: the proxy ended a response while it was being written");
+            self.exchange = Exchange::default();
+            self.enter(Hold::Open);
+        } else if flow == Flow::Continue {
+            self.enter(Hold::Open);
+        }
+        flow
+    }
+
+    /// Empties the chunk, since a full buffer would stop the origin.
+    fn keep_back(&mut self, chunk: Option<Chunk>, call: Option<&Call>) -> Flow {
+        if chunk.is_some_and(|chunk| !self.replace(chunk, &[])) {
+            return self.refused_body(chunk);
+        }
+        if call.is_some_and(|call| !self.call(call)) {
+            return self.answer(None, chunk.map(|chunk| Chunk { size: 0, ..chunk }));
+        }
+        if chunk.is_some() {
+            self.enter(Hold::Primed);
+        }
+        Flow::Pause
+    }
+
+    fn write(&mut self, bytes: Vec<u8>, chunk: Option<Chunk>) -> Flow {
+        match chunk {
+            Some(chunk) if !self.replace(chunk, &bytes) => self.refused_body(Some(chunk)),
+            Some(_) if matches!(self.hold, Hold::Silent(_)) && !bytes.is_empty() => {
+                self.enter(Hold::Written);
+                Flow::Pause
+            }
+            // Envoy lets a body be written after its last chunk only up to a limit that a module cannot learn. So an
+            // answer that had to wait for trailers or a render takes the place of the whole response.
+            None if self.hold == Hold::Primed && !bytes.is_empty() => {
+                self.enter(Hold::Open);
+                let reply = LocalReply { headers: HttpResponseHeaders.to_list(), body: bytes };
+                match self.reply(reply, "markgate_converted") {
+                    Flow::Continue => self.refused_body(None),
+                    sent => sent,
+                }
+            }
+            _ => Flow::Continue,
+        }
+    }
+
+    fn refused_body(&mut self, chunk: Option<Chunk>) -> Flow {
+        warn!("markgate: reset a response: the proxy refused the new body");
+        self.reset(chunk)
+    }
+
+    fn replace(&self, chunk: Chunk, bytes: &[u8]) -> bool {
+        match (chunk.size, bytes) {
+            (0, []) => true,
+            _ if self.plugin.is_on_nginx() => nginx::replace_chunk(chunk.size, bytes, chunk.is_last),
+            _ => refusable::replace_response_body(chunk.size, bytes),
+        }
+    }
+
+    /// Whether the call is under way.
+    fn call(&mut self, call: &Call) -> bool {
+        // The SDK carries only text, and a header that was changed or left out could change the page.
+        let headers = call.headers.iter().map(|(name, value)| Ok((name, str::from_utf8(value).map_err(|_| name)?)));
+        let mut headers = match headers.collect::<Result<Vec<_>, &str>>() {
+            Ok(headers) => headers,
+            Err(name) => {
+                info!("markgate: made no call to {}: the request's {name} header is not UTF-8", call.target);
+                return false;
+            }
+        };
+        let client = call.names_client.then(client_address).flatten();
+        headers.extend(client.as_deref().map(|client| ("x-forwarded-for", client)));
+        let timeout = Duration::from_millis(call.timeout_ms.into());
+        self.call = hostcalls::dispatch_http_call(&call.target, headers, None, Vec::new(), timeout).ok();
+        if self.call.is_none() {
+            warn!("markgate: the proxy refused a call to {}", call.target);
+        }
+        self.call.is_some()
+    }
+
+    /// `details` is for Envoy's access log.
+    fn reply(&mut self, mut reply: LocalReply, details: &str) -> Flow {
+        let status = reply.headers.number(":status").unwrap_or(502);
+        let is_sent = if self.plugin.is_on_nginx() {
+            self.reply_headers = nginx::send_reply(status, reply);
+            self.reply_headers.is_some()
+        } else {
+            reply.headers.remove(":status");
+            refusable::send_reply(status, details, &serialise(&reply.headers), &reply.body)
+        };
+        // Pausing with no reply would hang the request.
+        if is_sent { Flow::Pause } else { Flow::Continue }
+    }
+
+    fn reset(&mut self, chunk: Option<Chunk>) -> Flow {
+        if !self.plugin.is_on_nginx() {
+            self.enter(Hold::Open);
+            refusable::reset_response();
+            return Flow::Pause;
+        }
+        // There, asking for a reset is a trap. The whole body is then an error, in the form that refusals have.
+        if let Some(chunk) = chunk.filter(|chunk| chunk.size > 0 || chunk.is_last) {
+            self.replace(chunk, b"Error 502: the page could not be converted; ask for text/html\n");
+        }
+        Flow::Continue
+    }
+}
+
+/// The address that the proxy's own access rules judge.
+fn client_address() -> Option<String> {
+    let address: SocketAddr = str::from_utf8(&refusable::property("source\0address")?).ok()?.parse().ok()?;
+    Some(address.ip().to_string())
 }

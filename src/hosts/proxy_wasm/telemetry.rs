@@ -9,10 +9,10 @@ use proxy_wasm::types::MetricType;
 use url::Position;
 
 use super::refusable;
-use crate::Source;
 use crate::gateway::config::Config;
-use crate::gateway::exchange::decision::{Ending, Report};
-use crate::gateway::http::{Figures, Format, Skip};
+use crate::gateway::exchange::Report;
+use crate::gateway::http::Figures;
+use crate::gateway::metrics::{CONVERSION_TIME, Counter, Ending};
 
 pub(super) struct Telemetry {
     total: Metrics,
@@ -30,7 +30,9 @@ impl Telemetry {
 
     pub(super) fn record(&self, Report { subject, ending }: &Report) {
         let own = subject.site_name.as_ref().and_then(|name| self.by_site.get(name));
-        own.into_iter().chain([&self.total]).for_each(|metrics| metrics.count(ending));
+        for metrics in own.into_iter().chain([&self.total]) {
+            metrics.count(ending);
+        }
         let level = if matches!(ending, Ending::Failed(_)) { Level::Warn } else { Level::Debug };
         // A query can hold credentials.
         let url = subject.url.as_ref().map_or("-", |url| &url[..Position::AfterPath]);
@@ -45,8 +47,11 @@ impl Telemetry {
 fn summary(ending: &Ending) -> String {
     match ending {
         Ending::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
-            let (source, micros) = (source.as_str(), busy.as_micros());
-            format!("{source}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {micros} us")
+            format!(
+                "{}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {} us",
+                source.as_str(),
+                busy.as_micros()
+            )
         }
         Ending::Relabelled(_) => "relabelled".into(),
         Ending::NotModified => "not modified".into(),
@@ -56,78 +61,31 @@ fn summary(ending: &Ending) -> String {
     }
 }
 
+/// The proxy's ids. A host may have no metrics, and a figure that it refuses is only lost.
 struct Metrics {
-    responses: [(Source, Metric); Source::ALL.len()],
-    skips: [(Skip, Metric); Skip::ALL.len()],
-    not_modified: Metric,
-    refused: Metric,
-    resets: Metric,
-    bytes_in: Metric,
-    bytes_out: Metric,
-    tokens_out: Metric,
-    conversion_us: Metric,
+    counters: Vec<(Counter, u32)>,
+    conversion_time: Option<u32>,
 }
 
 impl Metrics {
     fn new(suffix: &str) -> Self {
-        let define = |kind, name: &str| Metric::define(kind, &format!("markgate_{}{suffix}", name.replace('-', "_")));
-        let counter = |name: &str| define(MetricType::Counter, name);
+        let define = |kind, name: &str| refusable::define_metric(kind, &format!("markgate_{name}{suffix}"));
+        let with_id = |counter: Counter| Some((counter, define(MetricType::Counter, &counter.describe().0)?));
         Self {
-            responses: Source::ALL.map(|source| (source, counter(&format!("responses_{}", source.as_str())))),
-            skips: Skip::ALL.map(|reason| (reason, counter(&format!("skipped_{}", reason.as_str())))),
-            not_modified: counter("not_modified"),
-            refused: counter("refused"),
-            resets: counter("resets"),
-            bytes_in: counter("bytes_in"),
-            bytes_out: counter("bytes_out"),
-            tokens_out: counter("tokens_out"),
-            conversion_us: define(MetricType::Histogram, "conversion_us"),
+            counters: Counter::common().chain([Counter::Resets]).filter_map(with_id).collect(),
+            conversion_time: define(MetricType::Histogram, CONVERSION_TIME),
         }
     }
 
     fn count(&self, ending: &Ending) {
-        match *ending {
-            Ending::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
-                count(&self.responses, source);
-                self.bytes_in.add(bytes_in);
-                self.bytes_out.add(bytes_out);
-                self.tokens_out.add(tokens);
-                self.conversion_us.record(u64::try_from(busy.as_micros()).unwrap_or(u64::MAX));
+        ending.count(|counter, amount| {
+            // Envoy refuses to add zero.
+            if let Some(&(_, id)) = self.counters.iter().find(|(known, _)| *known == counter && amount > 0) {
+                let _ = hostcalls::increment_metric(id, amount as i64);
             }
-            Ending::Relabelled(Format::Markdown) => count(&self.responses, Source::Native),
-            Ending::Relabelled(Format::Html | Format::Sitemap) => {}
-            Ending::NotModified => self.not_modified.add(1),
-            Ending::Skipped(reason) => count(&self.skips, reason),
-            Ending::Refused(_) => self.refused.add(1),
-            Ending::Failed(_) => self.resets.add(1),
+        });
+        if let (Ending::Converted(figures), Some(id)) = (ending, self.conversion_time) {
+            let _ = hostcalls::record_metric(id, u64::try_from(figures.busy.as_micros()).unwrap_or(u64::MAX));
         }
-    }
-}
-
-/// A counter or histogram. It does nothing on a host that has no metrics, and a refused figure is only lost.
-struct Metric(Option<u32>);
-
-impl Metric {
-    fn define(kind: MetricType, name: &str) -> Self {
-        Self(refusable::define_metric(kind, name))
-    }
-
-    fn add(&self, amount: usize) {
-        // Envoy refuses to add zero.
-        if let Some(id) = self.0.filter(|_| amount > 0) {
-            let _ = hostcalls::increment_metric(id, amount as i64);
-        }
-    }
-
-    fn record(&self, value: u64) {
-        if let Some(id) = self.0 {
-            let _ = hostcalls::record_metric(id, value);
-        }
-    }
-}
-
-fn count<K: PartialEq>(counters: &[(K, Metric)], key: K) {
-    if let Some((_, counter)) = counters.iter().find(|(known, _)| *known == key) {
-        counter.add(1);
     }
 }

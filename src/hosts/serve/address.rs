@@ -71,7 +71,7 @@ impl FromStr for Hosts {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Policy {
+pub(super) struct AddressPolicy {
     pub(super) exemptions: Vec<Hosts>,
     /// These are refused even if they are public.
     pub(super) barred: Vec<Hosts>,
@@ -79,7 +79,7 @@ pub(super) struct Policy {
     pub(super) proxy: Option<Url>,
 }
 
-impl Policy {
+impl AddressPolicy {
     /// Whether `host`, which resolved to `address`, may be reached.
     pub(super) fn allows(&self, host: &str, address: IpAddr) -> bool {
         let covers = |hosts: &Hosts| match hosts {
@@ -112,7 +112,7 @@ mod tests {
         let allowed = "8.8.8.8 172.15.255.255 172.32.0.0 100.128.0.0 223.255.255.255 [2606:4700::1] [64:ff9b::808:808]";
         for (hosts, expected) in [(refused, false), (allowed, true)] {
             for host in hosts.split_whitespace() {
-                assert_eq!(Policy::default().allows(host, address(host)), expected, "{host}");
+                assert_eq!(AddressPolicy::default().allows(host, address(host)), expected, "{host}");
             }
         }
     }
@@ -121,7 +121,7 @@ mod tests {
     fn exemptions_are_names_addresses_and_ranges() {
         let exemptions =
             ["Wiki.internal", " 10.1.0.0/16", "192.168.0.9", "::1"].map(|text| text.parse().unwrap()).into();
-        let policy = Policy {
+        let policy = AddressPolicy {
             exemptions,
             barred: ["site.test", "8.8.4.4"].map(|text| text.parse().unwrap()).into(),
             proxy: None,

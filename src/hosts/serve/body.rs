@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Response;
-use reqwest::header::{self, HeaderValue};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use url::Url;
 
 use super::FetchError;
-use crate::gateway::http::{Coding, DecodeError, Format, Head};
+use crate::gateway::http::{Body, Coding, DecodeError, Format, Head};
 
 /// What all bodies may hold from their first byte until they are answered, with the pages read from Redis. It is also the highest `max_html_bytes`.
 const MAX_BODY_BYTES: usize = 256 << 20;
@@ -70,29 +69,19 @@ impl Bodies {
         Ok(Arc::new([room, more]))
     }
 
-    /// Without a `format`, the response's type and URL tell it.
     pub(super) async fn read(
         &self,
         mut response: Response,
+        declared: Body,
         max_bytes: usize,
-        format: Option<Format>,
     ) -> Result<Fetched, FetchError> {
-        let (url, headers) = (response.url().clone(), response.headers());
-        let content_type = headers.get(header::CONTENT_TYPE).map(text).unwrap_or_default();
-        let head = Head {
-            status: Some(response.status().as_u16()),
-            last_modified: headers.get(header::LAST_MODIFIED).map(text),
-        };
-        let format = format.or_else(|| Format::of(&content_type, is_markdown(Path::new(url.path()))));
-        let format = format.ok_or_else(|| FetchError::MediaType(content_type.clone()))?;
-        let codings = headers.get_all(header::CONTENT_ENCODING).iter().map(text).collect::<Vec<_>>().join(", ");
-        let coding = Coding::parse(codings.as_bytes()).ok_or(FetchError::Coding(codings))?;
-        if response.content_length().is_some_and(|length| length > max_bytes as u64) {
+        if declared.exceeds(max_bytes) {
             return Err(FetchError::TooLarge(max_bytes));
         }
-
+        let Body { format, content_type, head, coding, .. } = declared;
         // Memory is reserved as bytes arrive, so an origin that declares much and then stalls holds little.
-        let (mut body, mut room) = (Vec::new(), self.reserve(0).await?);
+        let mut room = self.reserve(0).await?;
+        let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if chunk.len() > max_bytes - body.len() {
                 return Err(FetchError::TooLarge(max_bytes));
@@ -113,12 +102,8 @@ impl Bodies {
             })?;
             room.merge(self.reserve(body.len().saturating_sub(room.num_permits())).await?);
         }
-        Ok(Fetched { url, content_type, head, format, body, room })
+        Ok(Fetched { url: response.url().clone(), content_type, head, format, body, room })
     }
-}
-
-pub(super) fn text(value: &HeaderValue) -> String {
-    String::from_utf8_lossy(value.as_bytes()).into_owned()
 }
 
 /// Whether a file's or a URL's path names a Markdown file.

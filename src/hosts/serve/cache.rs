@@ -4,17 +4,26 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::FetchError;
-use super::body::Bodies;
+use super::body::{Bodies, Room};
 use super::entry::Entry;
-use super::freshness::Lifetimes;
-use super::pages::Page;
 use super::queue::Queue;
 use super::redis::Redis;
-use super::sharing;
+use crate::gateway::cache::freshness::Lifetimes;
+use crate::gateway::cache::sharing;
 
 const MAX_MEMORY_BYTES: u64 = 128 << 20;
 /// How many values are read from Redis at once. Their size is known, and counted, only afterwards.
 const MAX_READS: usize = 8;
+
+/// A page on its way to a client.
+#[derive(Clone)]
+pub(super) struct PageHandle {
+    pub(super) entry: Arc<Entry>,
+    /// Only a hit has one: the origin was not asked.
+    pub(super) age: Option<Duration>,
+    /// Its share of the memory, unless the cache counts it.
+    pub(super) room: Option<Room>,
+}
 
 pub(super) struct Cache {
     store: Store,
@@ -60,29 +69,30 @@ impl Cache {
     }
 
     /// The stored page, fresh or not. A copy from Redis takes its memory from `bodies`.
-    pub(super) async fn get(&self, key: &str, bodies: &Bodies) -> Result<Option<Page>, FetchError> {
+    pub(super) async fn get(&self, key: &str, bodies: &Bodies) -> Result<Option<PageHandle>, FetchError> {
         match &self.store {
             _ if self.lifetimes.ttl.is_zero() => Ok(None),
-            Store::Memory(cache) => Ok(cache.get(key).await.map(|(entry, _)| Page { entry, age: None, room: None })),
+            Store::Memory(cache) => {
+                Ok(cache.get(key).await.map(|(entry, _)| PageHandle { entry, age: None, room: None }))
+            }
             Store::Redis(redis) => {
                 let _turn = self.reads.enter().await;
                 let Some(entry) = redis.get(key).await.and_then(|value| Entry::decode(value.into())) else {
                     return Ok(None);
                 };
                 let room = bodies.reserve(entry.size()).await?;
-                Ok(Some(Page { entry: Arc::new(entry), age: None, room: Some(Arc::new([room])) }))
+                Ok(Some(PageHandle { entry: Arc::new(entry), age: None, room: Some(Arc::new([room])) }))
             }
         }
     }
 
     /// Stores the entry, and says whether it could be of any use again.
     pub(super) async fn put(&self, key: &str, entry: &Arc<Entry>) -> bool {
-        let Some(receipt) = entry.latest_receipt() else { return false };
-        let retention = self.lifetimes.retention(receipt, entry.can_be_confirmed());
-        let is_storable = !entry.is_provisional && sharing::is_shareable(&entry.headers);
-        if self.lifetimes.ttl.is_zero() || retention.is_zero() || !is_storable {
+        let freshness =
+            entry.latest_freshness().filter(|_| !entry.is_provisional && sharing::is_shareable(&entry.headers));
+        let Some(retention) = freshness.and_then(|it| self.lifetimes.retention(it, entry.can_be_confirmed())) else {
             return false;
-        }
+        };
         match &self.store {
             Store::Memory(cache) => {
                 cache.insert(key.to_owned(), (Arc::clone(entry), retention)).await;

@@ -1,25 +1,27 @@
 //! Clients' connections. Each counts against a fixed amount of memory, and none may stall for long.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderValue, Method, Request, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
 use super::failure::Failure;
-use super::socket::{Account, CONNECTION_BYTES, Socket};
+use super::socket::{Account, CLIENT_TIMEOUT, CONNECTION_BYTES, CROWDED_TIMEOUT, Socket};
+use super::target::LocalAddress;
 use super::{Server, routes};
 
 /// What all connections may hold, with their requests and the heads of their responses.
@@ -27,23 +29,18 @@ const MAX_CONNECTION_BYTES: usize = 128 << 20;
 /// The longest head of a request. A longer one gets a 431.
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const MAX_POST_BYTES: usize = 64 << 10;
-/// How long a client may take to send a request's head or body, be idle, or read nothing of its answer.
-const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
-/// The same, while others need the memory that it holds.
-pub(super) const CROWDED_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// The address at which a request reached this server.
-#[derive(Clone, Copy)]
-pub(super) struct LocalAddress(pub(super) SocketAddr);
 
 /// Serves until `signal` comes, and then until the requests under way are answered.
 pub(super) async fn accept(listener: TcpListener, server: Arc<Server>, signal: impl Future<Output = ()>) {
     let memory = Arc::new(Semaphore::new(MAX_CONNECTION_BYTES));
+    let routes = routes::router(&server);
     let stop = watch::Sender::new(());
     let accepting = async {
         while let Ok(share) = Arc::clone(&memory).acquire_many_owned(CONNECTION_BYTES as u32).await {
             match listener.accept().await {
-                Ok((socket, _)) => drop(tokio::spawn(serve(socket, share, Arc::clone(&server), stop.subscribe()))),
+                Ok((socket, _)) => {
+                    drop(tokio::spawn(serve(socket, share, Arc::clone(&server), routes.clone(), stop.subscribe())))
+                }
                 // The usual cause is the limit on open files, which lasts until a connection ends.
                 Err(_) => sleep(Duration::from_millis(100)).await,
             }
@@ -55,7 +52,13 @@ pub(super) async fn accept(listener: TcpListener, server: Arc<Server>, signal: i
     stop.closed().await;
 }
 
-async fn serve(stream: TcpStream, share: OwnedSemaphorePermit, server: Arc<Server>, mut stopping: watch::Receiver<()>) {
+async fn serve(
+    stream: TcpStream,
+    share: OwnedSemaphorePermit,
+    server: Arc<Server>,
+    routes: Router,
+    mut stopping: watch::Receiver<()>,
+) {
     let Ok(local) = stream.local_addr() else { return };
     let _ = stream.set_nodelay(true);
     let memory = Arc::clone(share.semaphore());
@@ -63,7 +66,7 @@ async fn serve(stream: TcpStream, share: OwnedSemaphorePermit, server: Arc<Serve
     let service = service_fn(|mut request: Request<Incoming>| {
         request.extensions_mut().insert(LocalAddress(local));
         // Boxed, so that an idle connection does not hold the state of a request.
-        Box::pin(answer(Arc::clone(&server), Arc::clone(&account), request).map(Ok::<_, Infallible>))
+        Box::pin(answer(Arc::clone(&server), routes.clone(), Arc::clone(&account), request).map(Ok::<_, Infallible>))
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(CLIENT_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
@@ -90,16 +93,19 @@ async fn serve(stream: TcpStream, share: OwnedSemaphorePermit, server: Arc<Serve
     }
 }
 
-async fn answer(server: Arc<Server>, account: Arc<Account>, request: Request<Incoming>) -> Response {
+async fn answer(server: Arc<Server>, routes: Router, account: Arc<Account>, request: Request<Incoming>) -> Response {
     if account.has_fragment() && server.upstream.is_some() {
         let mut response = Failure::BadRequest("a request's target cannot have a #".into()).into_response();
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         return response;
     }
-    let (parts, body) = request.into_parts();
-    let body = if parts.method == Method::POST { read(body).await } else { Ok(Bytes::new()) };
+    let (mut parts, body) = request.into_parts();
+    // It is read here, since the time that it takes is the client's and not the server's.
+    if parts.method == Method::POST {
+        parts.extensions.insert(read(body).await);
+    }
     account.start_answering();
-    let response = routes::handle(server, parts, body).await;
+    let Ok(response) = TowerToHyperService::new(routes).call(Request::from_parts(parts, Body::empty())).await;
     let head_bytes = response.headers().iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
     if account.cover(head_bytes) { response } else { Failure::Overloaded.into_response() }
 }

@@ -8,8 +8,8 @@ use axum::body::Bytes;
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
-use super::freshness::{self, Receipt};
 use crate::gateway::answer::Converted;
+use crate::gateway::cache::freshness::{self, Freshness};
 use crate::gateway::http::{HeaderList, Headers};
 
 /// Starts every stored value. A line of JSON follows, and then the text, the origin's own bytes and the structure, whose
@@ -34,7 +34,7 @@ pub(super) struct Entry {
     pub(super) busy: Duration,
     pub(super) elapsed: Duration,
     /// The clients that the origin gave this very page, the latest last. Where all are alike, there is one, with no name.
-    receipts: Vec<(String, Receipt)>,
+    receipts: Vec<(String, Freshness)>,
     /// Stands for the response that was converted, where a later one is compared with that.
     pub(super) original: Option<String>,
     /// The browser made it, so that the origin's HTML can stay the same while this changes.
@@ -84,12 +84,12 @@ impl Entry {
         Some(page)
     }
 
-    pub(super) fn receipt(&self, client: &str) -> Option<&Receipt> {
-        self.receipts.iter().find(|(name, _)| name == client).map(|(_, receipt)| receipt)
+    pub(super) fn freshness(&self, client: &str) -> Option<&Freshness> {
+        self.receipts.iter().find(|(name, _)| name == client).map(|(_, freshness)| freshness)
     }
 
-    pub(super) fn latest_receipt(&self) -> Option<&Receipt> {
-        self.receipts.last().map(|(_, receipt)| receipt)
+    pub(super) fn latest_freshness(&self) -> Option<&Freshness> {
+        self.receipts.last().map(|(_, freshness)| freshness)
     }
 
     /// Whether the origin can show that it still holds.
@@ -98,7 +98,7 @@ impl Entry {
     }
 
     /// This page, as the origin has just given it to `client` with these headers.
-    pub(super) fn given_to(&self, client: &str, mut headers: HeaderList, receipt: Receipt) -> Self {
+    pub(super) fn given_to(&self, client: &str, mut headers: HeaderList, freshness: Freshness) -> Self {
         if self.is_from_browser {
             headers.remove("etag");
             headers.remove("last-modified");
@@ -111,7 +111,7 @@ impl Entry {
         if receipts.len() >= MAX_CLIENTS {
             receipts.remove(0);
         }
-        receipts.push((client.to_owned(), receipt));
+        receipts.push((client.to_owned(), freshness));
         Self { receipts, headers, ..self.clone() }
     }
 

@@ -1,10 +1,70 @@
 //! Why a request got no page, as a status and JSON.
 
+use std::error::Error;
+use std::net::IpAddr;
+use std::time::Duration;
+
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-use super::FetchError;
-use crate::gateway::http::Refusal;
+use super::metrics::{FAILURES, OVERLOADED};
+use crate::gateway::http::{HeaderList, Headers, Refusal, Skip};
+use crate::gateway::metrics::Counter;
+
+pub(super) const MAX_REDIRECTS: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum FetchError {
+    #[error("the scheme `{0}` is not http or https")]
+    Scheme(String),
+    #[error("the address {0} is not allowed")]
+    Forbidden(IpAddr),
+    #[error("timed out after {0:?}")]
+    Timeout(Duration),
+    #[error("the page is larger than the limit of {0} bytes (max_html_bytes)")]
+    TooLarge(usize),
+    #[error("more than {MAX_REDIRECTS} redirects")]
+    Redirects,
+    #[error("a redirect to {0:?}, which is not a URL")]
+    Location(String),
+    #[error("the origin answered {0}")]
+    Status(StatusCode),
+    #[error("the Content-Type {0:?} is neither HTML nor Markdown")]
+    MediaType(String),
+    #[error("the Content-Encoding {0:?} is not supported")]
+    Coding(String),
+    #[error("the body is not valid in its Content-Encoding")]
+    Corrupt,
+    #[error("too many pages are being fetched; try again shortly")]
+    NoRoom,
+    #[error("{0}")]
+    Transport(String),
+}
+
+impl From<reqwest::Error> for FetchError {
+    fn from(error: reqwest::Error) -> Self {
+        Self::caused_by(&error)
+    }
+}
+
+impl FetchError {
+    /// Why a response with these headers is of no use.
+    pub(super) fn unusable(reason: Skip, response: &HeaderList) -> Self {
+        match reason {
+            Skip::NotHtml => Self::MediaType(response.text("content-type").unwrap_or_default()),
+            Skip::Encoding => Self::Coding(String::from_utf8_lossy(&response.list("content-encoding")).into_owned()),
+            _ => Self::Status(response.number(":status").unwrap_or(StatusCode::BAD_GATEWAY)),
+        }
+    }
+
+    /// A client's own message says only that the request failed; the last cause says why.
+    pub(super) fn caused_by(mut cause: &(dyn Error + 'static)) -> Self {
+        while let Some(deeper) = cause.source() {
+            cause = deeper;
+        }
+        cause.downcast_ref::<Self>().cloned().unwrap_or_else(|| Self::Transport(cause.to_string()))
+    }
+}
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -12,13 +72,13 @@ pub(super) enum Failure {
     BadRequest(String),
     #[error("this server converts only its UPSTREAM")]
     OtherSite,
-    #[error("use GET, or POST on /convert")]
     /// It holds the methods that the path allows.
+    #[error("use GET, or POST on /convert")]
     Method(&'static str),
     #[error(transparent)]
     Fetch(#[from] FetchError),
     #[error("the origin did not answer within {0:?}")]
-    SlowOrigin(std::time::Duration),
+    SlowOrigin(Duration),
     #[error("the request's body did not arrive in time")]
     SlowClient,
     #[error("{1}")]
@@ -55,11 +115,11 @@ impl Failure {
     }
 
     /// The metric that counts it, unless it is a request for no page at all.
-    pub(super) fn counter(&self) -> Option<&'static str> {
+    fn counter(&self) -> Option<Counter> {
         match self {
             Self::BadRequest(_) | Self::OtherSite | Self::Method(_) | Self::SlowClient => None,
-            Self::Refused(..) => Some("refused"),
-            _ => Some(if self.status() == 503 { "overloaded" } else { "failures" }),
+            Self::Refused(..) => Some(Counter::Refused),
+            _ => Some(if self.status() == 503 { OVERLOADED } else { FAILURES }),
         }
     }
 }
@@ -69,6 +129,7 @@ impl IntoResponse for Failure {
         let status = self.status();
         let mut response = json(&serde_json::json!({"error": self.to_string()}));
         *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
+        response.extensions_mut().insert(self.counter());
         if status == 503 {
             response.headers_mut().insert(header::RETRY_AFTER, 1.into());
         } else if let Self::Method(allowed) = self {

@@ -3,7 +3,6 @@
 //! Redirects are followed here and not by the client, so that each hop meets the address policy and
 //! credentials stay with the origin that they were meant for.
 
-use std::error::Error;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -11,18 +10,17 @@ use std::time::{Duration, SystemTime};
 use cookie_store::CookieStore;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Client, Proxy, Response, StatusCode, redirect};
+use reqwest::{Client, Proxy, Response, redirect};
 use url::{Host, Url};
 
-use super::body::{Bodies, Fetched, text};
-use super::freshness::Redirects;
-use super::headers::to_list;
-use crate::gateway::http::Headers;
-
-const MAX_REDIRECTS: usize = 5;
+use super::body::{Bodies, Fetched};
+use super::failure::{FetchError, MAX_REDIRECTS};
+use super::headers::{of_response, to_list};
+use crate::gateway::cache::freshness::Redirects;
+use crate::gateway::http::{Body, Headers};
 
 /// Whether the host of this name may be reached at this address.
-type Policy = Arc<dyn Fn(&str, IpAddr) -> bool + Send + Sync>;
+type AddressFilter = Arc<dyn Fn(&str, IpAddr) -> bool + Send + Sync>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
@@ -32,54 +30,10 @@ pub(crate) struct Limits {
     pub(crate) max_bytes: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub(crate) enum FetchError {
-    #[error("the scheme `{0}` is not http or https")]
-    Scheme(String),
-    #[error("the address {0} is not allowed")]
-    Forbidden(IpAddr),
-    #[error("timed out after {0:?}")]
-    Timeout(Duration),
-    #[error("the page is larger than the limit of {0} bytes (max_html_bytes)")]
-    TooLarge(usize),
-    #[error("more than {MAX_REDIRECTS} redirects")]
-    Redirects,
-    #[error("a redirect to {0:?}, which is not a URL")]
-    Location(String),
-    #[error("the origin answered {0}")]
-    Status(StatusCode),
-    #[error("the Content-Type {0:?} is neither HTML nor Markdown")]
-    MediaType(String),
-    #[error("the Content-Encoding {0:?} is not supported")]
-    Coding(String),
-    #[error("the body is not valid in its Content-Encoding")]
-    Corrupt,
-    #[error("too many pages are being fetched; try again shortly")]
-    NoRoom,
-    #[error("{0}")]
-    Transport(String),
-}
-
-impl From<reqwest::Error> for FetchError {
-    fn from(error: reqwest::Error) -> Self {
-        Self::caused_by(&error)
-    }
-}
-
-impl FetchError {
-    /// A client's own message says only that the request failed; the last cause says why.
-    pub(super) fn caused_by(mut cause: &(dyn Error + 'static)) -> Self {
-        while let Some(deeper) = cause.source() {
-            cause = deeper;
-        }
-        cause.downcast_ref::<Self>().cloned().unwrap_or_else(|| Self::Transport(cause.to_string()))
-    }
-}
-
 /// A pool of connections under one address policy.
 pub(crate) struct Fetcher {
     client: Client,
-    policy: Policy,
+    policy: AddressFilter,
     is_proxied: bool,
     pub(super) bodies: Bodies,
 }
@@ -90,7 +44,7 @@ impl Fetcher {
         proxy: Option<&Url>,
         allows: impl Fn(&str, IpAddr) -> bool + Send + Sync + 'static,
     ) -> Result<Self, FetchError> {
-        let policy: Policy = Arc::new(allows);
+        let policy: AddressFilter = Arc::new(allows);
         // A proxy from the environment would resolve names out of the policy's sight.
         let client = Client::builder().user_agent(user_agent).redirect(redirect::Policy::none()).no_proxy();
         let client = match proxy {
@@ -110,10 +64,8 @@ impl Fetcher {
     ) -> Result<Fetched, FetchError> {
         let fetch = async {
             let (response, _) = self.follow(url, forwarded, None).await?;
-            if !statuses.contains(&response.status().as_u16()) {
-                return Err(FetchError::Status(response.status()));
-            }
-            self.bodies.read(response, limits.max_bytes, None).await
+            let body = judge(&response, statuses)?;
+            self.bodies.read(response, body, limits.max_bytes).await
         };
         within(limits.timeout, fetch).await
     }
@@ -191,7 +143,7 @@ impl Fetcher {
 }
 
 /// Applies the policy to the very addresses that the client then connects to.
-struct Resolver(Policy);
+struct Resolver(AddressFilter);
 
 impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
@@ -205,6 +157,16 @@ impl Resolve for Resolver {
             }
         })
     }
+}
+
+/// What the headers of a response to [`Fetcher::follow`] say of its body, if that can be converted.
+pub(super) fn judge(response: &Response, statuses: &[u16]) -> Result<Body, FetchError> {
+    let headers = of_response(response, true);
+    Body::at(response.url().path(), statuses, &headers).map_err(|reason| FetchError::unusable(reason, &headers))
+}
+
+fn text(value: &HeaderValue) -> String {
+    String::from_utf8_lossy(value.as_bytes()).into_owned()
 }
 
 pub(super) async fn within<T>(

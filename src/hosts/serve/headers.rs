@@ -4,9 +4,7 @@ use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 
-use super::Server;
-use super::failure::Failure;
-use super::sharing;
+use crate::gateway::cache::freshness;
 use crate::gateway::http::{HeaderList, Headers, Redirect};
 
 /// What is kept of any URL's response. A stranger's cookies and policies must not be set for this server's own address.
@@ -33,7 +31,7 @@ pub(super) fn of_response(response: &reqwest::Response, is_upstream: bool) -> He
     let all = to_list(response.headers()).end_to_end();
     let mut kept: HeaderList = all.iter().filter(is_kept).collect();
     // Any URL is fetched with the same headers for everyone, so no other value matters.
-    if sharing::varies_by_anything(&all) {
+    if freshness::varies_by_anything(&all) {
         kept.set("vary", b"*");
     }
     kept.set(":status", response.status().as_str().as_bytes());
@@ -54,26 +52,7 @@ pub(super) fn respond(headers: &HeaderList, body: Body) -> Response {
     response
 }
 
-pub(super) fn names_markdown(headers: &HeaderMap) -> bool {
-    let names =
-        |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase().contains("text/markdown");
-    headers.get_all("accept").iter().any(names)
-}
-
 pub(super) fn redirect(redirect: &Redirect) -> Response {
     let (headers, body) = redirect.response();
     respond(&headers, body.into())
-}
-
-impl Server {
-    /// Streams the upstream's response to the client.
-    pub(super) async fn relay(
-        &self,
-        response: reqwest::Response,
-        label: impl FnOnce(&mut HeaderList),
-    ) -> Result<Response, Failure> {
-        let mut headers = of_response(&response, true);
-        label(&mut headers);
-        Ok(respond(&headers, self.outbox.relay(response).await?))
-    }
 }

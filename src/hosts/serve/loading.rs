@@ -8,29 +8,32 @@ use reqwest::{Response, StatusCode, header};
 use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
 
+use super::cache::PageHandle;
 use super::entry::Entry;
-use super::failure::Failure;
-use super::fetch::{self, FetchError};
-use super::flights::Flights;
-use super::freshness::{self, Receipt, Redirects};
-use super::pages::{Loaded, Page};
+use super::failure::{Failure, FetchError};
 use super::pipeline::{Rendered, Rendering};
-use super::requests::{Order, Resource};
-use super::{Fetched, Server, headers, sharing};
-use crate::gateway::http::{HeaderList, Headers, Skip, Verdict};
+use super::requests::{PageRequest, Resource};
+use super::{Fetched, Server, fetch, headers, metrics};
+use crate::gateway::cache::freshness::{self, Freshness, Redirects};
+use crate::gateway::cache::sharing;
+use crate::gateway::http::{HeaderList, Redirect, Skip, Verdict};
 use crate::gateway::pipeline::max_body_bytes;
 
-/// The most pages being fetched, converted or rendered at once. Their bodies have a bound of their own.
-pub(super) const MAX_PAGES_IN_FLIGHT: usize = 512;
 /// How long a request waits for one of those places.
 const QUEUE_WAIT: Duration = Duration::from_secs(5);
 
-/// The conversions under way, by the page's key, the response's digest, and the client if a browser acts for that.
-pub(super) type Conversions = Flights<[String; 3], Result<Page, Failure>>;
+pub(super) enum Loaded {
+    Page(PageHandle),
+    /// The upstream's own response, unread.
+    Skipped(Response, Skip),
+    /// The same, where it confirms the client's own copy.
+    NotModified(Response),
+    Redirect(Redirect),
+}
 
 /// What came of asking the origin.
-enum Arrival {
-    Body(Box<Fetched>, HeaderList, Receipt),
+enum OriginAnswer {
+    Body(Box<Fetched>, HeaderList, Freshness),
     /// There is nothing to convert.
     Settled(Loaded),
 }
@@ -39,144 +42,136 @@ impl Server {
     /// `key` is given if the page may be stored, and `stored` is a copy that the origin may confirm.
     pub(super) async fn load(
         self: &Arc<Self>,
-        order: &Order,
+        wanted: &PageRequest,
         key: Option<&str>,
-        stored: Option<&Page>,
+        stored: Option<&PageHandle>,
     ) -> Result<Loaded, Failure> {
         let _place = self.place().await?;
-        let timeout = order.timeout.unwrap_or(self.settings.request_timeout);
-        let arrival = fetch::within(timeout.saturating_sub(order.waited), self.ask_origin(order, stored)).await;
-        let (fetched, headers, receipt) = match arrival {
-            Ok(Arrival::Body(fetched, headers, receipt)) => (*fetched, headers, receipt),
-            Ok(Arrival::Settled(answer)) => return Ok(answer),
-            Err(FetchError::TooLarge(limit)) if order.request.index.is_some() => {
-                return Err(crate::gateway::index::too_large(limit).into());
-            }
-            Err(FetchError::Timeout(_)) => return Err(FetchError::Timeout(timeout).into()),
-            Err(error) => return Err(error.into()),
+        let timeout = wanted.timeout.unwrap_or(self.settings.request_timeout);
+        let arrival =
+            tokio::time::timeout(timeout.saturating_sub(wanted.waited), self.ask_origin(wanted, stored)).await;
+        let (fetched, headers, freshness) = match arrival.unwrap_or(Err(FetchError::Timeout(timeout).into()))? {
+            OriginAnswer::Body(fetched, headers, freshness) => (*fetched, headers, freshness),
+            OriginAnswer::Settled(answer) => return Ok(answer),
         };
         let page = match key.filter(|_| self.cache.lifetimes.are_per_client() && sharing::is_shareable(&headers)) {
-            Some(key) => self.convert_once(order, key, stored, fetched, &headers).await?,
-            None => self.convert_page(order, fetched, headers.clone(), None).await?,
+            Some(key) => self.convert_once(wanted, key, stored, fetched, &headers).await?,
+            None => self.convert_page(wanted, fetched, headers.clone(), None).await?,
         };
-        Ok(Loaded::Page(page.given_to(order, headers, receipt)))
+        Ok(Loaded::Page(page.given_to(wanted, headers, freshness)))
     }
 
     /// Requests to which the origin has each sent the same page share one conversion of it.
     async fn convert_once(
         self: &Arc<Self>,
-        order: &Order,
+        wanted: &PageRequest,
         key: &str,
-        stored: Option<&Page>,
+        stored: Option<&PageHandle>,
         fetched: Fetched,
         headers: &HeaderList,
-    ) -> Result<Page, Failure> {
-        let read = [":status", "content-type", "last-modified"].map(|name| headers.list(name));
-        let original = sharing::digest(read.iter().map(Vec::as_slice).chain([&fetched.body[..]]));
-        if let Some(page) = stored.filter(|page| self.confirms(order, page, &original)) {
+    ) -> Result<PageHandle, Failure> {
+        let original = sharing::original(headers, &fetched.body);
+        if let Some(page) = stored.filter(|page| self.confirms(wanted, page, &original)) {
             return Ok(page.clone());
         }
-        let client = if order.front.is_some() { order.client.clone() } else { String::new() };
+        let client = if wanted.front.is_some() { wanted.client.clone() } else { String::new() };
         let name = [key.to_owned(), original.clone(), client];
         let server = Arc::clone(self);
-        let order = order.clone();
+        let wanted = wanted.clone();
         let key = key.to_owned();
         let headers = headers.clone();
         let work = async move {
             // Another request may have stored it while this one waited for the origin.
             let stored = server.cache.get(&key, &server.fetcher.bodies).await.ok().flatten();
-            if let Some(page) = stored.filter(|page| server.confirms(&order, page, &original)) {
+            if let Some(page) = stored.filter(|page| server.confirms(&wanted, page, &original)) {
                 return Ok(page);
             }
-            server.convert_page(&order, fetched, headers, Some(original)).await
+            server.convert_page(&wanted, fetched, headers, Some(original)).await
         };
         self.conversions.join(name, work).await
     }
 
     /// Whether `page` was made from a response with this digest.
-    fn confirms(&self, order: &Order, page: &Page, original: &str) -> bool {
+    fn confirms(&self, wanted: &PageRequest, page: &PageHandle, original: &str) -> bool {
         let is_same = page.entry.original.as_deref() == Some(original);
         if is_same {
-            self.pipeline.metrics.count(Some(&order.request.site), "cache_revalidations");
+            self.pipeline.metrics.count(Some(&wanted.markdown.site), metrics::REVALIDATIONS);
         }
         is_same
     }
 
     async fn convert_page(
         &self,
-        order: &Order,
+        wanted: &PageRequest,
         mut fetched: Fetched,
         headers: HeaderList,
         original: Option<String>,
-    ) -> Result<Page, Failure> {
-        self.pipeline.metrics.count(Some(&order.request.site), "cache_misses");
+    ) -> Result<PageHandle, Failure> {
+        self.pipeline.metrics.count(Some(&wanted.markdown.site), metrics::MISSES);
         let reached = fetched.url.clone();
-        if let Some(public) = order.request.url.clone().filter(|_| self.upstream.is_some()) {
+        if let Some(public) = wanted.markdown.url.clone().filter(|_| self.upstream.is_some()) {
             fetched.url = public;
         }
-        let rendering = self.rendering(order, &reached);
+        let rendering = self.rendering(wanted, &reached);
         let (mut entry, room) =
-            self.pipeline.convert(&order.request, fetched, headers, rendering, order.started).await?;
+            self.pipeline.convert(&wanted.markdown, fetched, headers, rendering, wanted.started).await?;
         entry.original = original.filter(|_| !entry.is_from_browser);
         let room = self.fetcher.bodies.refit(room, entry.size())?;
-        Ok(Page { entry: Arc::new(entry), age: None, room: Some(room) })
+        Ok(PageHandle { entry: Arc::new(entry), age: None, room: Some(room) })
     }
 
-    async fn ask_origin(&self, order: &Order, stored: Option<&Page>) -> Result<Arrival, FetchError> {
-        let site = &order.request.site;
+    async fn ask_origin(&self, wanted: &PageRequest, stored: Option<&PageHandle>) -> Result<OriginAnswer, Failure> {
+        let request = &wanted.markdown;
         let is_upstream = self.upstream.is_some();
         // An origin that gives clients different pages need not give those different validators.
-        let held = stored.filter(|page| page.entry.receipt(&order.client).is_some());
-        let (response, redirects) = self.send(order, held.map(|page| &*page.entry)).await?;
-        let origin = headers::of_response(&response, is_upstream);
-        if let Some(held) = held.filter(|_| response.status() == StatusCode::NOT_MODIFIED) {
-            self.pipeline.metrics.count(Some(site), "cache_revalidations");
-            let (headers, receipt) =
-                self.receive(freshness::renewed(&held.entry.headers, &origin), &response, redirects);
-            return Ok(Arrival::Settled(Loaded::Page(held.given_to(order, headers, receipt))));
-        }
-        let skipped = |response, reason| Ok(Arrival::Settled(Loaded::Skipped(response, reason)));
-        let is_index = order.request.index.is_some();
-        let is_relayed = is_upstream && !is_index;
-        let format = match order.request.judge(&origin) {
-            Verdict::Redirect(redirect) => return Ok(Arrival::Settled(Loaded::Redirect(redirect))),
-            Verdict::Skip(reason) if is_upstream => return skipped(response, reason),
-            Verdict::Skip(Skip::Status) | Verdict::NotModified => return Err(FetchError::Status(response.status())),
-            // After redirects, it is the last URL that may name a Markdown file.
-            Verdict::Skip(_) => None,
-            Verdict::Use(body) => is_upstream.then_some(body.format),
+        let held = stored.filter(|page| page.entry.freshness(&wanted.client).is_some());
+        let (response, redirects) = self.send(wanted, held.map(|page| &*page.entry)).await?;
+        let mut headers = headers::of_response(&response, is_upstream);
+        let date = response.headers().get(header::DATE).cloned();
+        let receive = |headers: &mut HeaderList| {
+            self.cache.lifetimes.receive(headers, date.as_ref().map(|it| it.as_bytes()), redirects, SystemTime::now())
         };
-        let limit = format.map_or(site.max_html_bytes, |format| max_body_bytes(format, site));
-        if is_relayed && response.content_length() > Some(limit as u64) {
-            return skipped(response, Skip::TooLarge);
+        let settled = |loaded| Ok(OriginAnswer::Settled(loaded));
+        if let Some(held) = held.filter(|_| response.status() == StatusCode::NOT_MODIFIED) {
+            self.pipeline.metrics.count(Some(&request.site), metrics::REVALIDATIONS);
+            headers = freshness::renewed(&held.entry.headers, &headers);
+            let freshness = receive(&mut headers);
+            return settled(Loaded::Page(held.given_to(wanted, headers, freshness)));
         }
-        let (headers, receipt) = self.receive(origin, &response, redirects);
-        match self.fetcher.bodies.read(response, limit, format).await {
-            // The size showed only on the way, so the client's copy must be fetched anew.
-            Err(FetchError::TooLarge(_)) if is_relayed => skipped(self.send(order, None).await?.0, Skip::TooLarge),
-            fetched => Ok(Arrival::Body(Box::new(fetched?), headers, receipt)),
+        let body = match is_upstream.then(|| request.judge(&headers)) {
+            None => fetch::judge(&response, &request.site.statuses)?,
+            Some(Verdict::Use(body)) => body,
+            Some(Verdict::Redirect(redirect)) => return settled(Loaded::Redirect(redirect)),
+            Some(Verdict::Skip(reason)) => return settled(Loaded::Skipped(response, reason)),
+            Some(Verdict::NotModified) => return settled(Loaded::NotModified(response)),
+        };
+        let format = body.format;
+        let limit = max_body_bytes(format, &request.site);
+        let refuse = |reason| request.refusal_for(reason, format).map_or(Ok(()), Err);
+        if is_upstream && body.exceeds(limit) {
+            refuse(Skip::TooLarge)?;
+            return settled(Loaded::Skipped(response, Skip::TooLarge));
         }
+        let freshness = receive(&mut headers);
+        let reason = match self.fetcher.bodies.read(response, body, limit).await {
+            Err(FetchError::TooLarge(_)) if is_upstream => Skip::TooLarge,
+            Err(FetchError::Corrupt) if is_upstream => Skip::Encoding,
+            fetched => return Ok(OriginAnswer::Body(Box::new(fetched?), headers, freshness)),
+        };
+        refuse(reason)?;
+        // That showed only on the way, so the client's copy must be fetched anew.
+        settled(Loaded::Skipped(self.send(wanted, None).await?.0, reason))
     }
 
-    /// The headers and the lifetime of a page that has just come in `response`.
-    fn receive(&self, mut headers: HeaderList, response: &Response, redirects: Redirects) -> (HeaderList, Receipt) {
-        let now = SystemTime::now();
-        let date = response.headers().get(header::DATE).map(|date| date.as_bytes());
-        let lifetime = self.cache.lifetimes.stated(&Receipt::new(&headers, date, now));
-        redirects.limit(&mut headers, lifetime);
-        let receipt = Receipt::new(&headers, date, now);
-        (headers, receipt)
-    }
-
-    async fn send(&self, order: &Order, held: Option<&Entry>) -> Result<(Response, Redirects), FetchError> {
+    async fn send(&self, wanted: &PageRequest, held: Option<&Entry>) -> Result<(Response, Redirects), FetchError> {
         let conditions = held.map(|entry| freshness::conditions(&entry.headers)).unwrap_or_default();
-        match &order.resource {
+        match &wanted.resource {
             Resource::Url(url) => {
                 let held = held.map(|entry| (&*entry.url, headers::to_map(&conditions)));
-                self.fetcher.follow(url.clone(), headers::to_map(&order.forwarded), held).await
+                self.fetcher.follow(url.clone(), headers::to_map(&wanted.forwarded), held).await
             }
             Resource::Path(target) => {
-                let sent = order.forwarded.iter().chain(conditions.iter()).collect();
+                let sent = wanted.forwarded.iter().chain(conditions.iter()).collect();
                 Ok((self.ask_upstream(target, &sent).await?, Redirects::default()))
             }
         }
@@ -188,11 +183,11 @@ impl Server {
     }
 
     /// The page as the browser builds it, for a filter that converts it with its own settings.
-    pub(super) async fn rendered(&self, order: &Order) -> Result<Rendered, Failure> {
+    pub(super) async fn rendered(&self, wanted: &PageRequest) -> Result<Rendered, Failure> {
         let _place = self.place().await?;
-        let Resource::Url(url) = &order.resource else { return Err(Failure::NotRendered) };
-        let rendering = self.rendering(order, url).ok_or(Failure::NotRendered)?;
-        self.pipeline.render(&order.request, rendering, url).await.ok_or(Failure::NotRendered)
+        let Resource::Url(url) = &wanted.resource else { return Err(Failure::NotRendered) };
+        let rendering = self.rendering(wanted, url).ok_or(Failure::NotRendered)?;
+        self.pipeline.render(&wanted.markdown, rendering, url).await.ok_or(Failure::NotRendered)
     }
 
     async fn place(&self) -> Result<OwnedSemaphorePermit, Failure> {
@@ -200,28 +195,28 @@ impl Server {
     }
 
     /// `reached` is where the fetch found the page.
-    fn rendering<'a>(&self, order: &'a Order, reached: &'a Url) -> Option<Rendering<'a>> {
-        let url = match (&order.front, &order.resource) {
+    fn rendering<'a>(&self, wanted: &'a PageRequest, reached: &'a Url) -> Option<Rendering<'a>> {
+        let url = match (&wanted.front, &wanted.resource) {
             // The browser has none of the client's credentials, so it would show some other page.
-            _ if order.has_credentials => return None,
+            _ if wanted.has_credentials => return None,
             (Some(front), _) => &front.page,
             (None, Resource::Url(_)) => reached,
             (None, Resource::Path(_)) => return None,
         };
-        let left = order.timeout.map_or(Duration::MAX, |whole| whole.saturating_sub(order.started.elapsed()));
+        let left = wanted.timeout.map_or(Duration::MAX, |whole| whole.saturating_sub(wanted.started.elapsed()));
         Some(Rendering {
             url,
-            front: order.front.as_deref(),
-            wait_for: order.wait_for.unwrap_or(self.settings.playwright_wait_for),
+            front: wanted.front.as_deref(),
+            wait_for: wanted.wait_for.unwrap_or(self.settings.playwright_wait_for),
             timeout: left.min(self.settings.playwright_timeout),
         })
     }
 }
 
-impl Page {
-    fn given_to(&self, order: &Order, headers: HeaderList, receipt: Receipt) -> Self {
+impl PageHandle {
+    fn given_to(&self, wanted: &PageRequest, headers: HeaderList, freshness: Freshness) -> Self {
         Self {
-            entry: Arc::new(self.entry.given_to(&order.client, headers, receipt)),
+            entry: Arc::new(self.entry.given_to(&wanted.client, headers, freshness)),
             age: None,
             room: self.room.clone(),
         }

@@ -7,8 +7,8 @@ use axum::body::{Body, Bytes};
 use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::connection::CROWDED_TIMEOUT;
 use super::failure::Failure;
+use super::socket::CROWDED_TIMEOUT;
 use super::verbatim::MAX_BUFFER_BYTES;
 use crate::gateway::spliced::Spliced;
 

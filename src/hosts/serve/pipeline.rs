@@ -12,7 +12,7 @@ use super::Fetched;
 use super::browser::{Browser, Front, WaitFor};
 use super::entry::Entry;
 use super::failure::Failure;
-use super::metrics::Metrics;
+use super::metrics::{self, Metrics};
 use super::queue::Queue;
 use crate::convert::Purpose;
 use crate::gateway::answer::Converted;
@@ -135,7 +135,7 @@ impl Pipeline {
         let site = &request.site;
         let Rendering { url, front, wait_for, timeout } = rendering;
         let (browser, started, mut last) = (self.browser.as_ref()?, Instant::now(), None);
-        self.metrics.count(Some(site), "renders");
+        self.metrics.count(Some(site), metrics::RENDERS);
         let watch = async {
             // The last third of the time is kept for reading a page that never settles.
             let mut tab = browser.open(url, front, wait_for, started + timeout * 2 / 3, site.max_html_bytes).await?;
@@ -164,8 +164,8 @@ impl Pipeline {
             refusal.map_or(Ok(()), |status| Err(std::io::Error::other(format!("the browser got the status {status}"))))
         };
         if let Err(error) = timeout_at(started + timeout, watch).await.unwrap_or_else(|late| Err(late.into())) {
-            log::warn!("cannot render {}: {error}", super::loggable(url));
-            self.metrics.count(Some(site), "renders_failed");
+            log::warn!("cannot render {}: {error}", super::target::loggable(url));
+            self.metrics.count(Some(site), metrics::FAILED_RENDERS);
             return None;
         }
         last

@@ -6,13 +6,14 @@ use axum::response::Response;
 use url::Url;
 
 use super::Server;
+use super::cache::PageHandle;
 use super::failure::Failure;
 use super::headers;
 use super::outbox::Payload;
-use super::pages::Page;
 use crate::Source;
 use crate::gateway::answer::Answer;
 use crate::gateway::http::{Body, Coding, Figures, Format, Head, HeaderList, Headers, MarkdownRequest, members};
+use crate::gateway::metrics::Ending;
 
 pub(super) struct Reply {
     pub(super) headers: HeaderList,
@@ -26,7 +27,7 @@ impl Server {
     pub(super) async fn respond(
         &self,
         request: &MarkdownRequest,
-        page: &Page,
+        page: &PageHandle,
         own_url: Option<Url>,
         shape: impl Fn(&mut Reply),
     ) -> Result<Response, Failure> {
@@ -37,8 +38,8 @@ impl Server {
             let size = match self.outbox.hold(reply.body, reserved.take()) {
                 Ok(body) => {
                     match reply.headers.number(":status") {
-                        Some(304) => self.pipeline.metrics.count(Some(&request.site), "not_modified"),
-                        _ => self.pipeline.metrics.responded(&request.site, &reply.figures),
+                        Some(304) => self.pipeline.metrics.ended(&request.site, Ending::NotModified),
+                        _ => self.pipeline.metrics.ended(&request.site, Ending::Converted(reply.figures)),
                     }
                     return Ok(headers::respond(&reply.headers, body));
                 }
@@ -52,7 +53,7 @@ impl Server {
     async fn reply(
         &self,
         mut request: MarkdownRequest,
-        Page { entry, age, .. }: &Page,
+        PageHandle { entry, age, .. }: &PageHandle,
         own_url: Option<Url>,
     ) -> Result<Reply, Failure> {
         // A whole page does not wait for a core.

@@ -8,15 +8,16 @@ use axum::response::Response;
 use tokio::time::Instant;
 use url::{Position, Url};
 
-use super::browser::{Front, MARK, WaitFor};
+use super::browser::{Front, WaitFor};
 use super::failure::Failure;
 use super::fetch::within;
-use super::freshness::Demand;
-use super::{Server, headers, settings, sharing, target};
-use crate::gateway::http::{self, HeaderList, Headers, MarkdownRequest, Negotiation, Skip};
-
-/// In a filter's call for a render: the address of the proxy that the filter is in.
-const RENDER_FROM_HEADER: &str = "x-markdown-render-from";
+use super::{Server, headers, settings, target};
+use crate::gateway::cache::freshness::Demand;
+use crate::gateway::cache::sharing;
+use crate::gateway::http::{
+    self, BROWSER_MARK, HeaderList, Headers, MarkdownRequest, Negotiation, RENDER_FROM_HEADER, Skip,
+};
+use crate::gateway::metrics::Ending;
 
 /// What to fetch.
 #[derive(Clone)]
@@ -29,8 +30,8 @@ pub(super) enum Resource {
 
 /// One request for a page.
 #[derive(Clone)]
-pub(super) struct Order {
-    pub(super) request: Box<MarkdownRequest>,
+pub(super) struct PageRequest {
+    pub(super) markdown: Box<MarkdownRequest>,
     pub(super) resource: Resource,
     /// For the upstream, the client's headers.
     pub(super) forwarded: HeaderList,
@@ -49,17 +50,17 @@ pub(super) struct Order {
 }
 
 impl Server {
-    fn order(
+    fn page_request(
         &self,
         request: Box<MarkdownRequest>,
         resource: Resource,
         forwarded: HeaderList,
         parts: &Parts,
         started: Instant,
-    ) -> Order {
+    ) -> PageRequest {
         let lifetimes = self.cache.lifetimes;
-        Order {
-            request,
+        PageRequest {
+            markdown: request,
             resource,
             client: if lifetimes.are_per_client() { sharing::client(&forwarded) } else { String::new() },
             forwarded,
@@ -74,7 +75,7 @@ impl Server {
         }
     }
 
-    pub(super) fn order_url(&self, text: &str, parts: &Parts, started: Instant) -> Result<Order, Failure> {
+    pub(super) fn request_for_url(&self, text: &str, parts: &Parts, started: Instant) -> Result<PageRequest, Failure> {
         let mut url = target::parse(text)?;
         let (path, bypasses_cache) = target::take_nocache(&url[Position::BeforePath..]);
         let mut asked = HeaderList::default();
@@ -92,17 +93,23 @@ impl Server {
         let has_credentials = !url.username().is_empty() || url.password().is_some();
         // An origin's own Markdown is better than any conversion.
         let accept = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.1";
-        let order = self.order(request, Resource::Url(url), HeaderList::new(&[("accept", accept)]), parts, started);
-        Ok(Order { has_credentials, bypasses_cache, ..order })
+        let wanted =
+            self.page_request(request, Resource::Url(url), HeaderList::new(&[("accept", accept)]), parts, started);
+        Ok(PageRequest { has_credentials, bypasses_cache, ..wanted })
     }
 
-    /// The order for a filter's call. `text` is the page's URL as the filter's client spelled it.
-    pub(super) fn order_render(&self, text: &str, parts: &Parts, started: Instant) -> Result<Order, Failure> {
+    /// The request for a filter's call. `text` is the page's URL as the filter's client spelled it.
+    pub(super) fn request_for_render(
+        &self,
+        text: &str,
+        parts: &Parts,
+        started: Instant,
+    ) -> Result<PageRequest, Failure> {
         // In front of a site, the call may be any client's, and names a page that the proxy has not judged.
         if self.upstream.is_some() {
             return Err(Failure::NotRendered);
         }
-        let mut order = self.order_url(text, parts, started)?;
+        let mut wanted = self.request_for_url(text, parts, started)?;
         let sent = headers::to_list(&parts.headers);
         if let Some(origin) = sent.text(RENDER_FROM_HEADER) {
             let bad = |why| Failure::BadRequest(format!("{RENDER_FROM_HEADER}: {why}"));
@@ -110,25 +117,25 @@ impl Server {
             let (scheme, rest) = text.split_once("://").ok_or(Failure::NotRendered)?;
             let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
             let front = Front::new(origin, scheme, host, path, &sent).filter(|_| target::is_host(host.as_bytes()));
-            order.front = Some(Box::new(front.ok_or(Failure::NotRendered)?));
+            wanted.front = Some(Box::new(front.ok_or(Failure::NotRendered)?));
         }
-        Ok(order)
+        Ok(wanted)
     }
 
-    /// The order for a path of the upstream, or its own response if the client is not to get Markdown.
-    pub(super) async fn order_path(
+    /// The request for a path of the upstream, or its own response if the client is not to get Markdown.
+    pub(super) async fn request_for_path(
         &self,
         path: &str,
         parts: &Parts,
         started: Instant,
-    ) -> Result<Result<Order, Response>, Failure> {
+    ) -> Result<Result<PageRequest, Response>, Failure> {
         let (path, bypasses_cache) = target::take_nocache(path);
         let sent = headers::to_list(&parts.headers);
         let mut asked = sent.end_to_end();
         let (scheme, authority) = target::public_origin(parts);
         point(&mut asked, scheme, authority, &path);
         // Whoever comes here for no reason that markgate knows of was sent for Markdown by other means.
-        let is_browsers = sent.get(MARK).is_some();
+        let is_browsers = sent.get(BROWSER_MARK).is_some();
         if !is_browsers && !http::is_negotiable(&self.config, &asked) {
             asked.set("accept", b"text/markdown");
         }
@@ -149,7 +156,7 @@ impl Server {
             Negotiation::Refused(_, refusal) => Err(refusal.into()),
             Negotiation::Ignored => self.relay(send().await?, |_| {}).await.map(Err),
             Negotiation::Disabled(site) => {
-                self.pipeline.metrics.skipped(&site, Skip::Disabled);
+                self.pipeline.metrics.ended(&site, Ending::Skipped(Skip::Disabled));
                 self.relay(send().await?, |headers| Skip::Disabled.mark(headers)).await.map(Err)
             }
             Negotiation::Html(request) => {
@@ -165,14 +172,25 @@ impl Server {
                 let origin = self.settings.render_from.clone();
                 let front =
                     origin.and_then(|it| Front::new(it, scheme, host.unwrap_or(authority), target.as_str(), &sent));
-                Ok(Ok(Order {
+                Ok(Ok(PageRequest {
                     front: front.map(Box::new),
                     has_credentials: sent.has_credentials(),
                     bypasses_cache: bypasses_cache || request.redirects_from_html(),
-                    ..self.order(request, Resource::Path(target), asked, parts, started)
+                    ..self.page_request(request, Resource::Path(target), asked, parts, started)
                 }))
             }
         }
+    }
+
+    /// Streams the upstream's response to the client.
+    pub(super) async fn relay(
+        &self,
+        response: reqwest::Response,
+        label: impl FnOnce(&mut HeaderList),
+    ) -> Result<Response, Failure> {
+        let mut headers = headers::of_response(&response, true);
+        label(&mut headers);
+        Ok(headers::respond(&headers, self.outbox.relay(response).await?))
     }
 }
 

@@ -3,22 +3,25 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::http::Method;
+use axum::extract::{Request, State};
 use axum::http::request::Parts;
-use axum::response::{IntoResponse, Response};
+use axum::middleware::{self, Next};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Extension, Router};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::browser::WaitFor;
-use super::failure::{Failure, json};
-use super::headers::names_markdown;
-use super::pages::Loaded;
+use super::failure::Failure;
+use super::loading::Loaded;
 use super::pipeline::Rendered;
 use super::reply::Reply;
-use super::requests::Order;
-use super::{FetchError, Server, headers, settings, target};
+use super::requests::PageRequest;
+use super::{FetchError, Server, headers, settings, status, target};
 use crate::gateway::http::{self, HeaderList, Headers, RENDER_HEADER};
+use crate::gateway::metrics::{Counter, Ending};
 
 #[derive(Deserialize)]
 struct ConvertBody {
@@ -27,48 +30,58 @@ struct ConvertBody {
     wait_for: Option<WaitFor>,
 }
 
-pub(super) async fn handle(server: Arc<Server>, parts: Parts, body: Result<Bytes, Failure>) -> Response {
+pub(super) fn router(server: &Arc<Server>) -> Router {
+    let other_methods = async || Failure::Method("GET, HEAD");
+    Router::new()
+        .route("/health", get(health).fallback(other_methods))
+        .route("/convert", get(page).post(convert).fallback(async || Failure::Method("GET, HEAD, POST")))
+        .fallback(get(page).fallback(other_methods))
+        .layer(middleware::from_fn_with_state(Arc::clone(server), observe))
+        .with_state(Arc::clone(server))
+}
+
+/// Counts and logs a request.
+async fn observe(State(server): State<Arc<Server>>, request: Request, route: Next) -> Response {
     let started = Instant::now();
     let _counted = server.requests.enter().await;
-    let is_get = matches!(parts.method, Method::GET | Method::HEAD);
-    // The upstream may have a page of this name, which is what a client behind the proxy means.
-    let wants_page =
-        server.upstream.is_some() && (names_markdown(&parts.headers) || parts.headers.contains_key("x-forwarded-host"));
-    let outcome = match parts.uri.path() {
-        "/health" if is_get && !wants_page => Ok(server.health().await),
-        "/convert" if parts.method == Method::POST => server.convert(&parts, body, started).await,
-        _ if is_get => server.get(&parts, started).await,
-        "/convert" => Err(Failure::Method("GET, HEAD, POST")),
-        _ => Err(Failure::Method("GET, HEAD")),
-    };
-    let outcome = outcome.map_err(|failure| match failure {
-        // A 408 would blame the client of a site, and invite it to repeat the request at once.
-        Failure::Fetch(FetchError::Timeout(timeout)) if server.upstream.is_some() => Failure::SlowOrigin(timeout),
-        other => other,
-    });
-    if let Some(counter) = outcome.as_ref().err().and_then(Failure::counter) {
-        server.pipeline.metrics.count(None, counter);
+    let asked = format!("{} {}", request.method(), target::without_credentials(request.uri().path()));
+    let response = route.run(request).await;
+    if let Some(&Some(failure)) = response.extensions().get::<Option<Counter>>() {
+        server.pipeline.metrics.count(None, failure);
     }
-    let response = outcome.unwrap_or_else(Failure::into_response);
     let source = response.headers().get("x-markdown-source").and_then(|value| value.to_str().ok()).unwrap_or("-");
-    let path = target::without_credentials(parts.uri.path());
-    log::info!("{} {path} {} {source} {} ms", parts.method, response.status().as_u16(), started.elapsed().as_millis());
+    log::info!("{asked} {} {source} {} ms", response.status().as_u16(), started.elapsed().as_millis());
     response
 }
 
-impl Server {
-    async fn health(&self) -> Response {
-        let browser =
-            async { if let Some(browser) = &self.pipeline.browser { browser.is_healthy().await } else { false } };
-        let redis = async { Some(self.cache.redis()?.check().await) };
-        let (playwright, fault) = tokio::join!(browser, redis);
-        let mut health = json!({"status": "ok", "playwright": playwright, "redis": fault == Some(None)});
-        if let Some(fault) = fault.flatten() {
-            health["redis_error"] = fault.to_string().into();
-        }
-        json(&health)
+async fn health(server: State<Arc<Server>>, parts: Parts) -> Result<Response, Failure> {
+    let sent = headers::to_list(&parts.headers);
+    // The upstream may have a page of this name, which is what a client behind the proxy means.
+    if server.upstream.is_some()
+        && (http::names_markdown(&sent.list("accept")) || sent.get("x-forwarded-host").is_some())
+    {
+        return page(server, parts).await;
     }
+    Ok(status::health(&server).await)
+}
 
+async fn page(State(server): State<Arc<Server>>, parts: Parts) -> Result<Response, Failure> {
+    server.get(&parts, Instant::now()).await.map_err(|failure| match failure {
+        // A 408 would blame the client of a site, and invite it to repeat the request at once.
+        Failure::Fetch(FetchError::Timeout(timeout)) if server.upstream.is_some() => Failure::SlowOrigin(timeout),
+        other => other,
+    })
+}
+
+async fn convert(
+    State(server): State<Arc<Server>>,
+    Extension(body): Extension<Result<Bytes, Failure>>,
+    parts: Parts,
+) -> Result<Response, Failure> {
+    server.convert(&parts, body, Instant::now()).await
+}
+
+impl Server {
     async fn convert(
         self: &Arc<Self>,
         parts: &Parts,
@@ -82,20 +95,20 @@ impl Server {
         target::check_host(parts)?;
         let bytes = body?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let asked: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
+        let fields: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
             .map_err(|error| bad(&error))?;
-        let timeout = asked
+        let timeout = fields
             .timeout
             .map(|it| settings::seconds(it).ok_or_else(|| bad(&"timeout: not a number of seconds above zero")));
-        let order = self.order_url(&asked.url, parts, started)?;
-        let bypasses_cache = order.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
-        let order = Order { timeout: timeout.transpose()?, wait_for: asked.wait_for, bypasses_cache, ..order };
-        let Loaded::Page(page) = self.page(&order).await? else { return Err(Failure::Conversion) };
+        let wanted = self.request_for_url(&fields.url, parts, started)?;
+        let bypasses_cache = wanted.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
+        let wanted = PageRequest { timeout: timeout.transpose()?, wait_for: fields.wait_for, bypasses_cache, ..wanted };
+        let Loaded::Page(page) = self.page(&wanted).await? else { return Err(Failure::Conversion) };
 
         let as_json = |reply: &mut Reply| {
             let bytes = reply.body.to_vec();
             let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&bytes).0;
-            let source = order.request.site.source_name(reply.figures.source);
+            let source = wanted.markdown.site.source_name(reply.figures.source);
             let signal = reply.figures.quality.as_str();
             let body =
                 json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
@@ -105,12 +118,12 @@ impl Server {
             }
             reply.headers.set("content-type", b"application/json");
         };
-        self.respond(&order.request, &page, target::own_url(parts, &order.request), as_json).await
+        self.respond(&wanted.markdown, &page, target::own_url(parts, &wanted.markdown), as_json).await
     }
 
     /// Answers a filter's call with the page's HTML as the browser built it.
-    async fn render(&self, order: &Order) -> Result<Response, Failure> {
-        let Rendered { html, leads_away, .. } = self.rendered(order).await?;
+    async fn render(&self, wanted: &PageRequest) -> Result<Response, Failure> {
+        let Rendered { html, leads_away, .. } = self.rendered(wanted).await?;
         let headers = HeaderList::new(&[
             ("content-type", "text/html; charset=utf-8"),
             // This keeps a browser from running a stranger's page as this server's own.
@@ -128,24 +141,30 @@ impl Server {
         let url = path.strip_prefix('/').unwrap_or(path);
         target::check_host(parts)?;
         if parts.headers.contains_key(RENDER_HEADER) {
-            return self.render(&self.order_render(url, parts, started)?).await;
+            return self.render(&self.request_for_render(url, parts, started)?).await;
         }
-        let (own_url, order) = match self.upstream {
-            Some(_) => match self.order_path(path, parts, started).await? {
-                Ok(order) => (order.request.own_url(), order),
+        let (own_url, wanted) = match self.upstream {
+            Some(_) => match self.request_for_path(path, parts, started).await? {
+                Ok(wanted) => (wanted.markdown.own_url(), wanted),
                 Err(response) => return Ok(response),
             },
-            None => self.order_url(url, parts, started).map(|order| (target::own_url(parts, &order.request), order))?,
+            None => self
+                .request_for_url(url, parts, started)
+                .map(|wanted| (target::own_url(parts, &wanted.markdown), wanted))?,
         };
-        match self.page(&order).await? {
+        match self.page(&wanted).await? {
             Loaded::Skipped(response, reason) => {
-                self.pipeline.metrics.skipped(&order.request.site, reason);
-                self.relay(response, |headers| order.request.label_skipped(reason, headers)).await
+                self.pipeline.metrics.ended(&wanted.markdown.site, Ending::Skipped(reason));
+                self.relay(response, |headers| wanted.markdown.label_skipped(reason, headers)).await
+            }
+            Loaded::NotModified(response) => {
+                self.pipeline.metrics.ended(&wanted.markdown.site, Ending::NotModified);
+                self.relay(response, |headers| wanted.markdown.label_not_modified(headers)).await
             }
             Loaded::Redirect(redirect) => Ok(headers::redirect(&redirect)),
             Loaded::Page(page) => {
                 let if_none_match = headers::to_list(&parts.headers).list("if-none-match");
-                self.respond(&order.request, &page, own_url, |reply| reply.revalidate(&if_none_match)).await
+                self.respond(&wanted.markdown, &page, own_url, |reply| reply.revalidate(&if_none_match)).await
             }
         }
     }

@@ -1,22 +1,43 @@
 //! The server's variables, each of which is also a flag.
 
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::BoolishValueParser;
+use clap::builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value};
 use url::{Position, Url};
 
-use super::ServeError;
 use super::address::Hosts;
 use super::browser::WaitFor;
-use super::freshness::Policy;
+use super::failure::FetchError;
+use crate::gateway::cache::freshness::CachePolicy;
+use crate::gateway::config;
 
 const BROWSER_USER_AGENT: &str =
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36";
 const CHROMIUM_NAMES: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 /// Longer timeouts and lifetimes than ten years overflow clocks.
 const MAX_SECONDS: u32 = 10 * 365 * 24 * 3600;
+
+/// Why the server did not start.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ServeError {
+    #[error("cannot listen on {0}: {1}")]
+    Listen(String, io::Error),
+    #[error("REDIS_URL: {0}")]
+    Redis(#[from] ::redis::RedisError),
+    #[error("FETCH_PROXY: not like http://proxy.internal:3128 (http, a host, and at most a port and credentials)")]
+    Proxy,
+    #[error("RENDER_FROM needs UPSTREAM, and must name the proxy in front of this server, not UPSTREAM itself")]
+    RenderFrom,
+    #[error("UPSTREAM: {0}")]
+    Upstream(io::Error),
+    #[error("cannot set up fetching; check USER_AGENT: {0}")]
+    Client(#[from] FetchError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
 
 #[derive(clap::Args)]
 pub(crate) struct Settings {
@@ -51,8 +72,8 @@ pub(crate) struct Settings {
     #[arg(long, env, default_value_t = 3600, value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_SECONDS)))]
     pub(super) cache_ttl: u32,
     /// Who decides how long a page is served from the cache
-    #[arg(long, env, default_value = "origin", ignore_case = true)]
-    pub(super) cache_policy: Policy,
+    #[arg(long, env, default_value = "origin", ignore_case = true, value_parser = cache_policies())]
+    pub(super) cache_policy: CachePolicy,
     /// A port on BIND_HOST that serves /metrics for Prometheus
     #[arg(long, env, default_value = "", hide_default_value = true, value_parser = parse_port)]
     pub(super) metrics_port: Optional<u16>,
@@ -140,6 +161,12 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse().ok().and_then(seconds).ok_or("not a number of seconds above zero")
 }
 
+fn cache_policies() -> impl TypedValueParser<Value = CachePolicy> {
+    let origin = PossibleValue::new("origin").help("The origin's headers, up to CACHE_TTL");
+    PossibleValuesParser::new([origin, PossibleValue::new("ttl").help("CACHE_TTL alone")])
+        .map(|name| if name.eq_ignore_ascii_case("ttl") { CachePolicy::Ttl } else { CachePolicy::Origin })
+}
+
 fn parse_port(text: &str) -> Result<Option<u16>, std::num::ParseIntError> {
     (!text.is_empty()).then(|| text.parse()).transpose()
 }
@@ -149,11 +176,5 @@ fn parse_optional_origin(text: &str) -> Result<Option<Url>, &'static str> {
 }
 
 pub(super) fn parse_origin(text: &str) -> Result<Url, &'static str> {
-    let is_origin = |url: &Url| {
-        matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization())
-    };
-    Url::parse(text)
-        .ok()
-        .filter(is_origin)
-        .ok_or("not like http://127.0.0.1:3000 (a scheme, a host and at most a port)")
+    config::parse_origin(text).ok_or("not like http://127.0.0.1:3000 (a scheme, a host and at most a port)")
 }

@@ -15,7 +15,11 @@ use tokio::time::Instant;
 /// What a connection takes with an ordinary request: its buffers, its task, and an answer too small to be counted by
 /// itself.
 pub(super) const CONNECTION_BYTES: usize = 64 << 10;
-/// A request's URL and headers are held this many times over: as read, as parsed, in the order, and as sent on.
+/// How long a client may take to send a request's head or body, be idle, or read nothing of its answer.
+pub(super) const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
+/// The same, while others need the memory that it holds.
+pub(super) const CROWDED_TIMEOUT: Duration = Duration::from_secs(2);
+/// A request's URL and headers are held this many times over: as read, as parsed, in the `PageRequest`, and as sent on.
 const COPIES: usize = 12;
 
 /// What a connection's socket and its requests share.

@@ -1,18 +1,19 @@
 //! The URLs in a request.
 
 use std::borrow::Cow;
+use std::net::SocketAddr;
 
 use axum::http::request::Parts;
 use axum::http::uri::PathAndQuery;
 use url::{Position, Url};
 
 use super::FetchError;
-use super::connection::LocalAddress;
 use super::failure::Failure;
-use crate::gateway::http::{HeaderList, Headers, MarkdownRequest};
+use crate::gateway::http::{HeaderList, Headers, MAX_AUTHORITY_BYTES, MarkdownRequest};
 
-/// The longest name in DNS, with a port.
-const MAX_HOST_BYTES: usize = 260;
+/// The address at which a request reached this server.
+#[derive(Clone, Copy)]
+pub(super) struct LocalAddress(pub(super) SocketAddr);
 
 /// Reads a URL as people write it after the server's own. No scheme means https.
 pub(super) fn parse(text: &str) -> Result<Url, Failure> {
@@ -75,7 +76,7 @@ pub(super) fn check_host(parts: &Parts) -> Result<(), Failure> {
 
 pub(super) fn is_host(bytes: &[u8]) -> bool {
     let is_plain = bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._:[]".contains(byte));
-    is_plain && bytes.len() <= MAX_HOST_BYTES && Url::parse(&format!("http://{}/", bytes.escape_ascii())).is_ok()
+    is_plain && bytes.len() <= MAX_AUTHORITY_BYTES && Url::parse(&format!("http://{}/", bytes.escape_ascii())).is_ok()
 }
 
 /// The request's `Host`, unless that only names this server's own socket, and so no site.
@@ -102,6 +103,11 @@ pub(super) fn own_url(parts: &Parts, request: &MarkdownRequest) -> Option<Url> {
 pub(super) fn without_credentials(path: &str) -> Cow<'_, str> {
     let after = path.to_ascii_lowercase().rfind("%40").map(|at| at + 3).max(path.rfind('@').map(|at| at + 1));
     after.map_or(path.into(), |start| format!("/…@{}", &path[start..]).into())
+}
+
+/// A URL without its credentials and query.
+pub(super) fn loggable(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPath]
 }
 
 #[cfg(test)]

@@ -179,27 +179,6 @@ fn markdown_counts_until_its_request_ends() {
 }
 
 #[test]
-fn a_fetch_that_the_guard_cuts_for_memory_is_never_taken_for_whole() {
-    let fetch_mode = r#"{"mode": "fetch", "fetch_from": "unix:/a"}"#;
-    let (worker, mut others) = busy(fetch_mode, 0);
-    let page = PAGE.repeat(100);
-    for (length, reason) in [(None, "overloaded"), (Some((2 * page.len()).to_string()), "fetch-failed")] {
-        others.settle(0);
-        let (mut fetching, mut guard) = (Run::ask(&worker, &[AGENT]), Run::ask(&worker, &[BROWSER]));
-        guard.exchange = Exchange::guard(&HeaderList::new(&[("x-markgate-limit", "99999")]));
-        let declared: Vec<_> = length.iter().map(|length| ("content-length", &**length)).collect();
-        let guard = guard.head(&declared, false).chunk(&page, false);
-        others.settle(64 << 20);
-        let Run { body, response, .. } = guard.chunk(&page, false).chunk(b"", true);
-        others.settle(0);
-
-        let answer = CallResponse { headers: response, size: body.len(), read: &|| Some(body.clone()) };
-        fetching.exchange.on_answer(&worker, Some(answer), &mut HeaderList::default(), &|| Duration::ZERO);
-        assert_eq!(fetching.answer(&[], PAGE).header("x-markdown-skipped"), reason);
-    }
-}
-
-#[test]
 fn a_sitemap_has_a_limit_of_its_own() {
     let worker = worker(r#"{"llms_txt": true, "max_html_bytes": 4000}"#);
     let ask = || Run::ask(&worker, &[(":path", "/map.xml?md_index=1")]);

@@ -107,6 +107,17 @@ fn the_markdowns_etag_earns_a_304() {
 }
 
 #[test]
+fn an_origin_that_ignores_a_validator_still_earns_a_304() {
+    for worker in [HOLD, STREAM].map(worker) {
+        let etag = Run::ask(&worker, &[AGENT]).answer(&[("etag", "\"v1\"")], PAGE).header("etag");
+        for (current, status) in [("\"v1\"", "304"), ("W/\"v1\"", "304"), ("\"v2\"", "200")] {
+            let run = Run::ask(&worker, &[AGENT, ("if-none-match", &etag)]).answer(&[("etag", current)], PAGE);
+            assert_eq!((run.header(":status").as_str(), run.body.is_empty()), (status, status == "304"));
+        }
+    }
+}
+
+#[test]
 fn what_cannot_be_converted_passes_with_a_reason() {
     for worker in [HOLD, STREAM].map(worker) {
         for (header, reason) in [

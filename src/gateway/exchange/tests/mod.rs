@@ -6,7 +6,7 @@ mod headers;
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::decision::{Action, CallResponse, Decision};
+use super::decision::{Action, Decision};
 use super::{Exchange, Worker};
 use crate::gateway::config::Config;
 use crate::gateway::http::{HeaderList, Headers};
@@ -78,7 +78,7 @@ impl<'a> Run<'a> {
 
     fn chunk(mut self, bytes: &[u8], end: bool) -> Self {
         let read = || Some(bytes.to_vec());
-        let decision = self.exchange.on_response_body(bytes.len(), read, &mut self.response, end, &clock(&self.time));
+        let decision = self.exchange.on_response_body(read, &mut self.response, end, &clock(&self.time));
         self.carry_out(decision, bytes)
     }
 

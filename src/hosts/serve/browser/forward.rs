@@ -10,36 +10,48 @@ use url::Url;
 
 /// Far more than the head of a browser's request, or of a proxy's answer.
 const MAX_HEAD_BYTES: u64 = 256 << 10;
+const MAX_FIELDS: usize = 256;
 
 /// Carries what the browser sends for `authority`. Many proxies open tunnels only for TLS, so a plain request is given
 /// to the proxy as a request.
 pub(super) async fn relay(browser: TcpStream, proxy: &Url, authority: &str) -> io::Result<()> {
     let host = proxy.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let mut server = BufReader::new(TcpStream::connect((host, proxy.port_or_known_default().unwrap_or(80))).await?);
-    let (mut browser, login) = (BufReader::new(browser), login(proxy));
+    let mut browser = BufReader::new(browser);
+    let login = login(proxy);
     let is_plain = browser.fill_buf().await?.first().is_some_and(u8::is_ascii_uppercase);
     let mut head = if is_plain { read_head(&mut browser).await? } else { Vec::new() };
-    let has =
-        |line: &[u8], name: &str| line.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name.as_bytes()));
-
-    if let Some(slash) = head.first().and_then(|line| memchr::memchr(b'/', line))
-        && !head.iter().any(|line| has(line, "upgrade:"))
-    {
-        head[0].splice(slash..slash, format!("http://{authority}").into_bytes());
-        // Only a connection's first request is rewritten, so it must be the last.
-        head.retain(|line| !has(line, "connection:"));
-        head.insert(1, format!("Connection: close\r\n{login}").into_bytes());
+    if let Some(request) = for_proxy(&head, authority, &login) {
+        head = request;
     } else {
-        server
-            .write_all(format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{login}\r\n").as_bytes())
-            .await?;
-        // The first digit of the status, as in `HTTP/1.1 200`.
-        if read_head(&mut server).await?.first().and_then(|line| line.get(9)) != Some(&b'2') {
+        let connect = format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{login}\r\n");
+        server.write_all(connect.as_bytes()).await?;
+        let answer = read_head(&mut server).await?;
+        let mut fields = [httparse::EMPTY_HEADER; MAX_FIELDS];
+        let mut response = httparse::Response::new(&mut fields);
+        if response.parse(&answer).is_err() || !matches!(response.code, Some(200..300)) {
             return Err(io::ErrorKind::ConnectionRefused.into());
         }
     }
-    server.write_all(&head.concat()).await?;
+    server.write_all(&head).await?;
     tokio::io::copy_bidirectional(&mut browser, &mut server).await.map(drop)
+}
+
+/// The head of a plain request, as a proxy is given it. `None` for what needs a tunnel, as a WebSocket does.
+fn for_proxy(head: &[u8], authority: &str, login: &str) -> Option<Vec<u8>> {
+    let mut fields = [httparse::EMPTY_HEADER; MAX_FIELDS];
+    let mut request = httparse::Request::new(&mut fields);
+    request.parse(head).ok()?;
+    // Only a connection's first request is rewritten, so it must be the last.
+    let start = format!("{} http://{authority}{} HTTP/1.1\r\nConnection: close\r\n", request.method?, request.path?);
+    let mut head = (start + login).into_bytes();
+    for field in request.headers.iter().filter(|field| !field.name.eq_ignore_ascii_case("connection")) {
+        if field.name.eq_ignore_ascii_case("upgrade") {
+            return None;
+        }
+        head.extend([field.name.as_bytes(), b": ", field.value, b"\r\n"].concat());
+    }
+    Some([&head[..], b"\r\n"].concat())
 }
 
 /// The header line with the credentials in the proxy's URL, if it has any.
@@ -51,15 +63,14 @@ fn login(proxy: &Url) -> String {
     format!("Proxy-Authorization: Basic {}\r\n", BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>()))
 }
 
-/// The lines of a message's head, the empty last one included.
-async fn read_head(stream: impl AsyncBufRead + Unpin) -> io::Result<Vec<Vec<u8>>> {
-    let (mut stream, mut lines) = (stream.take(MAX_HEAD_BYTES), Vec::<Vec<u8>>::new());
-    while lines.last().is_none_or(|line| !line.trim_ascii().is_empty()) {
-        let mut line = Vec::new();
-        if stream.read_until(b'\n', &mut line).await? == 0 {
+/// A message's head, and none of what follows it.
+async fn read_head(stream: impl AsyncBufRead + Unpin) -> io::Result<Vec<u8>> {
+    let mut stream = stream.take(MAX_HEAD_BYTES);
+    let mut head = Vec::new();
+    while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
+        if stream.read_until(b'\n', &mut head).await? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        lines.push(line);
     }
-    Ok(lines)
+    Ok(head)
 }

@@ -18,12 +18,10 @@ use tokio::task::JoinSet;
 use url::{Position, Url};
 
 use super::commands::Commands;
-use crate::gateway::http::{Coding, HeaderList, Headers, members};
+use crate::gateway::http::{BROWSER_MARK, Coding, HeaderList, Headers, members};
 use crate::hosts::serve::headers::{to_list, to_map};
 use crate::hosts::serve::verbatim::Verbatim;
 
-/// Marks each request of the browser, so that it never starts another render.
-pub(in crate::hosts::serve) const MARK: &str = "x-markgate-browser";
 /// Where requests to a proxy on this machine come from. Access rules often admit 127.0.0.1, and this they do not name.
 const LOOPBACK_SOURCE: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 77);
 /// Stands for a client whose address is not known. It is reserved for documentation, so no rule admits it by name.
@@ -50,9 +48,9 @@ const MAX_RESOURCE_BYTES: usize = 16 << 20;
 
 /// A page of a site, where its front proxy is, and on whose behalf that is asked.
 #[derive(Clone)]
-pub(in crate::hosts::serve) struct Front {
-    pub(in crate::hosts::serve) origin: Url,
-    pub(in crate::hosts::serve) page: Url,
+pub(crate) struct Front {
+    pub(crate) origin: Url,
+    pub(crate) page: Url,
     /// As the client sent it.
     host: String,
     client: IpAddr,
@@ -61,13 +59,7 @@ pub(in crate::hosts::serve) struct Front {
 
 impl Front {
     /// `None` if a browser would spell `target` in another way, and so might get another page.
-    pub(in crate::hosts::serve) fn new(
-        origin: Url,
-        scheme: &str,
-        host: &str,
-        target: &str,
-        request: &HeaderList,
-    ) -> Option<Self> {
+    pub(crate) fn new(origin: Url, scheme: &str, host: &str, target: &str, request: &HeaderList) -> Option<Self> {
         let page = Url::parse(&format!("{scheme}://{host}{target}")).ok()?;
         // The last address is the one that the front proxy saw. Those before it are the client's own claims.
         let chain = request.list("x-forwarded-for");
@@ -100,12 +92,12 @@ pub(super) struct Paused {
     #[serde(default)]
     frame_id: String,
     resource_type: String,
-    request: Request,
+    request: PausedRequest,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Request {
+struct PausedRequest {
     url: String,
     #[serde(default)]
     url_fragment: String,
@@ -183,7 +175,7 @@ impl Interceptor {
                 Err(error) => {
                     log::warn!(
                         "the browser cannot load {} from {}: {error}",
-                        crate::hosts::serve::loggable(&url),
+                        crate::hosts::serve::target::loggable(&url),
                         route.front.origin
                     );
                     ("Fetch.failRequest", json!({"errorReason": "Failed"}))
@@ -200,7 +192,7 @@ impl Route {
     async fn transfer(
         &self,
         target: &str,
-        request: Request,
+        request: PausedRequest,
     ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         let target = PathAndQuery::try_from(target)?;
         let mut sent = Vec::new();
@@ -240,7 +232,7 @@ impl Route {
         }))
     }
 
-    fn headers(&self, request: &Request) -> HeaderMap {
+    fn headers(&self, request: &PausedRequest) -> HeaderMap {
         let all: HeaderList =
             request.headers.iter().filter_map(|(name, value)| Some((&**name, value.as_str()?.as_bytes()))).collect();
         let is_the_pages = |name: &str| !NOT_THE_PAGES.iter().any(|start| name.starts_with(start));
@@ -251,7 +243,7 @@ impl Route {
             ("x-forwarded-for", &client),
             ("x-real-ip", &client),
             ("x-forwarded-proto", self.front.page.scheme()),
-            (MARK, "1"),
+            (BROWSER_MARK, "1"),
         ];
         for (name, value) in own {
             headers.set(name, value.as_bytes());

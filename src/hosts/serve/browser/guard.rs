@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
 use super::forward;
-use crate::hosts::serve::address::Policy;
+use crate::hosts::serve::address::AddressPolicy;
 
 /// More connections than a real page holds open at once.
 const MAX_CONNECTIONS: usize = 256;
@@ -25,9 +25,10 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    pub(super) async fn start(policy: Arc<Policy>) -> io::Result<Self> {
+    pub(super) async fn start(policy: Arc<AddressPolicy>) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (port, mut task) = (listener.local_addr()?.port(), JoinSet::new());
+        let port = listener.local_addr()?.port();
+        let mut task = JoinSet::new();
         task.spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((browser, _)) = listener.accept().await {
@@ -41,7 +42,7 @@ impl Guard {
     }
 }
 
-async fn relay(mut browser: TcpStream, policy: Arc<Policy>) -> io::Result<()> {
+async fn relay(mut browser: TcpStream, policy: Arc<AddressPolicy>) -> io::Result<()> {
     browser.read_u8().await?;
     counted(&mut browser).await?;
     browser.write_all(&[VERSION, SUCCEEDED]).await?;

@@ -20,13 +20,14 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
-use super::address::{Hosts, Policy};
+use super::address::{AddressPolicy, Hosts};
 use super::queue::Queue;
 use chromium::Chromium;
+pub(super) use front::Front;
 use front::Interceptor;
-pub(super) use front::{Front, MARK};
 use guard::Guard;
 use tab::Tab;
+pub(crate) use tab::WaitFor;
 
 /// Each takes about 300 MB and a core.
 const MAX_BROWSERS: usize = 4;
@@ -34,31 +35,10 @@ const MAX_BROWSERS: usize = 4;
 const HEALTH_AGE: Duration = Duration::from_secs(60);
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// When a page counts as loaded.
-#[derive(Clone, Copy, Debug, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[value(rename_all = "lower")]
-pub(crate) enum WaitFor {
-    NetworkIdle,
-    Load,
-    DomContentLoaded,
-}
-
-impl WaitFor {
-    /// The name of the lifecycle event.
-    fn event(self) -> &'static str {
-        match self {
-            Self::NetworkIdle => "networkIdle",
-            Self::Load => "load",
-            Self::DomContentLoaded => "DOMContentLoaded",
-        }
-    }
-}
-
 pub(super) struct Browser {
     program: PathBuf,
     user_agent: String,
-    policy: Arc<Policy>,
+    policy: Arc<AddressPolicy>,
     upstream: Option<Url>,
     pub(super) places: Queue,
     /// When it was last tried, and whether it answered.
@@ -79,7 +59,7 @@ struct Navigation {
 }
 
 impl Browser {
-    pub(super) fn new(program: PathBuf, user_agent: String, policy: Arc<Policy>, upstream: Option<Url>) -> Self {
+    pub(super) fn new(program: PathBuf, user_agent: String, policy: Arc<AddressPolicy>, upstream: Option<Url>) -> Self {
         Self { program, user_agent, policy, upstream, places: Queue::new(MAX_BROWSERS), health: Mutex::default() }
     }
 
@@ -105,7 +85,7 @@ impl Browser {
     /// The way to a site's front proxy, and the policy for every other request of its page.
     ///
     /// That page is read for a stranger, so it gets no exemption from the policy, and no way round the proxy.
-    async fn through(&self, front: &Front) -> io::Result<(Interceptor, Policy)> {
+    async fn through(&self, front: &Front) -> io::Result<(Interceptor, AddressPolicy)> {
         let mut addresses = resolve(&front.origin).await?;
         // Without an upstream, it is the caller who names the proxy.
         let name = front.origin.host_str().unwrap_or_default();
@@ -119,7 +99,7 @@ impl Browser {
         }
         let barred = addresses.iter().map(|it| Hosts::Range(it.ip().into()));
         let barred = barred.chain(front.page.host_str().map(|name| Hosts::Name(name.to_owned()))).collect();
-        Ok((interceptor, Policy { exemptions: Vec::new(), barred, proxy: self.policy.proxy.clone() }))
+        Ok((interceptor, AddressPolicy { exemptions: Vec::new(), barred, proxy: self.policy.proxy.clone() }))
     }
 
     /// Starts to load `url`, through `front` if that is given. Waiting for the condition ends at `wait_until`.

@@ -8,7 +8,6 @@ use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-use super::WaitFor;
 use super::chromium::Chromium;
 use super::guard::Guard;
 
@@ -16,7 +15,28 @@ use super::guard::Guard;
 const PATIENCE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(250);
 
-pub(in crate::hosts::serve) struct Tab {
+/// When a page counts as loaded.
+#[derive(Clone, Copy, Debug, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
+pub(crate) enum WaitFor {
+    NetworkIdle,
+    Load,
+    DomContentLoaded,
+}
+
+impl WaitFor {
+    /// The name of the lifecycle event.
+    fn event(self) -> &'static str {
+        match self {
+            Self::NetworkIdle => "networkIdle",
+            Self::Load => "load",
+            Self::DomContentLoaded => "DOMContentLoaded",
+        }
+    }
+}
+
+pub(crate) struct Tab {
     pub(super) chromium: Chromium,
     pub(super) session: String,
     pub(super) wait_for: WaitFor,
@@ -30,14 +50,14 @@ pub(in crate::hosts::serve) struct Tab {
 
 /// The page as it is at one moment.
 #[derive(Deserialize)]
-pub(in crate::hosts::serve) struct Sight {
+pub(crate) struct Sight {
     url: String,
     /// The status with which the browser got this document.
-    pub(in crate::hosts::serve) status: u16,
+    pub(crate) status: u16,
     html: Option<String>,
     /// The other address to which it tried to go, and was not let.
     #[serde(skip)]
-    pub(in crate::hosts::serve) destination: Option<Url>,
+    pub(crate) destination: Option<Url>,
 }
 
 #[derive(Deserialize)]
@@ -53,7 +73,7 @@ struct Evaluated {
 
 impl Tab {
     /// The page once it has loaded; after a pause, unless this is the first look. `None` once it has had its time.
-    pub(in crate::hosts::serve) async fn look(&mut self) -> io::Result<Option<Sight>> {
+    pub(crate) async fn look(&mut self) -> io::Result<Option<Sight>> {
         if self.watched.is_some() {
             self.listen(Instant::now() + POLL, |_| false).await?;
         }
@@ -93,7 +113,7 @@ impl Tab {
 
 impl Sight {
     /// The page's address, and its HTML with a link to its destination.
-    pub(in crate::hosts::serve) fn into_page(self) -> io::Result<(Url, String)> {
+    pub(crate) fn into_page(self) -> io::Result<(Url, String)> {
         // A failed navigation leaves Chromium's own error page, which is not the site's content.
         let url = Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| io::Error::other("the page went to an address that failed or is not allowed"))?;

@@ -7,8 +7,8 @@ use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
-use super::freshness::{Policy, has_directive};
-use crate::gateway::http::{HeaderList, Headers, has_member, members};
+use super::freshness::{CachePolicy, Freshness, Lifetimes, forbids_storing, varies_by_anything};
+use crate::gateway::http::{HeaderList, Headers, members};
 
 /// The starts of the names of request headers that differ from one request of a client to the next, and that speak of
 /// the transfer and not of the page.
@@ -28,7 +28,7 @@ const ABOUT_THE_TRANSFER: [&str; 12] = [
 ];
 
 /// The SHA-256 of a list, in hexadecimal. Each part has its length before it, so that no two lists read the same.
-pub(super) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut hash = Sha256::new();
     for part in parts {
         hash.update((part.len() as u64).to_le_bytes());
@@ -43,20 +43,26 @@ pub(super) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
 
 /// The key of a page. `address` is as the origin is asked for it, `sent` has the client's headers that go with that,
 /// and `settings` names all else that shapes the Markdown.
-pub(super) fn key(address: &str, sent: &HeaderList, settings: &str, policy: Policy) -> String {
+pub(crate) fn key(address: &str, sent: &HeaderList, settings: &str, policy: CachePolicy) -> String {
     let names_the_site = |name: &str| match name {
         "host" => true,
         "x-forwarded-for" => false,
         // It names the client too. Where the origin is asked for each client, they can still share a conversion.
-        "forwarded" => policy == Policy::Ttl,
+        "forwarded" => policy == CachePolicy::Ttl,
         _ => name.starts_with("x-forwarded-"),
     };
     let fixed = [env!("CARGO_PKG_VERSION"), address, settings].map(str::as_bytes);
     format!("mdproxy:{}", digest(fixed.into_iter().chain(fields(sent, names_the_site))))
 }
 
+/// Stands for all of a response that shapes its Markdown, so that an unchanged page need not be converted again.
+pub(crate) fn original(response: &HeaderList, body: &[u8]) -> String {
+    let read = [":status", "content-type", "last-modified"].map(|name| response.list(name));
+    digest(read.iter().map(Vec::as_slice).chain([body]))
+}
+
 /// Stands for all by which an origin can tell this request's client from another.
-pub(super) fn client(sent: &HeaderList) -> String {
+pub(crate) fn client(sent: &HeaderList) -> String {
     digest(fields(sent, |name| !ABOUT_THE_TRANSFER.iter().any(|start| name.starts_with(start))))
 }
 
@@ -68,7 +74,7 @@ fn fields(headers: &HeaderList, is_wanted: impl Fn(&str) -> bool) -> impl Iterat
 }
 
 /// Whether a response may go to any request but the one that it was fetched for.
-pub(super) fn is_shareable(response: &HeaderList) -> bool {
+pub(crate) fn is_shareable(response: &HeaderList) -> bool {
     let is_settled =
         |name: &[u8]| name.eq_ignore_ascii_case(b"accept") || name.eq_ignore_ascii_case(b"accept-encoding");
     !forbids_storing(response)
@@ -76,12 +82,13 @@ pub(super) fn is_shareable(response: &HeaderList) -> bool {
         && members(&response.list("vary")).all(is_settled)
 }
 
-pub(super) fn forbids_storing(response: &HeaderList) -> bool {
-    has_directive(response, "private") || has_directive(response, "no-store") || varies_by_anything(response)
-}
-
-pub(super) fn varies_by_anything(response: &HeaderList) -> bool {
-    has_member(&response.list("vary"), "*")
+/// Whether a response may go to the requests that came while it was fetched for another.
+pub(crate) fn is_for_those_waiting(response: &HeaderList, freshness: &Freshness, lifetimes: Lifetimes) -> bool {
+    match lifetimes.is_before_site {
+        // Any URL is fetched the same way for everyone.
+        false => !varies_by_anything(response),
+        true => is_shareable(response) && !(lifetimes.are_per_client() && lifetimes.of(freshness).is_zero()),
+    }
 }
 
 #[cfg(test)]
@@ -108,11 +115,11 @@ mod tests {
             let [one, other] = ["a", "a,b"].map(|value| HeaderList::new(&[(name, value)]));
             let differs = |policy| key("/", &one, "", policy) != key("/", &other, "", policy);
             assert_eq!(
-                (differs(Policy::Origin), client(&one) != client(&other)),
+                (differs(CachePolicy::Origin), client(&one) != client(&other)),
                 (is_other_page, is_other_client),
                 "{name}"
             );
-            assert_eq!(differs(Policy::Ttl), is_other_page || name == "forwarded", "{name}");
+            assert_eq!(differs(CachePolicy::Ttl), is_other_page || name == "forwarded", "{name}");
         }
     }
 

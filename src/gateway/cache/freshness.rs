@@ -1,11 +1,10 @@
-//! For how long a stored page may be served without asking its origin, by RFC 9111. Nothing here reads a clock.
+//! For how long a stored page may be served without asking its origin, by RFC 9111.
 
 use std::time::{Duration, SystemTime};
 
-use http_cache_semantics::{CacheOptions, CachePolicy};
+use http_cache_semantics::CacheOptions;
 use serde::{Deserialize, Serialize};
 
-use super::sharing::forbids_storing;
 use crate::gateway::http::{HeaderList, Headers, has_member, members};
 
 /// How long a stale page is kept beyond `CACHE_TTL` if the origin can confirm it, which spares a conversion.
@@ -14,8 +13,8 @@ const GRACE: Duration = Duration::from_secs(3600);
 const ABOUT_THE_BODY: [&str; 5] = [":status", "content-encoding", "content-length", "content-range", "content-type"];
 
 /// Who decides how long a page is served.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Policy {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CachePolicy {
     /// The origin's headers, up to CACHE_TTL
     Origin,
     /// CACHE_TTL alone
@@ -24,7 +23,7 @@ pub(crate) enum Policy {
 
 /// When a response came, and what it said of its lifetime. Each replica applies its own settings to this.
 #[derive(Clone, Copy, Deserialize, Serialize)]
-pub(super) struct Receipt {
+pub(crate) struct Freshness {
     at: SystemTime,
     /// How old it was by then.
     age: Duration,
@@ -32,9 +31,9 @@ pub(super) struct Receipt {
     fresh_for: Option<Duration>,
 }
 
-impl Receipt {
+impl Freshness {
     /// For a response that came at the time `at`. `date` is its `Date` header, from which `Expires` is counted.
-    pub(super) fn new(response: &HeaderList, date: Option<&[u8]>, at: SystemTime) -> Self {
+    fn new(response: &HeaderList, date: Option<&[u8]>, at: SystemTime) -> Self {
         // The library reads only lower case, and takes `proxy-revalidate` for `no-cache`.
         let control = response.list("cache-control").to_ascii_lowercase();
         let directives: Vec<_> = members(&control).filter(|it| *it != b"proxy-revalidate").collect();
@@ -51,7 +50,7 @@ impl Receipt {
             }
         }
         let options = CacheOptions { immutable_min_time_to_live: Duration::ZERO, ..CacheOptions::default() };
-        let policy = CachePolicy::new_options(&http::Request::new(()), &said, at, options);
+        let policy = http_cache_semantics::CachePolicy::new_options(&http::Request::new(()), &said, at, options);
         Self { at, age: policy.age(at), fresh_for: has_lifetime.then(|| policy.time_to_live(at)) }
     }
 
@@ -60,7 +59,7 @@ impl Receipt {
         now.duration_since(self.at).unwrap_or_default()
     }
 
-    pub(super) fn age(&self, now: SystemTime) -> Duration {
+    pub(crate) fn age(&self, now: SystemTime) -> Duration {
         self.age.saturating_add(self.elapsed(now))
     }
 }
@@ -73,8 +72,16 @@ fn directive(message: &HeaderList, name: &str) -> Option<String> {
 }
 
 /// A word anywhere in the header counts, since origins also join directives with spaces and semicolons.
-pub(super) fn has_directive(message: &HeaderList, name: &str) -> bool {
+fn has_directive(message: &HeaderList, name: &str) -> bool {
     memchr::memmem::find(&message.list("cache-control").to_ascii_lowercase(), name.as_bytes()).is_some()
+}
+
+pub(super) fn forbids_storing(response: &HeaderList) -> bool {
+    has_directive(response, "private") || has_directive(response, "no-store") || varies_by_anything(response)
+}
+
+pub(crate) fn varies_by_anything(response: &HeaderList) -> bool {
+    has_member(&response.list("vary"), "*")
 }
 
 /// Whether a request or a response says `no-cache`. `Pragma` counts only without `Cache-Control`.
@@ -85,18 +92,18 @@ fn forbids_reuse(message: &HeaderList) -> bool {
 
 /// What a request's `Cache-Control` asks of the cache.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
-pub(super) struct Demand {
+pub(crate) struct Demand {
     /// A stored page must be younger than this, or else be confirmed by its origin.
     max_age: Duration,
-    pub(super) may_store: bool,
+    pub(crate) may_store: bool,
 }
 
 impl Demand {
-    pub(super) fn of(request: &HeaderList, policy: Policy) -> Self {
+    pub(crate) fn of(request: &HeaderList, policy: CachePolicy) -> Self {
         let may_store = !has_directive(request, "no-store");
         let max_age = match directive(request, "max-age") {
             // This policy shields an origin from its clients too.
-            _ if policy == Policy::Ttl => Duration::MAX,
+            _ if policy == CachePolicy::Ttl => Duration::MAX,
             _ if !may_store || forbids_reuse(request) => Duration::ZERO,
             Some(seconds) => Duration::from_secs(seconds.parse().unwrap_or(0)),
             None => Duration::MAX,
@@ -106,7 +113,7 @@ impl Demand {
 }
 
 /// The headers that ask the origin whether a stored response still holds. Empty if it has no validator.
-pub(super) fn conditions(stored: &HeaderList) -> HeaderList {
+pub(crate) fn conditions(stored: &HeaderList) -> HeaderList {
     let mut asking = HeaderList::default();
     for (own, name) in [("etag", "if-none-match"), ("last-modified", "if-modified-since")] {
         if let Some(value) = stored.get(own) {
@@ -117,7 +124,7 @@ pub(super) fn conditions(stored: &HeaderList) -> HeaderList {
 }
 
 /// The headers of a stored response, after a 304 with the headers `latest`.
-pub(super) fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
+pub(crate) fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
     let is_replaced = |name: &str| name == "age" || (!ABOUT_THE_BODY.contains(&name) && latest.get(name).is_some());
     let kept = stored.iter().filter(|(name, _)| !is_replaced(name));
     kept.chain(latest.iter().filter(|(name, _)| is_replaced(name))).collect()
@@ -125,16 +132,16 @@ pub(super) fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
 
 /// What the redirects on the way to a page allow.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Redirects {
+pub(crate) struct Redirects {
     /// The shortest of their lifetimes.
     fresh_for: Option<Duration>,
     forbid_storing: bool,
 }
 
 impl Redirects {
-    pub(super) fn add(&mut self, redirect: &HeaderList, now: SystemTime) {
+    pub(crate) fn add(&mut self, redirect: &HeaderList, now: SystemTime) {
         let is_permanent = matches!(redirect.number(":status"), Some(301 | 308));
-        let stated = Receipt::new(redirect, redirect.get("date").as_deref(), now).fresh_for;
+        let stated = Freshness::new(redirect, redirect.get("date").as_deref(), now).fresh_for;
         let own = stated.or((!is_permanent).then_some(Duration::ZERO));
         self.fresh_for = self.fresh_for.into_iter().chain(own).min();
         self.forbid_storing |= forbids_storing(redirect);
@@ -142,7 +149,7 @@ impl Redirects {
 
     /// Writes their limits into the page's headers, so that the client's own cache keeps to them too. `lifetime` is
     /// the page's by itself.
-    pub(super) fn limit(self, page: &mut HeaderList, lifetime: Duration) {
+    fn limit(self, page: &mut HeaderList, lifetime: Duration) {
         if let Some(limit) = self.fresh_for.filter(|&limit| limit < lifetime) {
             let control = page.list("cache-control").to_ascii_lowercase();
             let max_age = format!("max-age={}", limit.as_secs());
@@ -157,38 +164,53 @@ impl Redirects {
     }
 }
 
-/// This server's settings.
+/// A cache's settings.
 #[derive(Clone, Copy)]
-pub(super) struct Lifetimes {
-    pub(super) policy: Policy,
-    pub(super) ttl: Duration,
+pub(crate) struct Lifetimes {
+    pub(crate) policy: CachePolicy,
+    pub(crate) ttl: Duration,
     /// The origin gets each client's own headers, and may refuse the next one.
-    pub(super) is_before_site: bool,
+    pub(crate) is_before_site: bool,
 }
 
 impl Lifetimes {
     /// Whether a page is fresh only for the clients that the origin gave it to, and only for as long as it said.
-    pub(super) fn are_per_client(self) -> bool {
-        self.is_before_site && self.policy == Policy::Origin
+    pub(crate) fn are_per_client(self) -> bool {
+        self.is_before_site && self.policy == CachePolicy::Origin
     }
 
     /// The lifetime that a page has by its own word, even past `CACHE_TTL`.
-    pub(super) fn stated(self, receipt: &Receipt) -> Duration {
-        receipt.fresh_for.unwrap_or(if self.is_before_site { Duration::ZERO } else { self.ttl })
+    fn stated(self, freshness: &Freshness) -> Duration {
+        freshness.fresh_for.unwrap_or(if self.is_before_site { Duration::ZERO } else { self.ttl })
     }
 
-    pub(super) fn of(self, receipt: &Receipt) -> Duration {
-        if self.policy == Policy::Origin { self.stated(receipt).min(self.ttl) } else { self.ttl }
+    pub(crate) fn of(self, freshness: &Freshness) -> Duration {
+        if self.policy == CachePolicy::Origin { self.stated(freshness).min(self.ttl) } else { self.ttl }
     }
 
-    pub(super) fn is_fresh(self, receipt: &Receipt, demand: Demand, now: SystemTime) -> bool {
-        receipt.elapsed(now) < self.of(receipt)
-            && (demand.max_age == Duration::MAX || receipt.age(now) < demand.max_age)
+    /// The freshness of a page that came at the time `at` with this `Date` header. The limits of the redirects that led
+    /// to it are written into its headers.
+    pub(crate) fn receive(
+        self,
+        page: &mut HeaderList,
+        date: Option<&[u8]>,
+        redirects: Redirects,
+        at: SystemTime,
+    ) -> Freshness {
+        redirects.limit(page, self.stated(&Freshness::new(page, date, at)));
+        Freshness::new(page, date, at)
     }
 
-    /// How long a page is worth storing.
-    pub(super) fn retention(self, receipt: &Receipt, can_be_confirmed: bool) -> Duration {
-        if can_be_confirmed && self.policy == Policy::Origin { self.ttl + GRACE } else { self.of(receipt) }
+    pub(crate) fn is_fresh(self, freshness: &Freshness, demand: Demand, now: SystemTime) -> bool {
+        freshness.elapsed(now) < self.of(freshness)
+            && (demand.max_age == Duration::MAX || freshness.age(now) < demand.max_age)
+    }
+
+    /// How long a page is worth storing, if at all.
+    pub(crate) fn retention(self, freshness: &Freshness, can_be_confirmed: bool) -> Option<Duration> {
+        let time =
+            if can_be_confirmed && self.policy == CachePolicy::Origin { self.ttl + GRACE } else { self.of(freshness) };
+        (!self.ttl.is_zero() && !time.is_zero()).then_some(time)
     }
 }
 
@@ -197,7 +219,8 @@ mod tests {
     use super::*;
 
     const NOW: SystemTime = SystemTime::UNIX_EPOCH;
-    const HOUR: Lifetimes = Lifetimes { policy: Policy::Origin, ttl: Duration::from_secs(3600), is_before_site: false };
+    const HOUR: Lifetimes =
+        Lifetimes { policy: CachePolicy::Origin, ttl: Duration::from_secs(3600), is_before_site: false };
 
     #[test]
     fn the_lifetime_is_the_origins_up_to_the_ttl() {
@@ -220,21 +243,21 @@ mod tests {
         ];
         let before_site = Lifetimes { is_before_site: true, ..HOUR };
         for (headers, seconds) in cases {
-            let receipt = Receipt::new(&HeaderList::new(headers), Some(date), NOW);
-            let found = [HOUR, before_site, Lifetimes { policy: Policy::Ttl, ..before_site }]
-                .map(|it| it.of(&receipt).as_secs());
+            let freshness = Freshness::new(&HeaderList::new(headers), Some(date), NOW);
+            let found = [HOUR, before_site, Lifetimes { policy: CachePolicy::Ttl, ..before_site }]
+                .map(|it| it.of(&freshness).as_secs());
             assert_eq!(found, [seconds.unwrap_or(3600), seconds.unwrap_or(0), 3600], "{headers:?}");
         }
     }
 
     #[test]
     fn a_request_may_ask_for_a_younger_page() {
-        let receipt = Receipt::new(&HeaderList::new(&[("cache-control", "max-age=600"), ("age", "20")]), None, NOW);
+        let freshness = Freshness::new(&HeaderList::new(&[("cache-control", "max-age=600"), ("age", "20")]), None, NOW);
         let cases =
             [("", true), ("max-age=31", true), ("Max-Age=\"29\"", false), ("max-age=x", false), ("no-store", false)];
         for (control, expected) in cases {
-            let demand = Demand::of(&HeaderList::new(&[("cache-control", control)]), Policy::Origin);
-            assert_eq!(HOUR.is_fresh(&receipt, demand, NOW + Duration::from_secs(10)), expected, "{control}");
+            let demand = Demand::of(&HeaderList::new(&[("cache-control", control)]), CachePolicy::Origin);
+            assert_eq!(HOUR.is_fresh(&freshness, demand, NOW + Duration::from_secs(10)), expected, "{control}");
         }
     }
 }

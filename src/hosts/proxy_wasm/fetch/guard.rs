@@ -4,8 +4,7 @@
 //! the filter stands on the server that is fetched from. It counts the bytes that it passes against the worker's pool,
 //! and cuts short what would be of no use or has no room.
 
-use super::Exchange;
-use crate::gateway::exchange::decision::Action;
+use crate::gateway::exchange::Action;
 use crate::gateway::http::{Format, HeaderList, Headers, INDEX_ACCEPT, Skip};
 use crate::gateway::index::MAX_SITEMAP_BYTES;
 use crate::gateway::memory::{Lease, Pool, Stage};
@@ -17,70 +16,69 @@ const CUT_HEADER: &str = "x-markgate-cut";
 /// Ends a body of undeclared length that the guard cut for want of memory, and that would otherwise look whole.
 const CUT_MARK: &[u8] = b"\0markgate: overloaded\0";
 
-/// What a fetch has a use for.
-#[derive(Clone, Copy)]
-pub(crate) struct Terms {
-    limit: usize,
-    is_for_index: bool,
+pub(crate) enum FetchGuard {
+    Passing,
+    /// Waiting for the response to a fetch, which has no use for a page longer than `limit`.
+    Waiting {
+        limit: usize,
+        is_for_index: bool,
+    },
+    Counting {
+        limit: usize,
+        passed: usize,
+        has_length: bool,
+        lease: Lease,
+    },
+    /// The body has been cut.
+    Draining,
 }
 
-/// A body that is passing.
-pub(crate) struct Metered {
-    limit: usize,
-    passed: usize,
-    has_length: bool,
-    lease: Lease,
-}
-
-impl Exchange {
-    /// The guard's first state. A request that is not a fetch passes untouched.
-    pub(crate) fn guard(request: &impl Headers) -> Self {
+impl FetchGuard {
+    /// A request that is not a fetch passes untouched.
+    pub(crate) fn new(request: &impl Headers) -> Self {
         let Some(limit) = request.number(LIMIT_HEADER) else { return Self::Passing };
-        Self::Guarding(Terms {
-            limit,
-            is_for_index: request.get("accept").is_some_and(|accept| accept == INDEX_ACCEPT),
-        })
+        Self::Waiting { limit, is_for_index: request.get("accept").is_some_and(|accept| accept == INDEX_ACCEPT) }
     }
 
-    /// The guard's next state. It ends a fetch at once by declaring an empty body, which leaves the rest unread.
-    pub(super) fn guard_response(
-        Terms { limit, is_for_index }: Terms,
-        pool: &Pool,
-        response: &mut impl Headers,
-    ) -> Self {
+    /// It ends a fetch at once by declaring an empty body, which leaves the rest unread.
+    pub(crate) fn on_headers(&mut self, pool: &Pool, response: &mut impl Headers) {
+        let Self::Waiting { limit, is_for_index } = std::mem::replace(self, Self::Passing) else { return };
         let content_type = response.text("content-type").unwrap_or_default();
         let format = if is_for_index { Format::of_index(&content_type) } else { Format::of(&content_type, true) };
         let limit = if format == Some(Format::Sitemap) { MAX_SITEMAP_BYTES } else { limit };
         let length = response.number::<u64>("content-length");
         let lease = match length {
-            _ if has_no_body(response) => return Self::Passing,
+            _ if has_no_body(response) => return,
             Some(length) if length <= limit as u64 => pool.admit(length as usize).ok_or(Skip::Overloaded),
             // Any other type may be a stream of events that never ends.
             None if format.is_some() => pool.admit(0).ok_or(Skip::Overloaded),
             _ => Err(Skip::TooLarge),
         };
         match lease {
-            Ok(lease) => Self::Metering(Metered { limit, passed: 0, has_length: length.is_some(), lease }),
+            Ok(lease) => *self = Self::Counting { limit, passed: 0, has_length: length.is_some(), lease },
             Err(reason) => {
                 response.set("content-length", b"0");
                 response.set(CUT_HEADER, reason.as_str().as_bytes());
-                Self::Passing
             }
         }
     }
-}
 
-impl Metered {
-    /// Counts a chunk. If the body is to end with it, gives what becomes of the chunk.
-    pub(super) fn cut_at(&mut self, size: usize, is_last: bool) -> Option<Action> {
-        self.passed = self.passed.saturating_add(size);
-        if self.passed > self.limit {
+    pub(crate) fn on_chunk(&mut self, size: usize, is_last: bool) -> Action {
+        let Self::Counting { limit, passed, has_length, lease } = self else {
+            return if matches!(self, Self::Draining) { Action::Replace(Vec::new()) } else { Action::Forward };
+        };
+        *passed = passed.saturating_add(size);
+        let last = if passed > limit {
             // This chunk still passes, so that the fetch sees that the limit was crossed.
-            return Some(Action::Forward);
-        }
-        let has_room = self.lease.grow_to(self.passed, Stage::Reading) || is_last || size <= 1;
-        // A declared length shows the cut by itself, even after the newline that ends an emptied body.
-        (!has_room).then(|| Action::Replace(if self.has_length { Vec::new() } else { CUT_MARK.into() }))
+            Action::Forward
+        } else if lease.grow_to(*passed, Stage::Reading) || is_last || size <= 1 {
+            return Action::Forward;
+        } else {
+            // A declared length shows the cut by itself, even after the newline that ends an emptied body.
+            Action::Replace(if *has_length { Vec::new() } else { CUT_MARK.into() })
+        };
+        *self = Self::Draining;
+        last
     }
 }
 

@@ -1,0 +1,120 @@
+//! What an exchange waits for, and the ways in which it ends.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use super::decision::{Action, Decision, Report, Subject};
+use super::transfer::{Clock, Transfer};
+use crate::gateway::answer::Converted;
+use crate::gateway::config::{Config, Mode};
+use crate::gateway::http::{Headers, HtmlRequest, MarkdownRequest, Method, Refusal, Skip};
+use crate::gateway::memory::Pool;
+use crate::gateway::metrics::{Ending, Fault};
+
+/// What all the exchanges under one configuration share.
+pub(crate) struct Worker {
+    pub(crate) config: Config,
+    /// The configured one, until the proxy turns out not to allow it.
+    pub(super) mode: Cell<Mode>,
+    pub(crate) pool: Pool,
+}
+
+impl Worker {
+    pub(crate) fn new(config: Config, pool: Pool) -> Self {
+        Self { mode: Cell::new(config.mode), config, pool }
+    }
+
+    pub(crate) fn set_mode(&self, mode: Mode) {
+        self.mode.set(mode);
+    }
+}
+
+/// What must be noted while the request is at hand.
+#[derive(Default)]
+pub(crate) struct Arrival {
+    pub(super) time: Duration,
+    /// The page's address as the client spelled it, if it may be rendered.
+    pub(super) render_url: Option<Vec<u8>>,
+}
+
+impl Arrival {
+    pub(super) fn elapsed(&self, clock: Clock) -> Duration {
+        clock().saturating_sub(self.time)
+    }
+}
+
+#[derive(Default)]
+pub(crate) enum Exchange {
+    /// Nothing is left to do. Also the first state, since the proxy's own replies may follow no request.
+    #[default]
+    Passing,
+    /// Waiting for the response to a request that is not for Markdown.
+    Browsing(HtmlRequest),
+    /// Waiting for the response to a request for Markdown, on a site where the filter is off.
+    Disabled(Subject),
+    /// Waiting for the response to a request for Markdown.
+    Asking { request: Box<MarkdownRequest>, arrival: Arrival },
+    /// Taking in the body.
+    Reading { transfer: Box<Transfer>, arrival: Arrival },
+    /// Waiting for the origin's first chunk, to put this body in its place.
+    Refusing(Vec<u8>),
+    /// The client has all that it will get, and the rest of the origin's body is dropped.
+    Draining,
+    /// The host could not get the body, and waits for the response that passes in order to say why.
+    Declined { request: Box<MarkdownRequest>, reason: Skip },
+    /// Waiting for a browser to render a page that came out thin.
+    Rendering(Box<PendingRender>),
+}
+
+pub(crate) struct PendingRender {
+    pub(super) transfer: Box<Transfer>,
+    /// What the client gets if rendering fails.
+    pub(super) thin: Converted,
+    pub(super) arrival: Arrival,
+}
+
+impl Exchange {
+    pub(super) fn skip(
+        &mut self,
+        request: MarkdownRequest,
+        reason: Skip,
+        headers: &mut impl Headers,
+        action: Action,
+    ) -> Decision {
+        request.label_skipped(reason, headers);
+        self.forward(request, action, Ending::Skipped(reason))
+    }
+
+    /// Lets the rest of the origin's body through, unless the client asked for none.
+    pub(super) fn forward(&mut self, request: MarkdownRequest, action: Action, ending: Ending) -> Decision {
+        let next = if request.method == Method::HeadAsGet { Self::Draining } else { Self::Passing };
+        self.conclude(next, action, &request, ending)
+    }
+
+    /// Answers the request with an error, in place of whatever the origin sends.
+    pub(super) fn reply(&mut self, subject: impl Into<Subject>, refusal: Refusal) -> Decision {
+        let ending = Ending::Refused(refusal.status);
+        self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), subject, ending)
+    }
+
+    pub(super) fn fail(&mut self, fault: Fault) -> Decision {
+        let subject =
+            if let Self::Reading { transfer, .. } = self { Some(Subject::from(&*transfer.request)) } else { None };
+        self.reset(subject.unwrap_or_default(), fault)
+    }
+
+    pub(super) fn reset(&mut self, subject: impl Into<Subject>, fault: Fault) -> Decision {
+        self.conclude(Self::Draining, Action::Reset, subject, Ending::Failed(fault))
+    }
+
+    pub(super) fn conclude(
+        &mut self,
+        next: Self,
+        action: Action,
+        subject: impl Into<Subject>,
+        ending: Ending,
+    ) -> Decision {
+        *self = next;
+        Decision { action, report: Some(Box::new(Report { subject: subject.into(), ending })), unread: None }
+    }
+}

@@ -1,0 +1,92 @@
+//! What becomes of the origin's response to a request for Markdown.
+
+use url::{Position, Url};
+
+use super::headers::has_member;
+use super::{Body, Coding, Format, Headers, MarkdownRequest, Redirect, Refusal, Skip, etag};
+use crate::html::facts::is_same_site;
+
+pub(crate) enum Verdict {
+    Use(Body),
+    /// The client's Markdown is still good.
+    NotModified,
+    Skip(Skip),
+    /// The origin has no file at a path that stands for another address.
+    Redirect(Redirect),
+}
+
+impl MarkdownRequest {
+    pub(crate) fn judge(&self, response: &impl Headers) -> Verdict {
+        if let Some(redirect) = self.redirect.as_deref().filter(|redirect| redirect.replaces(response)) {
+            return Verdict::Redirect(redirect.clone());
+        }
+        match response.number(":status") {
+            Some(304) if !self.origin_tags.is_empty() => Verdict::NotModified,
+            Some(status) if self.converts(status) => self.body(response).map_or_else(Verdict::Skip, Verdict::Use),
+            _ => Verdict::Skip(Skip::Status),
+        }
+    }
+
+    /// Whether the client has the Markdown of the page that has these headers. An origin may send a page whatever it
+    /// was asked, and a stored page was never asked about.
+    pub(crate) fn is_held(&self, response: &impl Headers) -> bool {
+        let matches = || response.get("etag").is_some_and(|tag| etag::lists(&self.origin_tags, &tag));
+        !self.origin_tags.is_empty()
+            && response.number(":status") == Some(200)
+            && (self.origin_tags == b"*" || matches())
+    }
+
+    /// Whether the client gets these very bytes.
+    pub(crate) fn passes_verbatim(&self, body: &Body) -> bool {
+        body.format == Format::Markdown && body.coding == Coding::Identity && self.ask.is_plain()
+    }
+
+    /// The error that the client gets in place of a skipped body, which is of no use to one that wanted an index.
+    pub(crate) fn refusal_for(&self, reason: Skip, format: Format) -> Option<Refusal> {
+        let limit = crate::gateway::pipeline::max_body_bytes(format, &self.site);
+        (self.index.is_some() && reason == Skip::TooLarge).then(|| crate::gateway::index::too_large(limit))
+    }
+
+    /// An error page has menus too, but a folder that does not exist has no index.
+    fn converts(&self, status: u16) -> bool {
+        if self.index.is_some() { status == 200 } else { self.site.statuses.contains(&status) }
+    }
+
+    fn body(&self, response: &impl Headers) -> Result<Body, Skip> {
+        let body = Body::of(response, |content_type| match self.index {
+            Some(_) => Format::of_index(content_type),
+            None => Format::of(content_type, self.for_markdown_file),
+        })?;
+        // An index is a resource of its own, and no transformation of the page.
+        if !self.passes_verbatim(&body)
+            && self.index.is_none()
+            && (self.no_transform || has_member(&response.list("cache-control"), "no-transform"))
+        {
+            return Err(Skip::NoTransform);
+        }
+        Ok(body)
+    }
+
+    /// After a redirect of the origin, a request that asked for Markdown by its address must still get Markdown.
+    pub(super) fn keep_in_redirect(&self, response: &mut impl Headers) {
+        let is_by_address = self.index.is_some() || self.ask.view.is_some();
+        let is_redirect = is_by_address && matches!(response.number(":status"), Some(301..=303 | 307 | 308));
+        let Some((sent, page)) = is_redirect.then(|| response.get("location")).flatten().zip(self.url.as_ref()) else {
+            return;
+        };
+        let text = String::from_utf8_lossy(&sent);
+        let Some(to) = page.join(&text).ok().filter(|to| is_same_site(to, page)) else { return };
+        let mut location = match self.index.as_ref().and_then(|_| self.addresses.index(&to)) {
+            // A path that starts with two slashes would be read as a host.
+            Some(url) if Url::parse(&text).is_ok() || url.path().starts_with("//") => url.as_str().into(),
+            Some(url) => url[Position::BeforePath..].into(),
+            None => sent.clone(),
+        };
+        if let Some(view) = self.ask.view_request() {
+            let (address, fragment) = location.split_at(memchr::memchr(b'#', &location).unwrap_or(location.len()));
+            let separator = if address.contains(&b'?') { b"&" } else { b"?" };
+            location = [address, separator, view.parameters().as_bytes(), fragment].concat();
+        }
+        response.set("location", &location);
+    }
+}

@@ -1,0 +1,98 @@
+//! What all requests share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+
+use super::address::AddressPolicy;
+use super::browser::Browser;
+use super::cache::{Cache, PageHandle};
+use super::failure::Failure;
+use super::fetch::Fetcher;
+use super::flights::Flights;
+use super::metrics::Metrics;
+use super::outbox::Outbox;
+use super::pipeline::Pipeline;
+use super::queue::Queue;
+use super::redis::Redis;
+use super::settings::{self, ServeError, Settings};
+use super::verbatim::Verbatim;
+use crate::gateway::cache::freshness::{Demand, Lifetimes};
+use crate::gateway::config::Config;
+
+/// The most pages being fetched, converted or rendered at once. Their bodies have a bound of their own.
+const MAX_PAGES_IN_FLIGHT: usize = 512;
+
+/// What requests must have in common to share one look-up and one load: the key, the client, its demand and its timeout.
+type Alike = (String, String, Demand, Option<Duration>);
+
+pub(super) struct Server {
+    pub(super) settings: Settings,
+    pub(super) config: Config,
+    pub(super) fetcher: Fetcher,
+    /// The way to `UPSTREAM`. With it, the fetcher only reads bodies.
+    pub(super) upstream: Option<Verbatim>,
+    pub(super) pipeline: Pipeline,
+    pub(super) cache: Cache,
+    /// The pages that are being looked up or loaded. The outcome is `None` where it is for one request alone.
+    pub(super) loads: Flights<Alike, Result<Option<PageHandle>, Failure>>,
+    /// The conversions under way, by the page's key, the response's digest, and the client if a browser acts for that.
+    pub(super) conversions: Flights<[String; 3], Result<PageHandle, Failure>>,
+    pub(super) outbox: Outbox,
+    pub(super) places: Queue,
+    /// Unbounded; it only counts them.
+    pub(super) requests: Queue,
+}
+
+impl Server {
+    pub(super) async fn new(settings: Settings, config: Config) -> Result<Self, ServeError> {
+        let origin = settings.upstream().cloned();
+        if settings.render_from.is_some() && (origin.is_none() || settings.render_from == origin) {
+            return Err(ServeError::RenderFrom);
+        }
+        let policy = Arc::new(AddressPolicy {
+            exemptions: settings.allow_hosts.clone(),
+            barred: Vec::new(),
+            proxy: settings.fetch_proxy()?,
+        });
+        let mut program = settings.chromium().filter(|_| settings.enable_playwright);
+        if settings.enable_playwright && origin.is_some() && settings.render_from.is_none() {
+            log::info!("no RENDER_FROM is set: thin pages are not rendered");
+            program = None;
+        } else if settings.enable_playwright && program.is_none() {
+            log::warn!("no Chromium was found (see CHROMIUM): thin pages are not rendered");
+        }
+        let browser = program
+            .map(|program| Browser::new(program, settings.user_agent.clone(), Arc::clone(&policy), origin.clone()));
+        let redis = match settings::set(&settings.redis_url) {
+            Some(url) => Some(Redis::start(url).await?),
+            None => {
+                log::info!("no REDIS_URL is set: pages are cached in memory");
+                None
+            }
+        };
+        let proxy = policy.proxy.clone();
+        let fetcher =
+            Fetcher::new(&settings.user_agent, proxy.as_ref(), move |host, address| policy.allows(host, address))?;
+        let upstream = origin.as_ref().map(|url| Verbatim::new(url.clone(), url.host_str().unwrap_or_default(), None));
+        let lifetimes = Lifetimes {
+            policy: settings.cache_policy,
+            ttl: Duration::from_secs(settings.cache_ttl.into()),
+            is_before_site: origin.is_some(),
+        };
+        Ok(Self {
+            upstream: upstream.transpose().map_err(ServeError::Upstream)?,
+            pipeline: Pipeline::new(browser, Metrics::new(&config)),
+            settings,
+            config,
+            fetcher,
+            cache: Cache::new(redis, lifetimes),
+            loads: Flights::new(),
+            conversions: Flights::new(),
+            outbox: Outbox::new(),
+            places: Queue::new(MAX_PAGES_IN_FLIGHT),
+            requests: Queue::new(Semaphore::MAX_PERMITS),
+        })
+    }
+}
