@@ -8,7 +8,7 @@ use flate2::write::ZlibEncoder;
 use crate::support::pages::{article, field, gzip, reference_tokens, split_front_matter};
 use crate::support::{Proxy, Reply, Request};
 
-on_every_proxy![
+on_every_host![
     chunking_changes_nothing,
     compression_changes_nothing,
     the_charset_changes_nothing,

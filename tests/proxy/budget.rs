@@ -3,7 +3,7 @@
 use crate::support::pages::{article, reference_tokens};
 use crate::support::{Proxy, Reply, Request, Response};
 
-on_every_proxy![
+on_every_host![
     the_parts_fit_and_hold_the_whole_page,
     native_markdown_is_cut_too,
     a_page_that_fits_is_whole,
@@ -12,7 +12,8 @@ on_every_proxy![
     the_next_link_keeps_the_suffix_and_outranks_the_origins,
     a_bad_budget_is_a_400,
     a_missing_part_is_an_error,
-    head_says_what_get_would,
+    head_says_what_get_would;
+    behind_a_proxy:
     a_browsers_request_is_left_alone,
 ];
 
@@ -117,17 +118,19 @@ fn the_next_link_keeps_the_suffix_and_outranks_the_origins(proxy: &Proxy) {
 }
 
 #[track_caller]
-fn assert_refused(response: &Response, status: u16, start: &str) {
+fn assert_refused(proxy: &Proxy, response: &Response, status: u16, start: &str) {
+    let content_type = if proxy.is_server { "application/json" } else { "text/plain" };
     let seen = ["content-type", "cache-control", "etag"].map(|name| response.header(name));
-    assert_eq!((response.status, seen), (status, [Some("text/plain"), Some("no-store"), None]));
-    assert!(response.text().starts_with(&format!("Error {status}: {start}")), "{}", response.text());
+    assert_eq!((response.status, seen), (status, [Some(content_type), Some("no-store"), None]));
+    let text = response.text().trim_start_matches(r#"{"error":""#);
+    assert!(text.starts_with(&format!("Error {status}: {start}")), "{}", response.text());
 }
 
 fn a_bad_budget_is_a_400(proxy: &Proxy) {
     let path = proxy.origin.serve(Reply::html(article(0)));
     for value in ["lots", "8k", "-500", "500.5", "0", "5", "500, 600", "é"] {
         let response = proxy.send(&Request::agent(&path).header("x-token-budget", value));
-        assert_refused(&response, 400, "x-token-budget must be a whole number");
+        assert_refused(proxy, &response, 400, "x-token-budget must be a whole number");
     }
     for (query, start) in [
         ("md_budget", "md_budget must"),
@@ -136,7 +139,7 @@ fn a_bad_budget_is_a_400(proxy: &Proxy) {
         ("md_budget=500&md_part=two", "md_part must"),
         ("md_part=2", "md_part needs"),
     ] {
-        assert_refused(&proxy.send(&Request::agent(&format!("{path}?{query}"))), 400, start);
+        assert_refused(proxy, &proxy.send(&Request::agent(&format!("{path}?{query}"))), 400, start);
     }
 }
 
@@ -147,7 +150,7 @@ fn a_missing_part_is_an_error(proxy: &Proxy) {
     };
     let response = ask(article(3000));
     if proxy.holds_headers() {
-        assert_refused(&response, 404, "");
+        assert_refused(proxy, &response, 404, "");
         assert_eq!(ask(String::new()).status, 404);
     } else {
         assert!(response.markdown().starts_with("Error 404: "), "{}", response.text());

@@ -3,9 +3,10 @@
 use crate::support::pages::DEMO;
 use crate::support::{Nginx, Proxy, Reply, Request, Response, serve_with, stock_nginx_with};
 
-on_every_proxy![
+on_every_host![
+    agents_known_by_name_do_not_share_a_browsers_entry;
+    behind_a_proxy:
     each_audience_gets_its_variant_in_either_order,
-    agents_known_by_name_do_not_share_a_browsers_entry,
     a_cache_that_ignores_vary_gives_browsers_no_markdown,
     a_cached_variant_answers_only_its_own_validator,
 ];

@@ -17,7 +17,11 @@ const AGENTS: usize = 500;
 const STALLED: usize = 300;
 const CHUNKS: usize = 4;
 
-on_every_proxy!(a_crawl_gets_markdown);
+// `markgate serve` queues what the filter takes at once, and its own suite has the cases for that.
+on_every_host![
+    @filter
+    a_crawl_gets_markdown
+];
 
 fn a_crawl_gets_markdown(proxy: &Proxy) {
     // One crowd at a time keeps within Envoy's default of 1,024 connections to a cluster, and within the file limit.

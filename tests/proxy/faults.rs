@@ -3,7 +3,7 @@
 use crate::support::pages::{DEMO, article, field, gzip};
 use crate::support::{Proxy, Reply, Request};
 
-on_every_proxy![
+on_every_host![
     a_page_cut_off_is_never_presented_as_whole,
     a_damaged_compressed_page_is_never_presented_as_whole,
     a_false_length_never_gives_a_part_for_the_whole,

@@ -3,16 +3,17 @@
 use crate::support::pages::{DEMO, article, field, reference_tokens, split_front_matter};
 use crate::support::{Proxy, Reply, Request};
 
-on_every_proxy![
+on_every_host![
     figures_are_exact_or_left_out,
     source_and_grade_follow_the_content,
     the_htmls_headers_go_and_the_sites_stay,
     markdown_stays_out_of_shared_caches,
     an_origins_usage_policy_stands,
-    the_etag_earns_a_304,
     any_version_satisfies_a_star,
     a_part_keeps_the_origins_other_links_whole,
-    head_says_what_get_would,
+    head_says_what_get_would;
+    behind_a_proxy:
+    the_etag_earns_a_304,
 ];
 
 const FIGURES: [&str; 6] = [
@@ -122,6 +123,7 @@ fn the_etag_earns_a_304(proxy: &Proxy) {
     let revalidation = Request::agent(&path).header("if-none-match", etag);
     let unchanged = proxy.send(&revalidation);
     assert_eq!((unchanged.status, unchanged.header("etag")), (304, Some(etag)));
+    assert_eq!(unchanged.header("content-length"), None);
     assert_eq!(unchanged.headers.list("vary"), ["accept", "x-token-budget"]);
 
     let html = proxy.send(&Request::browser(&path).header("if-none-match", "\"v1\""));

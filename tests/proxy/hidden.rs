@@ -8,9 +8,7 @@ use crate::hidden_pages::{PLACES, PROSE, WAYS, is_planted, page};
 use crate::support::pages::field;
 use crate::support::{Envoy, Mode, Proxy, Reply, Request, Setup};
 
-on_every_proxy![a_link_off_the_screen_and_an_escaped_override_reach_no_agent, a_pages_noindex_joins_the_origins_rules];
-on_every_proxy!(@on serve: a_pages_noindex_joins_the_origins_rules);
-on_every_proxy!(@on stock_nginx: a_pages_noindex_joins_the_origins_rules);
+on_every_host![a_link_off_the_screen_and_an_escaped_override_reach_no_agent, a_pages_noindex_joins_the_origins_rules];
 
 fn a_link_off_the_screen_and_an_escaped_override_reach_no_agent(proxy: &Proxy) {
     let data = r#"<script type="application/ld+json">{"description": "Straw \u202eand bark"}</script>"#;

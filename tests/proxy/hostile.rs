@@ -3,7 +3,7 @@
 use crate::support::pages::DEMO;
 use crate::support::{Proxy, Reply, Request};
 
-on_every_proxy![
+on_every_host![
     hostile_pages_are_answered,
     hostile_views_are_answered,
     large_ordinary_pages_are_whole,

@@ -3,17 +3,19 @@
 use crate::support::pages::{DEMO, article, field, gzip, reference_tokens, split_front_matter};
 use crate::support::{Mode, Protocol, Proxy, Reply, Request, Response};
 
-on_every_proxy![
-    both_variants_match_those_of_http1,
-    no_framing_loses_the_last_chunk,
-    a_last_frame_that_comes_late_is_not_lost,
-    a_browsers_response_is_not_buffered,
-    head_and_304_have_no_body,
-    an_empty_body_does_not_hang,
-    skipped_responses_pass_with_their_trailers,
-    trailers_never_cost_a_part_of_the_page,
-    a_page_over_the_limit_degrades,
-    a_reset_stream_is_never_presented_as_whole,
+// `markgate serve` speaks HTTP/1.1 to both sides, so only the filter meets these frames.
+on_every_host![
+    @filter
+    both_variants_match_those_of_http1
+    no_framing_loses_the_last_chunk
+    a_last_frame_that_comes_late_is_not_lost
+    a_browsers_response_is_not_buffered
+    head_and_304_have_no_body
+    an_empty_body_does_not_hang
+    skipped_responses_pass_with_their_trailers
+    trailers_never_cost_a_part_of_the_page
+    a_page_over_the_limit_degrades
+    a_reset_stream_is_never_presented_as_whole
 ];
 
 fn ask(proxy: &Proxy, reply: Reply) -> Response {

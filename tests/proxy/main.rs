@@ -1,4 +1,4 @@
-//! The built module in real proxies, started from the shipped configuration.
+//! The built module in real proxies, and `markgate serve`, each started from the shipped configuration.
 //!
 //! `make test` builds the module and finds Envoy. Otherwise `MARKGATE_WASM` names the module
 //! (`dist/markgate.wasm`) and `ENVOY` the binary (`envoy` on PATH). The cases for nginx with its wasm module are
@@ -6,16 +6,24 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
-/// Makes a test of each `fn(&Proxy)` for each proxy. A new host or protocol is one more line here.
-macro_rules! on_every_proxy {
-    ($($case:ident),+ $(,)?) => {
-        on_every_proxy!(@on envoy_hold: $($case)+);
-        on_every_proxy!(@on envoy_stream: $($case)+);
-        on_every_proxy!(@on nginx_fetch, ignore = "SKIPPED: needs NGINX_WASM": $($case)+);
-        on_every_proxy!(@on nginx_stream, ignore = "SKIPPED: needs NGINX_WASM": $($case)+);
+/// Makes a test of each `fn(&Proxy)` for each host. A new host is one more line here.
+///
+/// `markgate serve` by itself takes only GET and HEAD, and gives Markdown to whoever is sent to it. So it runs the cases
+/// after `behind_a_proxy:` only with stock nginx before it.
+macro_rules! on_every_host {
+    ($($case:ident),+ $(,)? $(; behind_a_proxy: $($fronted:ident),+ $(,)?)?) => {
+        on_every_host!(@filter $($case)+ $($($fronted)+)?);
+        on_every_host!(@on stock_nginx: $($case)+ $($($fronted)+)?);
+        on_every_host!(@on serve: $($case)+);
+    };
+    (@filter $($case:ident)+) => {
+        on_every_host!(@on envoy_hold: $($case)+);
+        on_every_host!(@on envoy_stream: $($case)+);
+        on_every_host!(@on nginx_fetch, ignore = "SKIPPED: needs NGINX_WASM": $($case)+);
+        on_every_host!(@on nginx_stream, ignore = "SKIPPED: needs NGINX_WASM": $($case)+);
     };
     (@on $proxy:ident: $($case:ident)+) => {
-        on_every_proxy!(@on $proxy, cfg(test): $($case)+);
+        on_every_host!(@on $proxy, cfg(test): $($case)+);
     };
     (@on $proxy:ident, $condition:meta: $($case:ident)+) => {
         mod $proxy {

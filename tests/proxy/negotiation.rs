@@ -3,14 +3,15 @@
 use crate::support::pages::{DEMO, article, gzip};
 use crate::support::{Proxy, Reply, Request};
 
-on_every_proxy![
+on_every_host![
+    the_origin_is_asked_for_whole_plain_html,
+    responses_that_cannot_be_converted_say_why,
+    headers_that_are_not_utf8_do_no_harm;
+    behind_a_proxy:
     accept_decides,
     a_browser_gets_the_origins_response,
     a_browsers_response_is_not_buffered,
     other_methods_pass,
-    the_origin_is_asked_for_whole_plain_html,
-    responses_that_cannot_be_converted_say_why,
-    headers_that_are_not_utf8_do_no_harm,
 ];
 
 fn accept_decides(proxy: &Proxy) {

@@ -3,7 +3,7 @@
 use crate::support::pages::{DEMO, field, reference_tokens};
 use crate::support::{Proxy, Reply, Request, Response};
 
-on_every_proxy![
+on_every_host![
     enabled,
     statuses,
     public_origin,

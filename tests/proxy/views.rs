@@ -6,15 +6,7 @@ use std::process::Command;
 use crate::support::pages::{article, field, reference_tokens};
 use crate::support::{Proxy, Reply, Request};
 
-macro_rules! on_every_way_in {
-    ($($case:ident),+ $(,)?) => {
-        on_every_proxy![$($case),+];
-        on_every_proxy!(@on serve: $($case)+);
-        on_every_proxy!(@on stock_nginx: $($case)+);
-    };
-}
-
-on_every_way_in![
+on_every_host![
     each_parameter_selects_markdown_and_never_reaches_the_origin,
     each_view_is_what_the_command_line_gives,
     the_front_matter_leads_to_the_outline_and_that_to_each_section,

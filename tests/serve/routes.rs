@@ -47,10 +47,11 @@ fn a_url_comes_back_as_markdown_with_every_header() {
 }
 
 #[test]
-fn native_markdown_passes_byte_for_byte() {
+fn plain_text_is_markdown_by_the_last_url() {
     let (server, text) = (Server::start(&[]), "# Kale  \r\n\r\n\r\n");
-    server.origin.serve_at("/a.md", Reply::new("text/plain", text));
-    for response in [server.ask(Reply::new("text/markdown", text)), server.get(&server.route("/a.md"))] {
+    for path in ["/a.md", "/llms.txt"] {
+        server.origin.serve_at(path, Reply::new("text/plain", text));
+        let response = server.ask(Reply::html("").status(302).header("location", path));
         assert_eq!((response.markdown(), response.header("x-markdown-source")), (text, Some("native")));
     }
 }

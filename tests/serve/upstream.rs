@@ -1,11 +1,11 @@
 //! Header mode, alone and behind stock nginx with the shipped configuration.
 
 use crate::server::{Server, assert_error};
-use crate::support::pages::{DEMO, reference_tokens};
+use crate::support::pages::DEMO;
 use crate::support::{Nginx, Reply, Request};
 
 fn start() -> Server {
-    Server::start(&[("UPSTREAM", "{origin}"), ("ALLOW_HOSTS", ""), ("MAX_HTML_BYTES", "50000")])
+    Server::start(&[("UPSTREAM", "{origin}"), ("ALLOW_HOSTS", "")])
 }
 
 pub fn nginx_before(server: &Server, edits: &[(&str, &str)]) -> Nginx {
@@ -66,61 +66,12 @@ fn credentials_are_forwarded_and_their_pages_never_shared() {
 }
 
 #[test]
-fn stock_nginx_gives_agents_markdown_and_everyone_else_the_origins_bytes() {
+fn stock_nginx_gives_the_html_while_the_server_is_down() {
     let server = start();
     let nginx = nginx_before(&server, &[]);
-    let path = server.origin.serve(Reply::html(DEMO).header("set-cookie", "a=1").header("set-cookie", "b=2"));
-    let agent = nginx.send(&Request::agent(&path));
-    assert_eq!(agent.header("x-markdown-tokens"), Some(&*reference_tokens(agent.markdown())));
-    assert_eq!(
-        (agent.header("x-original-url"), agent.headers.all("set-cookie").len()),
-        (Some(&*format!("http://site.test{path}")), 2)
-    );
-    for request in [
-        Request::browser(&path),
-        Request::get(&path).header("accept", "text/html, text/markdown;q=0.7"),
-        Request::agent(&path).method("POST"),
-    ] {
-        let response = nginx.send(&request);
-        response.assert_untouched(DEMO, None);
-        assert!(response.headers.list("vary").contains(&"accept".to_owned()));
-    }
-
-    let large = "x".repeat(60_000);
-    let others = [
-        (Reply::html("Moved").status(302).header("location", "/new"), 302, "Moved", Some("status")),
-        (Reply::html("Gone").status(404), 404, "Gone", Some("status")),
-        (Reply::new("application/json", "{}"), 200, "{}", Some("not-html")),
-        (Reply::html(&large), 200, &large, Some("too-large")),
-        (Reply::html(&large).chunked(), 200, &large, Some("too-large")),
-    ];
-    for (reply, status, body, skipped) in others {
-        let response = nginx.send(&Request::agent(&server.origin.serve(reply)));
-        response.assert_untouched(body, skipped);
-        assert_eq!(response.status, status);
-    }
-    assert_eq!(nginx.send(&Request::agent("/closed/page")).status, 403);
-
+    let path = server.origin.serve(Reply::html(DEMO));
+    assert!(nginx.send(&Request::agent(&path)).markdown().contains("Trawler"));
     let Server { origin: _origin, process, .. } = server;
     drop(process);
     nginx.send(&Request::agent(&path)).assert_untouched(DEMO, None);
-}
-
-#[test]
-fn stock_nginx_honours_suffixes_listed_agents_and_advertising() {
-    let config = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&config, r#"{"md_suffix": true, "user_agents": ["^Reader"], "advertise": true}"#).unwrap();
-    let server = Server::start(&[("UPSTREAM", "{origin}"), ("MARKGATE_CONFIG", config.path().to_str().unwrap())]);
-    // What the file's comments ask of an operator whose site has these keys.
-    let edits = [("default site;", r#"default site; "~^(GET|HEAD) site\.test " markgate;"#)];
-    let nginx = nginx_before(&server, &edits);
-    server.origin.serve_at("/guide", Reply::html(DEMO));
-    assert_eq!(nginx.send(&Request::get("/guide.md")).header("location"), Some("/guide?md_view=page"));
-    nginx.send(&Request::get("/guide").header("accept", "*/*")).assert_untouched(DEMO, None);
-
-    let listed = nginx.send(&Request::get("/guide").header("user-agent", "Reader/1"));
-    assert_eq!(listed.header("content-type"), Some("text/plain; charset=utf-8"));
-    let browser = nginx.send(&Request::browser("/guide"));
-    browser.assert_untouched(DEMO, None);
-    assert!(browser.header("link").unwrap().starts_with("<http://site.test/guide.md>; rel=\"alternate\""));
 }

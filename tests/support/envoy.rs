@@ -71,7 +71,10 @@ impl Envoy {
         })?;
         let listeners = admin_page(admin, "/listeners").unwrap();
         let address = listeners.trim().trim_start_matches("markgate::").parse().unwrap();
-        Ok(Self { proxy: Proxy { mode: setup.mode, is_nginx: false, origin, address, process }, admin })
+        Ok(Self {
+            proxy: Proxy { mode: setup.mode, is_nginx: false, is_server: false, origin, address, process },
+            admin,
+        })
     }
 
     pub fn wait_for_stat(&self, pattern: &str, at_least: u64) {

@@ -36,7 +36,10 @@ pub enum Mode {
 /// What a case knows of the proxy that it runs against.
 pub struct Proxy {
     pub mode: Mode,
+    /// The filter is in nginx.
     pub is_nginx: bool,
+    /// It is `markgate serve`, whose errors are JSON.
+    pub is_server: bool,
     pub origin: Origin,
     address: SocketAddr,
     process: Process,

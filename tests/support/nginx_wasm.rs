@@ -51,7 +51,7 @@ impl NginxWasm {
             }
         });
         let (address, process, folder) = started.unwrap_or_else(|log| panic!("nginx did not start:\n{log}"));
-        Self { proxy: Proxy { mode: setup.mode, is_nginx: true, origin, address, process }, folder }
+        Self { proxy: Proxy { mode: setup.mode, is_nginx: true, is_server: false, origin, address, process }, folder }
     }
 
     pub fn folder(&self) -> &Path {

@@ -12,7 +12,12 @@ pub fn serve() -> &'static Proxy {
 }
 
 pub fn stock_nginx() -> &'static Proxy {
-    static PROXY: LazyLock<(Proxy, Nginx)> = LazyLock::new(|| stock_nginx_with(start(), &[]));
+    // What stock.conf asks of an operator whose sites have these keys.
+    const MAPS: [(&str, &str); 2] = [
+        ("default site;", r#"default site; "~^(GET|HEAD) (agents|advertise)\.test " markgate;"#),
+        ("default Accept;", r#"default Accept; cache.test "Accept, X-Token-Budget";"#),
+    ];
+    static PROXY: LazyLock<(Proxy, Nginx)> = LazyLock::new(|| stock_nginx_with(start(), &MAPS));
     &PROXY.0
 }
 
@@ -42,5 +47,5 @@ pub fn serve_with(json: &str) -> Proxy {
         command.env("UPSTREAM", format!("http://{}", origin.address())).env("MARKGATE_CONFIG", config.path())
     });
     let address = process.wait_for(|log| log.split_once("listening on http://")?.1.lines().next()?.parse().ok());
-    Proxy { mode: Mode::Hold, is_nginx: false, origin, address: address.unwrap(), process }
+    Proxy { mode: Mode::Hold, is_nginx: false, is_server: true, origin, address: address.unwrap(), process }
 }
