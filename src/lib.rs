@@ -18,7 +18,8 @@
 mod base;
 mod convert;
 #[cfg(any(feature = "cli", feature = "filter"))]
-mod gateway;
+#[doc(hidden)]
+pub mod gateway;
 mod hosts;
 mod html;
 mod markdown;

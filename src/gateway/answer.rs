@@ -3,11 +3,6 @@
 //! The filter, `serve` and the commands all come through here, and add only their own input and output. That is why the
 //! same page gives the same text through each of them.
 
-#![cfg_attr(
-    not(all(feature = "cli", feature = "filter")),
-    allow(dead_code, reason = "only the filter reads a body in pieces, and only the server stores one")
-)]
-
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,11 +20,11 @@ use crate::view::{Request, View, check_address};
 
 /// A whole page, an index or a sitemap. No answer changes it, so that it can be kept and shared.
 #[derive(Clone, Deserialize, Serialize)]
-pub(crate) struct Converted {
-    pub(crate) renditions: Renditions,
+pub struct Converted {
+    pub renditions: Renditions,
     /// The origin's own Markdown, if its bytes are not those of its text. It has another charset, or a byte order mark.
     #[serde(skip)]
-    pub(crate) original: Option<Arc<Vec<u8>>>,
+    pub original: Option<Arc<Vec<u8>>>,
     /// Unread, with no Markdown yet.
     #[serde(skip)]
     pub(super) sitemap: Option<Vec<u8>>,
@@ -38,7 +33,7 @@ pub(crate) struct Converted {
 
 /// How an answer reaches its reader.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Delivery {
+pub enum Delivery {
     /// Its headers are sent with it.
     Held,
     /// Its headers have left, so its front matter has the figures.
@@ -49,24 +44,24 @@ pub(crate) enum Delivery {
 
 /// All of a request that shapes the answer's body.
 #[derive(Clone, Copy)]
-pub(crate) struct AnswerRequest<'a> {
-    pub(crate) site: &'a Site,
+pub struct AnswerRequest<'a> {
+    pub site: &'a Site,
     /// The one that converted the page.
-    pub(crate) converter: &'a Converter,
-    pub(crate) variant: &'a Variant,
+    pub converter: &'a Converter,
+    pub variant: &'a Variant,
     /// Whether the site's `default_budget` applies.
-    pub(crate) has_default_budget: bool,
+    pub has_default_budget: bool,
     /// The index that the client gets in place of the page, and the address of its source.
-    pub(crate) index: Option<(&'a Index, Option<&'a Url>)>,
-    pub(crate) delivery: Delivery,
+    pub index: Option<(Index<'a>, Option<&'a Url>)>,
+    pub delivery: Delivery,
 }
 
 impl<'a> AnswerRequest<'a> {
-    pub(crate) fn printed(site: &'a Site, converter: &'a Converter, variant: &'a Variant) -> Self {
+    pub fn printed(site: &'a Site, converter: &'a Converter, variant: &'a Variant) -> Self {
         Self { site, converter, variant, has_default_budget: true, index: None, delivery: Delivery::Printed }
     }
 
-    pub(crate) fn streamed(self, is_streamed: bool) -> Self {
+    pub fn streamed(self, is_streamed: bool) -> Self {
         Self { delivery: if is_streamed { Delivery::Streamed } else { self.delivery }, ..self }
     }
 
@@ -77,37 +72,42 @@ impl<'a> AnswerRequest<'a> {
 
 impl<'a> From<&'a MarkdownRequest> for AnswerRequest<'a> {
     fn from(request: &'a MarkdownRequest) -> Self {
-        let index = request.index.as_ref().map(|index| (index, request.url.as_ref()));
-        Self { index, delivery: Delivery::Held, ..Self::printed(&request.site, &request.site.converter, &request.ask) }
+        let index =
+            request.index.as_ref().map(|keys| (Index { keys, addresses: &request.addresses }, request.url.as_ref()));
+        Self {
+            index,
+            delivery: Delivery::Held,
+            ..Self::printed(&request.site, &request.site.converter, &request.variant)
+        }
     }
 }
 
 /// What the client gets.
-pub(crate) struct Answer {
-    pub(crate) body: Spliced,
+pub struct Answer {
+    pub body: Spliced,
     /// Nothing here reads a clock, so `busy` is left for the caller to set.
-    pub(crate) figures: Figures,
+    pub figures: Figures,
 }
 
 impl Converted {
     /// The memory that it takes.
-    pub(crate) fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         let unread = self.original.as_deref().into_iter().chain(&self.sitemap).map(Vec::capacity);
         self.renditions.size() + unread.sum::<usize>()
     }
 
-    pub(crate) fn source(&self) -> Source {
+    pub fn source(&self) -> Source {
         self.renditions.page.source
     }
 
     /// Whether no step found enough content, so that a browser may do better.
-    pub(crate) fn is_thin(&self) -> bool {
+    pub fn is_thin(&self) -> bool {
         self.source() == Source::Fallback
     }
 
     /// What takes the place of this thin page, given the conversion of what a browser built. `None` if that is no
     /// better. The link to where a page `leads_away` is worth having, however little else there is.
-    pub(crate) fn rendered(&self, mut rendering: Self, leads_away: bool) -> Option<Self> {
+    pub fn rendered(&self, mut rendering: Self, leads_away: bool) -> Option<Self> {
         rendering.bytes_in = self.bytes_in;
         if rendering.is_thin() {
             return leads_away.then_some(rendering);
@@ -122,7 +122,7 @@ impl Converted {
 
     /// The index that `request` asks for, which can be kept in place of its source. `None` if this is what to answer
     /// from: no index is asked for, or it is one already, or it is the origin's own Markdown.
-    pub(crate) fn index(&self, request: AnswerRequest<'_>) -> Result<Option<Self>, Refusal> {
+    pub fn index(&self, request: AnswerRequest<'_>) -> Result<Option<Self>, Refusal> {
         let Some((index, url)) = request.index else { return Ok(None) };
         let url = url.ok_or_else(|| Refusal::new(400, "an index needs a valid Host header, or public_origin"))?;
         check_address(Some(url))?;
@@ -135,7 +135,7 @@ impl Converted {
     }
 
     /// The page, or the view, part or index of it that `request` asks for. `url` is where the client asked.
-    pub(crate) fn answer(&self, request: AnswerRequest<'_>, url: Option<&Url>) -> Result<Answer, Refusal> {
+    pub fn answer(&self, request: AnswerRequest<'_>, url: Option<&Url>) -> Result<Answer, Refusal> {
         if let Some(index) = self.index(request)? {
             return index.answer(request, url);
         }
@@ -154,7 +154,7 @@ impl Converted {
 
     /// The [`answer`](Self::answer), if it is all of the text that is held. That is neither read nor copied, so this is
     /// quick for a page of any size.
-    pub(crate) fn answer_whole(&self, request: AnswerRequest<'_>, url: Option<&Url>) -> Option<Answer> {
+    pub fn answer_whole(&self, request: AnswerRequest<'_>, url: Option<&Url>) -> Option<Answer> {
         let page = &self.renditions.page;
         let lacks_index = request.index.is_some() && (self.sitemap.is_some() || !page.is_verbatim);
         if lacks_index || !request.variant.is_plain() {

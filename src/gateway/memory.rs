@@ -3,13 +3,11 @@
 //! A wasm module's memory never shrinks, and running out of it is a trap that fails browsers' traffic too. Memory is
 //! counted as bytes arrive, never by what a response might grow to.
 
-#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "natively, only the tests drive the exchange"))]
-
 use std::cell::Cell;
 use std::rc::Rc;
 
 /// Room for some 600 ordinary pages at once, and for finishing one of the default largest size beside them.
-pub(crate) const MAX_IN_FLIGHT_BYTES: usize = 384 << 20;
+pub const MAX_IN_FLIGHT_BYTES: usize = 384 << 20;
 
 /// What a request holds before any of its body has come: its URL, its state and a parser.
 const REQUEST_BYTES: usize = 16 << 10;
@@ -20,7 +18,7 @@ const LARGE_BYTES: usize = 2 << 20;
 /// What memory is wanted for. The later a page is turned away, the more it costs, and in stream mode only the
 /// first refusal still leaves the client its HTML. So each stage keeps a part of the pool free for the next.
 #[derive(Clone, Copy)]
-pub(crate) enum Stage {
+pub enum Stage {
     Admitting,
     Reading,
     /// A worker finishes one page at a time, so all can count on the same spare part.
@@ -42,19 +40,19 @@ impl Stage {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Pool {
+pub struct Pool {
     used: Rc<Cell<usize>>,
     limit: usize,
 }
 
 impl Pool {
-    pub(crate) fn new(limit: usize) -> Self {
+    pub fn new(limit: usize) -> Self {
         Self { used: Rc::default(), limit }
     }
 
     /// Takes a request on if its `declared` bytes would fit now. None of them is set aside: they may never come, and
     /// an origin that stalls must not keep others out.
-    pub(crate) fn admit(&self, declared: usize) -> Option<Lease> {
+    pub fn admit(&self, declared: usize) -> Option<Lease> {
         let mut lease = Lease { pool: self.clone(), bytes: 0 };
         lease.grow_to(declared, Stage::Admitting).then(|| lease.settle(0)).map(|()| lease)
     }
@@ -62,7 +60,7 @@ impl Pool {
 
 /// A share of the pool, given back on drop, so also when a client leaves midway.
 #[derive(Debug)]
-pub(crate) struct Lease {
+pub struct Lease {
     pool: Pool,
     bytes: usize,
 }
@@ -70,8 +68,9 @@ pub(crate) struct Lease {
 impl Lease {
     /// Whether the pool has room for this request to hold `bytes`. A conversion that is alone always has:
     /// the limit on its body bounds it, and an idle worker is not overloaded.
-    pub(crate) fn grow_to(&mut self, bytes: usize, stage: Stage) -> bool {
-        let (others, wanted) = (self.pool.used.get() - self.bytes, bytes.saturating_add(REQUEST_BYTES));
+    pub fn grow_to(&mut self, bytes: usize, stage: Stage) -> bool {
+        let others = self.pool.used.get() - self.bytes;
+        let wanted = bytes.saturating_add(REQUEST_BYTES);
         if wanted <= self.bytes {
             return true;
         }
@@ -83,7 +82,7 @@ impl Lease {
     }
 
     /// Records that the request holds `bytes`, whether or not there is room for them.
-    pub(crate) fn settle(&mut self, bytes: usize) {
+    pub fn settle(&mut self, bytes: usize) {
         let bytes = bytes.saturating_add(REQUEST_BYTES);
         self.pool.used.set((self.pool.used.get() - self.bytes).saturating_add(bytes));
         self.bytes = bytes;

@@ -4,11 +4,11 @@ use crate::Source;
 use crate::gateway::http::{Figures, Format, Skip};
 
 /// The name of the histogram of the time that each conversion took. Like a counter's, it follows `markgate_`.
-pub(crate) const CONVERSION_TIME: &str = "conversion_us";
+pub const CONVERSION_TIME: &str = "conversion_us";
 
 /// How a request for Markdown ended.
 #[derive(Debug)]
-pub(crate) enum Ending {
+pub enum Ending {
     Converted(Figures),
     /// Only the headers were rewritten: the body is the origin's own Markdown, or there is none.
     Relabelled(Format),
@@ -20,7 +20,7 @@ pub(crate) enum Ending {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub enum Fault {
     #[error("the body ended before its declared length")]
     ShortBody,
     #[error("the origin sent trailers that it had not announced")]
@@ -33,7 +33,7 @@ pub(crate) enum Fault {
 
 impl Ending {
     /// Gives `add` each counter that rises, and by how much.
-    pub(crate) fn count(&self, mut add: impl FnMut(Counter, usize)) {
+    pub fn count(&self, mut add: impl FnMut(Counter, usize)) {
         match *self {
             Self::Converted(Figures { source, tokens, bytes_in, bytes_out, .. }) => {
                 add(Counter::Responses(source), 1);
@@ -52,7 +52,7 @@ impl Ending {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Counter {
+pub enum Counter {
     Responses(Source),
     Skipped(Skip),
     NotModified,
@@ -67,13 +67,13 @@ pub(crate) enum Counter {
 
 impl Counter {
     /// Those that every host has.
-    pub(crate) fn common() -> impl Iterator<Item = Self> {
+    pub fn common() -> impl Iterator<Item = Self> {
         let single = [Self::NotModified, Self::Refused, Self::BytesIn, Self::BytesOut, Self::TokensOut];
         Source::ALL.into_iter().map(Self::Responses).chain(Skip::ALL.map(Self::Skipped)).chain(single)
     }
 
     /// Its name, and its meaning.
-    pub(crate) fn describe(self) -> (String, &'static str) {
+    pub fn describe(self) -> (String, &'static str) {
         match self {
             Self::Responses(source) => (format!("responses_{}", source.as_str()), "Markdown responses of this source"),
             Self::Skipped(reason) => (

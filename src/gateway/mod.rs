@@ -1,18 +1,19 @@
 //! Every decision that a proxy makes. Nothing here does I/O or reads a clock.
+//!
+//! This is what a host is built on, in this crate or beside it, and each host uses a part. It is no stable interface.
 
-pub(crate) mod answer;
+pub mod answer;
 #[cfg(feature = "cli")]
-pub(crate) mod cache;
+pub mod cache;
 #[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
-pub(crate) mod config;
+pub mod config;
 #[cfg(feature = "filter")]
-pub(crate) mod exchange;
+pub mod exchange;
 #[allow(clippy::disallowed_methods, reason = "its URLs are those of requests and settings, not of pages")]
-pub(crate) mod http;
-pub(crate) mod index;
+pub mod http;
+pub mod index;
 #[cfg(feature = "filter")]
-pub(crate) mod memory;
-#[allow(dead_code)]
-pub(crate) mod metrics;
-pub(crate) mod pipeline;
-pub(crate) mod spliced;
+pub mod memory;
+pub mod metrics;
+pub mod pipeline;
+pub mod spliced;

@@ -1,33 +1,21 @@
 //! From a body to a converted page: HTML, native Markdown or a sitemap in, whole or in pieces.
 
-#![cfg_attr(
-    not(all(feature = "cli", feature = "filter")),
-    allow(dead_code, reason = "only the filter reads a body in pieces, and only the server stores one")
-)]
-
 use encoding_rs::Encoding;
 use url::Url;
 
 use super::answer::Converted;
 use crate::convert::rendition::Rendition;
 use crate::convert::{Conversion, Converter, Page, Purpose};
-use crate::gateway::config::Site;
-use crate::gateway::http::{Format, GZIP_MAGIC, Head, charset};
-use crate::gateway::index::MAX_SITEMAP_BYTES;
-
-/// The most bytes that a body may have, once any content coding is undone.
-pub(crate) fn max_body_bytes(format: Format, site: &Site) -> usize {
-    if format == Format::Sitemap { MAX_SITEMAP_BYTES } else { site.max_html_bytes }
-}
+use crate::gateway::http::{Format, GZIP_MAGIC, Head, MAX_SITEMAP_BYTES, charset};
 
 /// What is known of a body before it is read.
 #[derive(Clone, Copy)]
-pub(crate) struct Input<'a> {
-    pub(crate) format: Format,
+pub struct Input<'a> {
+    pub format: Format,
     /// Empty if there is none.
-    pub(crate) content_type: &'a str,
-    pub(crate) head: &'a Head,
-    pub(crate) url: Option<&'a Url>,
+    pub content_type: &'a str,
+    pub head: &'a Head,
+    pub url: Option<&'a Url>,
     pub(crate) purpose: &'a Purpose,
 }
 
@@ -43,7 +31,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(crate) fn page(self) -> Page {
+    pub fn page(self) -> Page {
         let mut page = Page::new().content_type(self.content_type).status(self.head.status.unwrap_or_default());
         if let Some(date) = &self.head.last_modified {
             page = page.last_modified(date);
@@ -55,7 +43,7 @@ impl<'a> Input<'a> {
     }
 
     /// Starts on a body of about this size, whose bytes are still to come.
-    pub(crate) fn start(self, converter: &Converter, expected_bytes: usize) -> Reading {
+    pub fn start(self, converter: &Converter, expected_bytes: usize) -> Reading {
         let state = match self.format {
             Format::Html => State::Html(Box::new(
                 converter.start(&self.page()).expecting(expected_bytes).with_purpose(self.purpose.clone()),
@@ -67,7 +55,7 @@ impl<'a> Input<'a> {
     }
 
     /// Reads a whole body.
-    pub(crate) fn read(self, converter: &Converter, body: &[u8]) -> Converted {
+    pub fn read(self, converter: &Converter, body: &[u8]) -> Converted {
         let mut reading = self.start(converter, body.len());
         reading.push(body);
         reading.finish()
@@ -75,7 +63,7 @@ impl<'a> Input<'a> {
 }
 
 /// A body that is being read, with any content coding already undone.
-pub(crate) struct Reading {
+pub struct Reading {
     state: State,
     bytes_in: usize,
 }
@@ -87,7 +75,7 @@ enum State {
 }
 
 impl Reading {
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
+    pub fn push(&mut self, bytes: &[u8]) {
         self.bytes_in += bytes.len();
         match &mut self.state {
             State::Html(conversion) => conversion.push(bytes),
@@ -96,7 +84,7 @@ impl Reading {
     }
 
     /// The most bytes that will be parsed. A sitemap may be a file of gzip, which can still swell to its own limit.
-    pub(crate) fn most_bytes(&self, limit: usize) -> usize {
+    pub fn most_bytes(&self, limit: usize) -> usize {
         const GZIP_RATIO: usize = 1032;
         match &self.state {
             State::Sitemap(_, bytes) if bytes.starts_with(GZIP_MAGIC) => {
@@ -107,8 +95,7 @@ impl Reading {
     }
 
     /// Records that the rest of the HTML will not be pushed, so that the Markdown says so.
-    #[cfg(feature = "filter")]
-    pub(crate) fn truncate(&mut self) {
+    pub fn truncate(&mut self) {
         if let State::Html(conversion) = &mut self.state {
             conversion.truncate();
         }
@@ -116,11 +103,11 @@ impl Reading {
 
     /// The heap that the tree of an HTML page takes.
     #[cfg(feature = "filter")]
-    pub(crate) fn tree_memory(&self) -> usize {
+    pub fn tree_memory(&self) -> usize {
         if let State::Html(conversion) = &self.state { conversion.memory() } else { 0 }
     }
 
-    pub(crate) fn finish(self) -> Converted {
+    pub fn finish(self) -> Converted {
         let mut original = None;
         let mut sitemap = None;
         let renditions = match self.state {

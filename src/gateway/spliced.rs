@@ -1,10 +1,5 @@
 //! The body of an answer.
 
-#![cfg_attr(
-    not(all(feature = "cli", feature = "filter")),
-    allow(dead_code, reason = "only the filter reads a body in pieces, and only the server stores one")
-)]
-
 use std::sync::Arc;
 
 use crate::base::meter::Allowance;
@@ -12,7 +7,7 @@ use crate::convert::Part;
 
 /// Bytes that any number of answers can hold at once.
 #[derive(Clone)]
-pub(crate) struct Shared(pub(super) Arc<dyn AsRef<[u8]> + Send + Sync>);
+pub struct Shared(pub(super) Arc<dyn AsRef<[u8]> + Send + Sync>);
 
 impl AsRef<[u8]> for Shared {
     fn as_ref(&self) -> &[u8] {
@@ -21,7 +16,7 @@ impl AsRef<[u8]> for Shared {
 }
 
 /// A page's own bytes between a head and a tail. Both ways to make one keep it within the page's cap.
-pub(crate) struct Spliced {
+pub struct Spliced {
     head: String,
     middle: Shared,
     tail: String,
@@ -38,11 +33,11 @@ impl Spliced {
     }
 
     /// A copy in one piece.
-    pub(crate) fn to_vec(&self) -> Vec<u8> {
+    pub fn to_vec(&self) -> Vec<u8> {
         [self.head.as_bytes(), self.middle.as_ref(), self.tail.as_bytes()].concat()
     }
 
-    pub(crate) fn into_pieces(self) -> (String, Shared, String) {
+    pub fn into_pieces(self) -> (String, Shared, String) {
         (self.head, self.middle, self.tail)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::Converter;
 use crate::base::meter::probe;
 use crate::gateway::config::Config;
-use crate::gateway::http::{HeaderList, Headers, Negotiation, Verdict, negotiate};
+use crate::gateway::http::{self, HeaderList, Negotiation, Verdict};
 use crate::gateway::pipeline::Input;
 
 /// The shares of its meter and of its cap that this thread's last conversion used, given its Markdown.
@@ -45,28 +45,9 @@ impl Gateway {
     }
 }
 
-impl Headers for Request {
-    fn get(&self, name: &str) -> Option<Vec<u8>> {
-        BTreeMap::get(self, name).cloned()
-    }
-
-    fn list(&self, name: &str) -> Vec<u8> {
-        Headers::get(self, name).unwrap_or_default()
-    }
-
-    fn set(&mut self, name: &str, value: &[u8]) {
-        self.insert(name.into(), value.into());
-    }
-
-    fn add(&mut self, name: &str, value: &[u8]) {
-        self.entry(name.into()).and_modify(|list| list.push(b',')).or_default().extend(value);
-    }
-
-    fn remove(&mut self, name: &str) {
-        BTreeMap::remove(self, name);
-    }
-
-    fn to_list(&self) -> HeaderList {
-        self.iter().map(|(name, value)| (name.as_str(), &value[..])).collect()
-    }
+fn negotiate(config: &Config, request: &mut Request) -> Negotiation {
+    let mut headers: HeaderList = request.iter().map(|(name, value)| (name.as_str(), &value[..])).collect();
+    let negotiation = http::negotiate(config, &mut headers);
+    *request = headers.iter().map(|(name, value)| (name.into(), value.into())).collect();
+    negotiation
 }

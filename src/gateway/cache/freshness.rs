@@ -14,7 +14,7 @@ const ABOUT_THE_BODY: [&str; 5] = [":status", "content-encoding", "content-lengt
 
 /// Who decides how long a page is served.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum CachePolicy {
+pub enum CachePolicy {
     /// The origin's headers, up to CACHE_TTL
     Origin,
     /// CACHE_TTL alone
@@ -23,7 +23,7 @@ pub(crate) enum CachePolicy {
 
 /// When a response came, and what it said of its lifetime. Each replica applies its own settings to this.
 #[derive(Clone, Copy, Deserialize, Serialize)]
-pub(crate) struct Freshness {
+pub struct Freshness {
     at: SystemTime,
     /// How old it was by then.
     age: Duration,
@@ -59,7 +59,7 @@ impl Freshness {
         now.duration_since(self.at).unwrap_or_default()
     }
 
-    pub(crate) fn age(&self, now: SystemTime) -> Duration {
+    pub fn age(&self, now: SystemTime) -> Duration {
         self.age.saturating_add(self.elapsed(now))
     }
 }
@@ -80,7 +80,7 @@ pub(super) fn forbids_storing(response: &HeaderList) -> bool {
     has_directive(response, "private") || has_directive(response, "no-store") || varies_by_anything(response)
 }
 
-pub(crate) fn varies_by_anything(response: &HeaderList) -> bool {
+pub fn varies_by_anything(response: &HeaderList) -> bool {
     has_member(&response.list("vary"), "*")
 }
 
@@ -92,14 +92,14 @@ fn forbids_reuse(message: &HeaderList) -> bool {
 
 /// What a request's `Cache-Control` asks of the cache.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
-pub(crate) struct Demand {
+pub struct Demand {
     /// A stored page must be younger than this, or else be confirmed by its origin.
     max_age: Duration,
-    pub(crate) may_store: bool,
+    pub may_store: bool,
 }
 
 impl Demand {
-    pub(crate) fn of(request: &HeaderList, policy: CachePolicy) -> Self {
+    pub fn of(request: &HeaderList, policy: CachePolicy) -> Self {
         let may_store = !has_directive(request, "no-store");
         let max_age = match directive(request, "max-age") {
             // This policy shields an origin from its clients too.
@@ -113,7 +113,7 @@ impl Demand {
 }
 
 /// The headers that ask the origin whether a stored response still holds. Empty if it has no validator.
-pub(crate) fn conditions(stored: &HeaderList) -> HeaderList {
+pub fn conditions(stored: &HeaderList) -> HeaderList {
     let mut asking = HeaderList::default();
     for (own, name) in [("etag", "if-none-match"), ("last-modified", "if-modified-since")] {
         if let Some(value) = stored.get(own) {
@@ -124,7 +124,7 @@ pub(crate) fn conditions(stored: &HeaderList) -> HeaderList {
 }
 
 /// The headers of a stored response, after a 304 with the headers `latest`.
-pub(crate) fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
+pub fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
     let is_replaced = |name: &str| name == "age" || (!ABOUT_THE_BODY.contains(&name) && latest.get(name).is_some());
     let kept = stored.iter().filter(|(name, _)| !is_replaced(name));
     kept.chain(latest.iter().filter(|(name, _)| is_replaced(name))).collect()
@@ -132,14 +132,14 @@ pub(crate) fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
 
 /// What the redirects on the way to a page allow.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Redirects {
+pub struct Redirects {
     /// The shortest of their lifetimes.
     fresh_for: Option<Duration>,
     forbid_storing: bool,
 }
 
 impl Redirects {
-    pub(crate) fn add(&mut self, redirect: &HeaderList, now: SystemTime) {
+    pub fn add(&mut self, redirect: &HeaderList, now: SystemTime) {
         let is_permanent = matches!(redirect.number(":status"), Some(301 | 308));
         let stated = Freshness::new(redirect, redirect.get("date").as_deref(), now).fresh_for;
         let own = stated.or((!is_permanent).then_some(Duration::ZERO));
@@ -166,16 +166,16 @@ impl Redirects {
 
 /// A cache's settings.
 #[derive(Clone, Copy)]
-pub(crate) struct Lifetimes {
-    pub(crate) policy: CachePolicy,
-    pub(crate) ttl: Duration,
+pub struct Lifetimes {
+    pub policy: CachePolicy,
+    pub ttl: Duration,
     /// The origin gets each client's own headers, and may refuse the next one.
-    pub(crate) is_before_site: bool,
+    pub is_before_site: bool,
 }
 
 impl Lifetimes {
     /// Whether a page is fresh only for the clients that the origin gave it to, and only for as long as it said.
-    pub(crate) fn are_per_client(self) -> bool {
+    pub fn are_per_client(self) -> bool {
         self.is_before_site && self.policy == CachePolicy::Origin
     }
 
@@ -184,13 +184,13 @@ impl Lifetimes {
         freshness.fresh_for.unwrap_or(if self.is_before_site { Duration::ZERO } else { self.ttl })
     }
 
-    pub(crate) fn of(self, freshness: &Freshness) -> Duration {
+    pub fn of(self, freshness: &Freshness) -> Duration {
         if self.policy == CachePolicy::Origin { self.stated(freshness).min(self.ttl) } else { self.ttl }
     }
 
     /// The freshness of a page that came at the time `at` with this `Date` header. The limits of the redirects that led
     /// to it are written into its headers.
-    pub(crate) fn receive(
+    pub fn receive(
         self,
         page: &mut HeaderList,
         date: Option<&[u8]>,
@@ -201,13 +201,13 @@ impl Lifetimes {
         Freshness::new(page, date, at)
     }
 
-    pub(crate) fn is_fresh(self, freshness: &Freshness, demand: Demand, now: SystemTime) -> bool {
+    pub fn is_fresh(self, freshness: &Freshness, demand: Demand, now: SystemTime) -> bool {
         freshness.elapsed(now) < self.of(freshness)
             && (demand.max_age == Duration::MAX || freshness.age(now) < demand.max_age)
     }
 
     /// How long a page is worth storing, if at all.
-    pub(crate) fn retention(self, freshness: &Freshness, can_be_confirmed: bool) -> Option<Duration> {
+    pub fn retention(self, freshness: &Freshness, can_be_confirmed: bool) -> Option<Duration> {
         let time =
             if can_be_confirmed && self.policy == CachePolicy::Origin { self.ttl + GRACE } else { self.of(freshness) };
         (!self.ttl.is_zero() && !time.is_zero()).then_some(time)

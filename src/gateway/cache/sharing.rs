@@ -43,7 +43,7 @@ fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
 
 /// The key of a page. `address` is as the origin is asked for it, `sent` has the client's headers that go with that,
 /// and `settings` names all else that shapes the Markdown.
-pub(crate) fn key(address: &str, sent: &HeaderList, settings: &str, policy: CachePolicy) -> String {
+pub fn key(address: &str, sent: &HeaderList, settings: &str, policy: CachePolicy) -> String {
     let names_the_site = |name: &str| match name {
         "host" => true,
         "x-forwarded-for" => false,
@@ -56,13 +56,13 @@ pub(crate) fn key(address: &str, sent: &HeaderList, settings: &str, policy: Cach
 }
 
 /// Stands for all of a response that shapes its Markdown, so that an unchanged page need not be converted again.
-pub(crate) fn original(response: &HeaderList, body: &[u8]) -> String {
+pub fn original(response: &HeaderList, body: &[u8]) -> String {
     let read = [":status", "content-type", "last-modified"].map(|name| response.list(name));
     digest(read.iter().map(Vec::as_slice).chain([body]))
 }
 
 /// Stands for all by which an origin can tell this request's client from another.
-pub(crate) fn client(sent: &HeaderList) -> String {
+pub fn client(sent: &HeaderList) -> String {
     digest(fields(sent, |name| !ABOUT_THE_TRANSFER.iter().any(|start| name.starts_with(start))))
 }
 
@@ -74,7 +74,7 @@ fn fields(headers: &HeaderList, is_wanted: impl Fn(&str) -> bool) -> impl Iterat
 }
 
 /// Whether a response may go to any request but the one that it was fetched for.
-pub(crate) fn is_shareable(response: &HeaderList) -> bool {
+pub fn is_shareable(response: &HeaderList) -> bool {
     let is_settled =
         |name: &[u8]| name.eq_ignore_ascii_case(b"accept") || name.eq_ignore_ascii_case(b"accept-encoding");
     !forbids_storing(response)
@@ -83,7 +83,7 @@ pub(crate) fn is_shareable(response: &HeaderList) -> bool {
 }
 
 /// Whether a response may go to the requests that came while it was fetched for another.
-pub(crate) fn is_for_those_waiting(response: &HeaderList, freshness: &Freshness, lifetimes: Lifetimes) -> bool {
+pub fn is_for_those_waiting(response: &HeaderList, freshness: &Freshness, lifetimes: Lifetimes) -> bool {
     match lifetimes.is_before_site {
         // Any URL is fetched the same way for everyone.
         false => !varies_by_anything(response),

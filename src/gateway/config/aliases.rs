@@ -10,9 +10,9 @@ use super::{ConfigError, read};
 /// How `.md` paths map to pages.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct MdSuffix {
+pub struct MdSuffix {
     /// What takes the place of `.md`: nothing, or something like `.html`.
-    pub(crate) extension: String,
+    pub extension: String,
 }
 
 impl MdSuffix {
@@ -27,16 +27,16 @@ impl MdSuffix {
 }
 
 /// How a site's indexes are made.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct LlmsTxt {
+pub struct LlmsTxt {
     /// The page or the sitemap that the `llms.txt` in `folder` is made from.
-    pub(crate) from: Option<String>,
-    pub(crate) title: Option<String>,
-    pub(crate) summary: Option<String>,
+    pub from: Option<String>,
+    pub title: Option<String>,
+    pub summary: Option<String>,
     /// Where the site's own `llms.txt` is. It starts and ends with a slash.
     #[serde(skip)]
-    pub(crate) folder: String,
+    pub folder: String,
 }
 
 impl LlmsTxt {
@@ -55,7 +55,7 @@ impl LlmsTxt {
     }
 
     /// The path of the site's own index.
-    pub(crate) fn path(&self) -> String {
+    pub fn path(&self) -> String {
         format!("{}llms.txt", self.folder)
     }
 }

@@ -10,7 +10,7 @@ pub(super) type Object = Map<String, Value>;
 
 /// Why a configuration was refused.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum ConfigError {
+pub enum ConfigError {
     #[error("not valid JSON: {0}")]
     Syntax(serde_json::Error),
     #[error("the configuration must be a JSON object")]

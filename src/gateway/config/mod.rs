@@ -1,7 +1,5 @@
 //! The JSON configuration, checked whole at start-up and resolved into one [`Site`] for each `sites` entry.
 
-#![allow(dead_code, unused_imports)]
-
 mod aliases;
 mod json;
 mod mode;
@@ -16,12 +14,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(crate) use aliases::LlmsTxt;
-pub(crate) use json::ConfigError;
+pub use aliases::LlmsTxt;
+pub use json::ConfigError;
 use json::{Object, read};
-pub(crate) use mode::Mode;
+pub use mode::Mode;
 use scope::Scope;
-pub(crate) use site::{CacheControl, Site, fnv1a, parse_origin};
+pub use site::{CacheControl, Site, fnv1a, parse_origin};
 
 /// The keys that only the top level may have.
 #[derive(Default, Deserialize)]
@@ -33,31 +31,31 @@ struct TopLevel {
 }
 
 /// A valid configuration.
-pub(crate) struct Config {
-    pub(crate) mode: Mode,
+pub struct Config {
+    pub mode: Mode,
     /// Where fetch mode gets its pages. Empty if the key is absent, which the other modes allow.
-    pub(crate) fetch_from: String,
+    pub fetch_from: String,
     /// A line for each thing that is valid but has no effect.
-    pub(crate) warnings: Vec<String>,
-    pub(crate) sites: Sites,
+    pub warnings: Vec<String>,
+    pub sites: Sites,
 }
 
 /// Every site of a configuration. It is cheap to clone.
 #[derive(Clone)]
-pub(crate) struct Sites {
+pub struct Sites {
     default: Arc<Site>,
     scoped: Arc<[(Scope, Arc<Site>)]>,
 }
 
 impl Sites {
     /// The settings for a request: the first matching `sites` entry, else the top level. `host` may have a port.
-    pub(crate) fn site(&self, host: &str, path: &str) -> &Arc<Site> {
+    pub fn site(&self, host: &str, path: &str) -> &Arc<Site> {
         let path = scope::read_path(path, false);
         self.scoped.iter().find(|(scope, _)| scope.matches(host, &path)).map_or(&self.default, |(_, site)| site)
     }
 
     /// The settings of the index that is made from `path`: those that name it as their `from`, else its own site's.
-    pub(crate) fn index_of(&self, host: &str, path: &str) -> Option<&LlmsTxt> {
+    pub fn index_of(&self, host: &str, path: &str) -> Option<&LlmsTxt> {
         let own = self.site(host, path);
         let names_path = |site: &&Arc<Site>| {
             let keys = site.llms_txt.as_ref().filter(|keys| keys.from.as_deref() == Some(path));
@@ -67,7 +65,7 @@ impl Sites {
     }
 
     /// Changes with the settings of any site, as an index's links may.
-    pub(crate) fn fingerprint(&self) -> u64 {
+    pub fn fingerprint(&self) -> u64 {
         self.all().fold(fnv1a("index"), |hash, site| hash.rotate_left(7) ^ site.fingerprint.rotate_left(1))
     }
 
@@ -78,12 +76,12 @@ impl Sites {
 
 impl Config {
     /// Reads the JSON text. Empty text means the defaults.
-    pub(crate) fn parse(json: &[u8]) -> Result<Self, ConfigError> {
+    pub fn parse(json: &[u8]) -> Result<Self, ConfigError> {
         Self::parse_under(json, &Object::new())
     }
 
     /// The same, with `overrides` laid over the top level and over every site.
-    pub(crate) fn parse_under(json: &[u8], overrides: &Object) -> Result<Self, ConfigError> {
+    pub fn parse_under(json: &[u8], overrides: &Object) -> Result<Self, ConfigError> {
         let (text, ..) = encoding_rs::UTF_8.decode(json);
         let text = if text.trim().is_empty() { "{}" } else { &text };
         let Value::Object(written) = serde_json::from_str(text).map_err(ConfigError::Syntax)? else {
@@ -121,16 +119,16 @@ impl Config {
         Ok(Self { mode, fetch_from, warnings, sites: Sites { default, scoped: scoped.into() } })
     }
 
-    pub(crate) fn site(&self, host: &str, path: &str) -> &Arc<Site> {
+    pub fn site(&self, host: &str, path: &str) -> &Arc<Site> {
         self.sites.site(host, path)
     }
 
     /// The settings of every request, when they do not depend on its host or path.
-    pub(crate) fn only_site(&self) -> Option<&Arc<Site>> {
+    pub fn only_site(&self) -> Option<&Arc<Site>> {
         self.sites.scoped.is_empty().then_some(&self.sites.default)
     }
 
-    pub(crate) fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
+    pub fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
         self.sites.all()
     }
 }

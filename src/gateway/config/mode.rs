@@ -5,7 +5,7 @@ use serde::Deserialize;
 /// How the filter gets from the origin's response to its own.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Mode {
+pub enum Mode {
     /// Headers leave at once, so none can depend on the body. Works on any host.
     Stream,
     /// Headers wait for the body. Where the host does not allow that, the filter streams.
@@ -17,7 +17,7 @@ pub(crate) enum Mode {
 
 impl Mode {
     /// Whether the whole body is read before any header leaves.
-    pub(crate) fn holds_headers(self) -> bool {
+    pub fn holds_headers(self) -> bool {
         self != Self::Stream
     }
 }

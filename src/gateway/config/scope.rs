@@ -70,7 +70,8 @@ pub(super) fn read_path(path: &str, is_prefix: bool) -> Cow<'_, [u8]> {
         return path.as_bytes().into();
     }
     let decoded: Cow<'_, [u8]> = percent_encoding::percent_decode_str(path).into();
-    let (mut segments, mut kept) = (decoded.split(|&byte| byte == b'/').peekable(), vec![&b""[..]]);
+    let mut segments = decoded.split(|&byte| byte == b'/').peekable();
+    let mut kept = vec![&b""[..]];
     while let Some(segment) = segments.next() {
         let is_last = segments.peek().is_none();
         match segment {

@@ -23,7 +23,7 @@ const NEVER_CONVERTED: [u16; 4] = [204, 205, 206, 304];
 /// What becomes of the origin's caching directives on negotiated Markdown.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum CacheControl {
+pub enum CacheControl {
     /// Kept out of shared caches, some of which ignore `Vary`.
     Private,
     /// Left as they are.
@@ -33,13 +33,13 @@ pub(crate) enum CacheControl {
 /// Where a page that came out thin is sent to be rendered.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Renderer {
+pub struct Renderer {
     /// The proxy's name for `markgate serve`.
-    pub(crate) cluster: String,
+    pub cluster: String,
     /// The site as the browser reaches it: scheme, host and port, with no final slash.
-    pub(crate) origin: String,
+    pub origin: String,
     #[serde(default = "Renderer::default_timeout_ms")]
-    pub(crate) timeout_ms: u32,
+    pub timeout_ms: u32,
 }
 
 impl Renderer {
@@ -108,29 +108,29 @@ impl Default for Keys {
 }
 
 /// One site's settings, checked and ready for use.
-pub(crate) struct Site {
+pub struct Site {
     /// The label of its metrics.
-    pub(crate) name: Option<Arc<str>>,
-    pub(crate) enabled: bool,
-    pub(crate) max_html_bytes: usize,
-    pub(crate) min_content_tokens: usize,
-    pub(crate) statuses: Vec<u16>,
+    pub name: Option<Arc<str>>,
+    pub enabled: bool,
+    pub max_html_bytes: usize,
+    pub min_content_tokens: usize,
+    pub statuses: Vec<u16>,
     /// Scheme, host and port, with no final slash.
-    pub(crate) public_origin: Option<String>,
-    pub(crate) cache_control: CacheControl,
-    pub(crate) content_signal: Option<String>,
-    pub(crate) token_header: String,
-    pub(crate) md_suffix: Option<MdSuffix>,
-    pub(crate) llms_txt: Option<LlmsTxt>,
-    pub(crate) user_agents: Vec<Regex>,
-    pub(crate) advertise: bool,
-    pub(crate) views: bool,
-    pub(crate) default_budget: Option<usize>,
-    pub(crate) render: Option<Renderer>,
-    pub(crate) options: Options,
-    pub(crate) converter: Converter,
+    pub public_origin: Option<String>,
+    pub cache_control: CacheControl,
+    pub content_signal: Option<String>,
+    pub token_header: String,
+    pub md_suffix: Option<MdSuffix>,
+    pub llms_txt: Option<LlmsTxt>,
+    pub user_agents: Vec<Regex>,
+    pub advertise: bool,
+    pub views: bool,
+    pub default_budget: Option<usize>,
+    pub render: Option<Renderer>,
+    pub options: Options,
+    pub converter: Converter,
     /// Changes with the settings and the version, and so whenever the same page could give other Markdown.
-    pub(crate) fingerprint: u64,
+    pub fingerprint: u64,
     legacy_source_names: bool,
 }
 
@@ -170,22 +170,22 @@ impl Site {
     }
 
     /// Whether some of its paths stand for others.
-    pub(crate) fn has_aliases(&self) -> bool {
+    pub fn has_aliases(&self) -> bool {
         self.enabled && (self.md_suffix.is_some() || self.llms_txt.is_some())
     }
 
     /// Whether `md_view=page` selects Markdown. Aliases and indexes lead there, so they need it even with no other view.
-    pub(crate) fn has_page_view(&self) -> bool {
+    pub fn has_page_view(&self) -> bool {
         self.has_aliases() || (self.enabled && self.views)
     }
 
     /// Whether it acts on requests that ask for Markdown neither by Accept nor by their address.
-    pub(crate) fn reads_every_request(&self) -> bool {
+    pub fn reads_every_request(&self) -> bool {
         self.advertise || !self.user_agents.is_empty()
     }
 
     /// What this site's clients call `source`.
-    pub(crate) fn source_name(&self, source: Source) -> &'static str {
+    pub fn source_name(&self, source: Source) -> &'static str {
         match source {
             Source::Extracted if self.legacy_source_names => "trafilatura",
             Source::Rendered if self.legacy_source_names => "playwright",
@@ -219,7 +219,7 @@ fn status(code: u16) -> Result<u16, String> {
 }
 
 /// An http or https URL that has nothing after its host and port.
-pub(crate) fn parse_origin(text: &str) -> Option<Url> {
+pub fn parse_origin(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     (url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization())).then_some(url)
 }
@@ -261,6 +261,6 @@ fn token_header(name: &str) -> Result<String, String> {
 }
 
 /// Unlike the standard library's hasher, this is the same in every build, as validators must be across a fleet.
-pub(crate) fn fnv1a(text: &str) -> u64 {
+pub fn fnv1a(text: &str) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

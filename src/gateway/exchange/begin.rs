@@ -104,7 +104,7 @@ pub(super) fn label_empty(
     headers: &mut impl Headers,
 ) -> Ending {
     let of_index = || request.index.as_ref().map(|_| Refusal::new(502, "the page or sitemap is empty"));
-    if let Some(refusal) = request.ask.budget.and_then(Budget::refuse_if_empty).or_else(of_index) {
+    if let Some(refusal) = request.variant.budget.and_then(Budget::refuse_if_empty).or_else(of_index) {
         request.label_refusal(&refusal, 0, headers);
         return Ending::Refused(refusal.status);
     }
@@ -116,7 +116,7 @@ pub(super) fn label_empty(
         bytes_in: 0,
         bytes_out: 0,
         busy: Duration::ZERO,
-        whole: request.ask.budget.map(|_| Whole { tokens: 0, has_next: false }),
+        whole: request.variant.budget.map(|_| Whole { tokens: 0, has_next: false }),
         is_noindex: false,
     };
     request.label_markdown(body, headers);

@@ -11,7 +11,7 @@ use crate::gateway::metrics::Ending;
 
 /// What the proxy should do with the headers, chunk or trailers at hand.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Action {
+pub enum Action {
     Forward,
     /// Keep the headers back, and empty the chunk if there is one.
     Hold,
@@ -26,10 +26,10 @@ pub(crate) enum Action {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct LocalReply {
+pub struct LocalReply {
     /// With `:status`.
-    pub(crate) headers: HeaderList,
-    pub(crate) body: Vec<u8>,
+    pub headers: HeaderList,
+    pub body: Vec<u8>,
 }
 
 impl From<Refusal> for LocalReply {
@@ -48,29 +48,29 @@ impl From<&Redirect> for Action {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Call {
+pub struct Call {
     /// A cluster or an address. It comes from the configuration, never from a request.
-    pub(crate) target: String,
-    pub(crate) headers: HeaderList,
-    pub(crate) timeout_ms: u32,
+    pub target: String,
+    pub headers: HeaderList,
+    pub timeout_ms: u32,
     /// The proxy adds the client's address, as `X-Forwarded-For`.
-    pub(crate) names_client: bool,
+    pub names_client: bool,
 }
 
 /// The response to a [`Call`].
-pub(crate) struct CallResponse<'a> {
+pub struct CallResponse<'a> {
     /// With `:status`.
-    pub(crate) headers: HeaderList,
-    pub(crate) size: usize,
+    pub headers: HeaderList,
+    pub size: usize,
     /// Copies the body out of the proxy. It fails for a body that was cut off.
-    pub(crate) read: &'a dyn Fn() -> Option<Vec<u8>>,
+    pub read: &'a dyn Fn() -> Option<Vec<u8>>,
 }
 
 /// Which request a report is about.
 #[derive(Debug, Default)]
-pub(crate) struct Subject {
-    pub(crate) site_name: Option<Arc<str>>,
-    pub(crate) url: Option<Url>,
+pub struct Subject {
+    pub site_name: Option<Arc<str>>,
+    pub url: Option<Url>,
 }
 
 impl From<&Site> for Subject {
@@ -86,18 +86,18 @@ impl From<&MarkdownRequest> for Subject {
 }
 
 #[derive(Debug)]
-pub(crate) struct Report {
-    pub(crate) subject: Subject,
-    pub(crate) ending: Ending,
+pub struct Report {
+    pub subject: Subject,
+    pub ending: Ending,
 }
 
 #[derive(Debug)]
-pub(crate) struct Decision {
-    pub(crate) action: Action,
+pub struct Decision {
+    pub action: Action,
     /// Given once for each request for Markdown.
-    pub(crate) report: Option<Box<Report>>,
+    pub report: Option<Box<Report>>,
     /// The memory of Markdown that the proxy now has, to be kept until the request ends. Its client may never read it.
-    pub(crate) unread: Option<Lease>,
+    pub unread: Option<Lease>,
 }
 
 impl From<Action> for Decision {

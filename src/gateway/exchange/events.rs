@@ -12,7 +12,7 @@ use crate::gateway::http::{self, Format, Headers, MarkdownRequest, Negotiation, 
 use crate::gateway::metrics::{Ending, Fault};
 
 impl Exchange {
-    pub(crate) fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
+    pub fn on_request_headers(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
         *self = match http::negotiate(&worker.config, headers) {
             Negotiation::Ignored => Self::Passing,
             Negotiation::Disabled(site) => Self::Disabled(Subject::from(&*site)),
@@ -32,7 +32,7 @@ impl Exchange {
         Action::Forward.into()
     }
 
-    pub(crate) fn on_response_headers(
+    pub fn on_response_headers(
         &mut self,
         worker: &Worker,
         headers: &mut impl Headers,
@@ -59,13 +59,13 @@ impl Exchange {
     }
 
     /// Streams a response whose headers were to be held, and none of whose body has come.
-    pub(crate) fn release(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
+    pub fn release(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
         let Self::Reading { transfer, arrival } = mem::take(self) else { return Action::Forward.into() };
         self.begin(worker, transfer.request, arrival, headers, (Mode::Stream, false), clock)
     }
 
     /// `read` copies the chunk out of the proxy, and is called only if its bytes are needed.
-    pub(crate) fn on_response_body(
+    pub fn on_response_body(
         &mut self,
         read: impl FnOnce() -> Option<Vec<u8>>,
         headers: &mut impl Headers,
@@ -93,7 +93,7 @@ impl Exchange {
         if transfer.mode.holds_headers() { Action::Hold } else { Action::Replace(Vec::new()) }.into()
     }
 
-    pub(crate) fn on_response_trailers(
+    pub fn on_response_trailers(
         &mut self,
         headers: &mut impl Headers,
         trailers: &mut impl Headers,
@@ -118,13 +118,13 @@ impl Exchange {
     }
 
     /// The request for Markdown whose response has yet to come.
-    pub(crate) fn awaited(&self) -> Option<&MarkdownRequest> {
+    pub fn awaited(&self) -> Option<&MarkdownRequest> {
         if let Self::Asking { request, .. } = self { Some(request) } else { None }
     }
 
     /// For a host that finds, before any response, that it cannot hand the body over. `format` is that of the body, if
     /// the host knows it to be of use.
-    pub(crate) fn decline(&mut self, reason: Skip, format: Option<Format>) -> Decision {
+    pub fn decline(&mut self, reason: Skip, format: Option<Format>) -> Decision {
         let Self::Asking { request, .. } = mem::take(self) else { return Action::Forward.into() };
         if let Some(refusal) = format.and_then(|format| request.refusal_for(reason, format)) {
             return self.reply(&*request, refusal);

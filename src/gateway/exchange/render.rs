@@ -44,7 +44,7 @@ impl Exchange {
     }
 
     /// The outcome of an [`Action::Call`]: `None` if it failed. `headers` are those being held.
-    pub(crate) fn on_rendered(
+    pub fn on_rendered(
         &mut self,
         answer: Option<CallResponse<'_>>,
         headers: &mut impl Headers,

@@ -12,26 +12,26 @@ use crate::gateway::memory::Pool;
 use crate::gateway::metrics::{Ending, Fault};
 
 /// What all the exchanges under one configuration share.
-pub(crate) struct Worker {
-    pub(crate) config: Config,
+pub struct Worker {
+    pub config: Config,
     /// The configured one, until the proxy turns out not to allow it.
     pub(super) mode: Cell<Mode>,
-    pub(crate) pool: Pool,
+    pub pool: Pool,
 }
 
 impl Worker {
-    pub(crate) fn new(config: Config, pool: Pool) -> Self {
+    pub fn new(config: Config, pool: Pool) -> Self {
         Self { mode: Cell::new(config.mode), config, pool }
     }
 
-    pub(crate) fn set_mode(&self, mode: Mode) {
+    pub fn set_mode(&self, mode: Mode) {
         self.mode.set(mode);
     }
 }
 
 /// What must be noted while the request is at hand.
 #[derive(Default)]
-pub(crate) struct Arrival {
+pub struct Arrival {
     pub(super) time: Duration,
     /// The page's address as the client spelled it, if it may be rendered.
     pub(super) render_url: Option<Vec<u8>>,
@@ -44,7 +44,7 @@ impl Arrival {
 }
 
 #[derive(Default)]
-pub(crate) enum Exchange {
+pub enum Exchange {
     /// Nothing is left to do. Also the first state, since the proxy's own replies may follow no request.
     #[default]
     Passing,
@@ -66,7 +66,7 @@ pub(crate) enum Exchange {
     Rendering(Box<PendingRender>),
 }
 
-pub(crate) struct PendingRender {
+pub struct PendingRender {
     pub(super) transfer: Box<Transfer>,
     /// What the client gets if rendering fails.
     pub(super) thin: Converted,

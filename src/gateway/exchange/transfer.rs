@@ -6,7 +6,7 @@ use crate::gateway::answer::{Answer, AnswerRequest, Converted};
 use crate::gateway::config::Mode;
 use crate::gateway::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
 use crate::gateway::memory::{Lease, Pool, Stage};
-use crate::gateway::pipeline::{Input, Reading, max_body_bytes};
+use crate::gateway::pipeline::{Input, Reading};
 
 /// The tree is given room for a page of this many times its first chunk, or of its declared length if that is less.
 const EXPECTED_CHUNKS: usize = 4;
@@ -25,12 +25,12 @@ const DECODER_BYTES: usize = 16 << 20;
 const SMALL_CHUNK: usize = 4096;
 
 /// Gives the time. It is a function because asking the proxy has a cost, which browsers must not pay.
-pub(crate) type Clock<'a> = &'a dyn Fn() -> Duration;
+pub type Clock<'a> = &'a dyn Fn() -> Duration;
 
-pub(crate) struct Transfer {
-    pub(crate) request: Box<MarkdownRequest>,
-    pub(crate) body: Body,
-    pub(crate) mode: Mode,
+pub struct Transfer {
+    pub request: Box<MarkdownRequest>,
+    pub body: Body,
+    pub mode: Mode,
     /// Stream mode parses plain HTML as it arrives, and keeps only the tree. Any other body is read from `kept` at the
     /// end, so that no page is held twice while it waits.
     reading: Option<Reading>,
@@ -38,24 +38,24 @@ pub(crate) struct Transfer {
     kept: Vec<Vec<u8>>,
     received: usize,
     busy: Duration,
-    pub(crate) lease: Lease,
+    pub lease: Lease,
 }
 
 impl Transfer {
     /// Gives `body` its place in the pool, or says why it cannot be taken on.
-    pub(crate) fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
-        if body.exceeds(max_body_bytes(body.format, &request.site)) {
+    pub fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
+        if body.exceeds(body.format.max_bytes(&request.site)) {
             return Err(Skip::TooLarge);
         }
         pool.admit(body.length.unwrap_or(0) as usize).ok_or(Skip::Overloaded)
     }
 
-    pub(crate) fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
+    pub fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
         Self { request, body, mode, reading: None, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
     }
 
     /// Takes a chunk in. An error names the limit that it crossed, after which no more may be pushed.
-    pub(crate) fn push(&mut self, chunk: Vec<u8>, clock: Clock) -> Result<(), Skip> {
+    pub fn push(&mut self, chunk: Vec<u8>, clock: Clock) -> Result<(), Skip> {
         let limit = self.limit();
         let within_limit = &chunk[..chunk.len().min(limit.saturating_sub(self.received))];
         self.received += chunk.len();
@@ -81,20 +81,20 @@ impl Transfer {
     }
 
     fn limit(&self) -> usize {
-        max_body_bytes(self.body.format, &self.request.site)
+        self.body.format.max_bytes(&self.request.site)
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.received == 0
     }
 
     /// Whether all of a declared length has arrived. `None` if none was declared.
-    pub(crate) fn is_complete(&self) -> Option<bool> {
+    pub fn is_complete(&self) -> Option<bool> {
         self.body.length.map(|length| self.received as u64 >= length)
     }
 
     /// The origin's bytes so far. Stream mode may not have them.
-    pub(crate) fn original(&self) -> Vec<u8> {
+    pub fn original(&self) -> Vec<u8> {
         self.kept.concat()
     }
 
@@ -103,7 +103,7 @@ impl Transfer {
     /// In stream mode the headers have already promised Markdown, so HTML past the size limit gives its first
     /// part, marked as such. Any other limit is an error. That includes an overload: it cuts at a different place
     /// each time, and the validator that has gone out would keep that copy fresh for as long as the page stands.
-    pub(crate) fn finish(&mut self, cut: Option<Skip>, clock: Clock) -> Result<Converted, Skip> {
+    pub fn finish(&mut self, cut: Option<Skip>, clock: Clock) -> Result<Converted, Skip> {
         let converted = self.timed(clock, |transfer| transfer.convert(cut))?;
         // It may have to wait for a render.
         self.lease.settle(converted.size());
@@ -111,7 +111,7 @@ impl Transfer {
     }
 
     /// Converts the page as a browser built it. `None` if there is no room for it.
-    pub(crate) fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Converted> {
+    pub fn finish_rendered(&mut self, html: &[u8], clock: Clock) -> Option<Converted> {
         self.timed(clock, |transfer| {
             let MarkdownRequest { site, url, .. } = &*transfer.request;
             let mut reading =
@@ -123,14 +123,15 @@ impl Transfer {
     }
 
     /// The whole Markdown, or the view or the part that was asked for.
-    pub(crate) fn answer(&mut self, converted: &Converted, clock: Clock) -> Result<Answer, Refusal> {
+    pub fn answer(&mut self, converted: &Converted, clock: Clock) -> Result<Answer, Refusal> {
         let answer = |Self { request, mode, .. }: &mut Self| {
             converted
                 .answer(AnswerRequest::from(&**request).streamed(*mode == Mode::Stream), request.own_url().as_ref())
         };
         // Asking the proxy for the time costs more than handing over a whole page.
-        let is_whole =
-            self.request.ask.is_plain() && self.request.site.default_budget.is_none() && self.request.index.is_none();
+        let is_whole = self.request.variant.is_plain()
+            && self.request.site.default_budget.is_none()
+            && self.request.index.is_none();
         let mut answer = if is_whole { answer(self) } else { self.timed(clock, answer) }?;
         answer.figures.busy = self.busy;
         Ok(answer)

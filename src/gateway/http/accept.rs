@@ -10,7 +10,7 @@ pub(super) fn prefers_markdown(accept: &[u8]) -> bool {
 }
 
 /// Whether `text/markdown` stands in the header at all, which is as far as a proxy's routing looks.
-pub(crate) fn names_markdown(accept: &[u8]) -> bool {
+pub fn names_markdown(accept: &[u8]) -> bool {
     memchr::memmem::find(&accept.to_ascii_lowercase(), b"text/markdown").is_some()
 }
 

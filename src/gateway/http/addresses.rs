@@ -16,7 +16,7 @@ const FILE_EXTENSIONS: &str = "7z apk atom avi avif bib bin bmp bz2 css csv deb 
 
 /// Those of one host.
 #[derive(Clone)]
-pub(crate) struct Addresses {
+pub struct Addresses {
     pub(super) sites: Sites,
     /// As the client sent it. That picks the site, whatever `public_origin` says.
     pub(super) authority: String,
@@ -24,7 +24,7 @@ pub(crate) struct Addresses {
 
 impl Addresses {
     /// `None` for what is not a page, or has no such address.
-    pub(crate) fn markdown(&self, page: &Url) -> Option<String> {
+    pub fn markdown(&self, page: &Url) -> Option<String> {
         if !self.sites.site(&self.authority, page.path()).has_page_view() || names_file(page.path()) {
             return None;
         }
@@ -33,7 +33,7 @@ impl Addresses {
     }
 
     /// The address of the index that is made from a page or a sitemap.
-    pub(crate) fn index(&self, source: &Url) -> Option<Url> {
+    pub fn index(&self, source: &Url) -> Option<Url> {
         self.sites.index_of(&self.authority, source.path()).map(|_| with_index_parameter(source))
     }
 }

@@ -44,7 +44,7 @@ impl<'a> Alias<'a> {
 }
 
 /// Whether a path names a file of Markdown, which is also the form of every alias.
-pub(super) fn names_markdown_file(path: &str) -> bool {
+pub fn names_markdown_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     name == LLMS_TXT || extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")

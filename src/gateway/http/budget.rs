@@ -15,16 +15,16 @@ const MIN_BUDGET: usize = crate::view::parts::MIN_ROOM;
 const HEADER: &str = "x-token-budget";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Budget {
-    pub(crate) tokens: usize,
+pub struct Budget {
+    pub tokens: usize,
     /// From 1.
-    pub(crate) part: usize,
+    pub part: usize,
 }
 
 impl Budget {
     /// Reads the budget, and takes it out of `request`. The query outranks the header, so that a link to the
     /// next part means the same whatever is sent with it.
-    pub(crate) fn take(request: &mut impl Headers) -> Result<Option<Self>, Refusal> {
+    pub fn take(request: &mut impl Headers) -> Result<Option<Self>, Refusal> {
         let header = request.list(HEADER);
         request.remove(HEADER);
         let [tokens, part] = take_parameters(request, [BUDGET_PARAMETER, PART_PARAMETER]);
@@ -41,7 +41,7 @@ impl Budget {
     }
 
     /// An empty page is one empty part.
-    pub(crate) fn refuse_if_empty(self) -> Option<Refusal> {
+    pub fn refuse_if_empty(self) -> Option<Refusal> {
         (self.part > 1).then(|| Refusal::new(404, "the page is empty"))
     }
 
@@ -53,14 +53,14 @@ impl Budget {
 
 /// What the client asks of a page. The default is all of the plain page.
 #[derive(Clone, Default)]
-pub(crate) struct Variant {
+pub struct Variant {
     /// It has no budget of its own.
-    pub(crate) view: Option<Request>,
-    pub(crate) budget: Option<Budget>,
+    pub view: Option<Request>,
+    pub budget: Option<Budget>,
 }
 
 impl Variant {
-    pub(crate) fn is_plain(&self) -> bool {
+    pub fn is_plain(&self) -> bool {
         self.view.is_none() && self.budget.is_none()
     }
 
@@ -69,14 +69,14 @@ impl Variant {
     }
 
     /// The view within the budget.
-    pub(crate) fn view_request(&self) -> Option<Request> {
+    pub fn view_request(&self) -> Option<Request> {
         let view = self.view.clone()?;
         Some(Request { budget: self.budget.map(|it| it.tokens), part: self.budget.map(|it| it.part), ..view })
     }
 
     /// The same, within the site's `default_budget` if it names no budget. Where the site has views, the parts are
     /// those of one, so that their addresses select Markdown.
-    pub(crate) fn or_default_budget(&self, site: &Site) -> Self {
+    pub fn or_default_budget(&self, site: &Site) -> Self {
         let Some(tokens) = site.default_budget.filter(|_| self.budget.is_none()) else { return self.clone() };
         let has_query = self.view.as_ref().is_some_and(|view| view.query.is_some());
         let tokens = if has_query { tokens.min(DEFAULT_BUDGET) } else { tokens };
@@ -87,13 +87,13 @@ impl Variant {
     }
 
     /// The part of the plain page that is asked for. With no budget, that is all of it.
-    pub(crate) fn part_of(&self, page: &Markdown, url: Option<&Url>) -> Result<Part, PartError> {
+    pub fn part_of(&self, page: &Markdown, url: Option<&Url>) -> Result<Part, PartError> {
         let budget = self.budget.unwrap_or(Budget { tokens: usize::MAX, part: 1 });
         page.part(budget.tokens, budget.part, |part| budget.query(url, part))
     }
 
     /// The address of the next part. `url` is as the client spelled it, less markgate's parameters.
-    pub(crate) fn next_url(&self, url: Option<&Url>) -> Option<String> {
+    pub fn next_url(&self, url: Option<&Url>) -> Option<String> {
         let budget = self.budget?;
         let next = budget.part.saturating_add(1);
         Some(match self.view_request() {

@@ -15,7 +15,7 @@ const MAX_ZSTD_WINDOW: u64 = 8 << 20;
 /// The first seven bits of "large window" Brotli, which is not HTTP's `br` and can claim 1 GiB.
 const BROTLI_LARGE_WINDOW: u8 = 0x11;
 
-pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+pub const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// A body may be many frames, each of which sets a decoder up anew. It may have this many, and one more for each
 /// `BYTES_PER_FRAME` of its size.
@@ -25,7 +25,7 @@ const BYTES_PER_FRAME: usize = 512;
 const BROTLI_INPUT_BUFFER: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Coding {
+pub enum Coding {
     Identity,
     Gzip,
     Deflate,
@@ -34,7 +34,7 @@ pub(crate) enum Coding {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum DecodeError {
+pub enum DecodeError {
     #[error("the decoded body is over the size limit")]
     TooLarge,
     #[error("the body is not valid in its content coding")]
@@ -43,7 +43,7 @@ pub(crate) enum DecodeError {
 
 impl Coding {
     /// Reads Content-Encoding. Gives `None` for an unknown coding or for several.
-    pub(crate) fn parse(content_encoding: &[u8]) -> Option<Self> {
+    pub fn parse(content_encoding: &[u8]) -> Option<Self> {
         const NAMES: [(&str, Coding); 5] = [
             ("gzip", Coding::Gzip),
             ("x-gzip", Coding::Gzip),
@@ -60,7 +60,7 @@ impl Coding {
     }
 
     /// Decodes at most `limit` bytes into the empty `output`, which after an error holds the part before it.
-    pub(crate) fn decode(self, input: &[u8], limit: usize, output: &mut Vec<u8>) -> Result<(), DecodeError> {
+    pub fn decode(self, input: &[u8], limit: usize, output: &mut Vec<u8>) -> Result<(), DecodeError> {
         let result = self.read(input, limit + 1, output);
         if output.len() > limit {
             output.truncate(limit);
@@ -153,7 +153,8 @@ mod tests {
     #[test]
     fn each_coding_decodes_up_to_the_limit() {
         for (coding, bytes) in samples() {
-            let (mut whole, mut part) = (Vec::new(), Vec::new());
+            let mut whole = Vec::new();
+            let mut part = Vec::new();
             assert_eq!(coding.decode(&bytes, TEXT.len(), &mut whole), Ok(()), "{coding:?}");
             assert_eq!(coding.decode(&bytes, 12, &mut part), Err(DecodeError::TooLarge), "{coding:?}");
             assert_eq!((&whole[..], &part[..]), (TEXT, &TEXT[..12]), "{coding:?}");

@@ -6,11 +6,11 @@ use super::headers::members;
 use super::{HeaderList, Headers};
 
 /// With this request header, `markgate serve` answers with a page's HTML as its browser built it.
-pub(crate) const RENDER_HEADER: &str = "x-markdown-render";
+pub const RENDER_HEADER: &str = "x-markdown-render";
 /// In such a call, the address of the front proxy from which the browser is to load the page.
-pub(crate) const RENDER_FROM_HEADER: &str = "x-markdown-render-from";
+pub const RENDER_FROM_HEADER: &str = "x-markdown-render-from";
 /// On every request of that browser. Rendering for one of those would start a loop.
-pub(crate) const BROWSER_MARK: &str = "x-markgate-browser";
+pub const BROWSER_MARK: &str = "x-markgate-browser";
 
 const HOP_BY_HOP: [&str; 8] = [
     "connection",
@@ -67,14 +67,14 @@ const FROM_PROXIES: [&str; 13] = [
 
 impl HeaderList {
     /// The headers that are meant for the other end, not for this connection.
-    pub(crate) fn end_to_end(&self) -> Self {
+    pub fn end_to_end(&self) -> Self {
         let connection = self.list("connection").to_ascii_lowercase();
         let listed: BTreeSet<_> = members(&connection).collect();
         self.iter().filter(|(name, _)| !HOP_BY_HOP.contains(name) && !listed.contains(name.as_bytes())).collect()
     }
 
     /// Whether the response to this request may be meant for its client alone.
-    pub(crate) fn has_credentials(&self) -> bool {
+    pub fn has_credentials(&self) -> bool {
         self.credentials().next().is_some()
     }
 

@@ -3,7 +3,7 @@
 //! Values are bytes throughout, since real ones are not always UTF-8.
 
 /// The headers of one message. Names are lower case.
-pub(crate) trait Headers {
+pub trait Headers {
     /// The first value under `name`.
     fn get(&self, name: &str) -> Option<Vec<u8>>;
     /// Every value under `name` as one comma-separated list, empty if there is none. Costlier than `get`.
@@ -29,11 +29,11 @@ pub(crate) trait Headers {
 }
 
 /// The members of a comma-separated list.
-pub(crate) fn members(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn members(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     split(list, b',')
 }
 
-pub(crate) fn has_member(list: &[u8], wanted: &str) -> bool {
+pub fn has_member(list: &[u8], wanted: &str) -> bool {
     members(list).any(|member| is(member, wanted))
 }
 
@@ -82,20 +82,20 @@ fn split(mut rest: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
 
 /// Headers in memory.
 #[derive(Clone, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
-pub(crate) struct HeaderList(Vec<(String, Vec<u8>)>);
+pub struct HeaderList(Vec<(String, Vec<u8>)>);
 
 impl HeaderList {
-    pub(crate) fn new(pairs: &[(&str, &str)]) -> Self {
+    pub fn new(pairs: &[(&str, &str)]) -> Self {
         pairs.iter().map(|&(name, value)| (name, value.as_bytes())).collect()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.0.iter().map(|(name, value)| (name.as_str(), &value[..]))
     }
 
     /// The whole list under `name`, to compare with a literal.
     #[cfg(test)]
-    pub(crate) fn show(&self, name: &str) -> String {
+    pub fn show(&self, name: &str) -> String {
         String::from_utf8(self.list(name)).unwrap()
     }
 }

@@ -17,7 +17,8 @@ pub(super) fn has_relation(link: &[u8], wanted: &str) -> bool {
 }
 
 fn split(text: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
-    let (mut closer, mut is_escaped) = (None, false);
+    let mut closer = None;
+    let mut is_escaped = false;
     let ends_piece = move |&byte: &u8| {
         match (closer, byte) {
             _ if is_escaped => is_escaped = false,

@@ -1,7 +1,5 @@
 //! What HTTP asks of a proxy that turns HTML into Markdown. Nothing here does I/O or reads a clock.
 
-#![allow(dead_code, unused_imports)]
-
 mod accept;
 mod addresses;
 mod alias;
@@ -21,16 +19,17 @@ mod target;
 mod verdict;
 mod view;
 
-pub(crate) use accept::names_markdown;
-pub(crate) use addresses::Addresses;
-pub(crate) use budget::{Budget, Variant};
-pub(crate) use coding::{Coding, DecodeError, GZIP_MAGIC};
-pub(crate) use forwarding::{BROWSER_MARK, RENDER_FROM_HEADER, RENDER_HEADER};
-pub(crate) use headers::{HeaderList, Headers, has_member, members};
-pub(crate) use negotiate::{INDEX_ACCEPT, MAX_AUTHORITY_BYTES, Negotiation, is_negotiable, negotiate};
-pub(crate) use policy::{Figures, Whole, drop_html_headers};
-pub(crate) use redirect::Redirect;
-pub(crate) use refusal::Refusal;
-pub(crate) use request::{HtmlRequest, MarkdownRequest, Method};
-pub(crate) use response::{Body, Format, Head, Skip, charset};
-pub(crate) use verdict::Verdict;
+pub use accept::names_markdown;
+pub use addresses::Addresses;
+pub use alias::names_markdown_file;
+pub use budget::{Budget, Variant};
+pub use coding::{Coding, DecodeError, GZIP_MAGIC};
+pub use forwarding::{BROWSER_MARK, RENDER_FROM_HEADER, RENDER_HEADER};
+pub use headers::{HeaderList, Headers, has_member, members};
+pub use negotiate::{INDEX_ACCEPT, MAX_AUTHORITY_BYTES, Negotiation, is_negotiable, negotiate};
+pub use policy::{Figures, Whole, drop_html_headers};
+pub use redirect::Redirect;
+pub use refusal::Refusal;
+pub use request::{HtmlRequest, MarkdownRequest, Method};
+pub use response::{Body, Format, Head, MAX_SITEMAP_BYTES, Skip, charset};
+pub use verdict::Verdict;

@@ -15,18 +15,17 @@ use super::target::Target;
 use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, Variant, accept, view};
 use crate::Request;
 use crate::gateway::config::{Config, LlmsTxt, Mode, Site, fnv1a};
-use crate::gateway::index::Index;
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
 const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
 
 /// What the origin is asked for an index. The origin's own Markdown would have no menus.
-pub(crate) const INDEX_ACCEPT: &[u8] = b"text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1";
+pub const INDEX_ACCEPT: &[u8] = b"text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1";
 
 /// The longest name in DNS, with a port. An index reads the host again for each link, so no longer one is taken.
-pub(crate) const MAX_AUTHORITY_BYTES: usize = 260;
+pub const MAX_AUTHORITY_BYTES: usize = 260;
 
-pub(crate) enum Negotiation {
+pub enum Negotiation {
     /// The filter is off for this site, and Markdown was not asked for.
     Ignored,
     /// The filter is off for this site, and Markdown was asked for.
@@ -49,7 +48,7 @@ struct Choice<'a> {
 ///
 /// Each header read is a call into the proxy. With the default settings, a browser's request costs two:
 /// Accept, and the path, which may ask for a view.
-pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
+pub fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
     let accept = request.get("accept").unwrap_or_default();
     let by_accept = accept::prefers_markdown(&accept);
     if let Some(site) = config.only_site()
@@ -86,7 +85,7 @@ pub(crate) fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiat
 }
 
 /// Whether a proxy that sends markgate only some of its requests had a reason to send this one that markgate knows of.
-pub(crate) fn is_negotiable(config: &Config, request: &impl Headers) -> bool {
+pub fn is_negotiable(config: &Config, request: &impl Headers) -> bool {
     let target = Target::read(request);
     let query = target.query.as_bytes();
     accept::names_markdown(&request.list("accept"))
@@ -153,12 +152,12 @@ fn for_markdown(
     request: &mut impl Headers,
 ) -> Result<MarkdownRequest, Refusal> {
     let budget = Budget::take(request)?;
-    let ask = Variant { view, budget };
+    let variant = Variant { view, budget };
     let target = Target::read(request);
     let is_index = index.is_some();
     let url = target.url(site, request).filter(|_| !is_index || target.authority.len() <= MAX_AUTHORITY_BYTES);
     let url_bytes = url.as_ref().map_or(target.path.len() + target.query.len(), |url| url.as_str().len());
-    if url_bytes > Request::MAX_URL_BYTES && (is_index || !ask.is_plain()) {
+    if url_bytes > Request::MAX_URL_BYTES && (is_index || !variant.is_plain()) {
         let limit = Request::MAX_URL_BYTES;
         return Err(Refusal::new(414, format_args!("a view, a part or an index needs a URL of at most {limit} bytes")));
     }
@@ -167,20 +166,19 @@ fn for_markdown(
     let has_renderer = config.mode == Mode::Hold && site.render.is_some() && request.get(BROWSER_MARK).is_none();
     let is_personal = is_index && drop_credentials(request);
     let may_render = has_renderer && !request.to_list().has_credentials();
-    let of_view = ask.view.as_ref().map_or(0, |view| fnv1a(&view.parameters()));
+    let of_view = variant.view.as_ref().map_or(0, |view| fnv1a(&view.parameters()));
     let settings = if is_index { config.sites.fingerprint() } else { site.fingerprint };
     let validators = Validators::new(settings ^ of_view ^ u64::from(as_plain_text), budget);
     let tags = request.list("if-none-match");
     let origin_tags = if tags.trim_ascii() == b"*" { b"*".into() } else { validators.unwrap_all(&tags) };
     rewrite(request, if is_index { Some(INDEX_ACCEPT.into()) } else { accept::admitting_html(accept) }, &origin_tags);
-    let addresses = Addresses { sites: config.sites.clone(), authority: target.authority };
     Ok(MarkdownRequest {
         site: Arc::clone(site),
         url,
         method: Method::Get,
-        ask,
-        index: index.map(|keys| Index::new(keys, addresses.clone())),
-        addresses,
+        variant,
+        index: index.cloned(),
+        addresses: Addresses { sites: config.sites.clone(), authority: target.authority },
         redirect: None,
         is_personal,
         may_render,

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use url::Url;
+
 use super::headers::{essence, has_member, is, members};
 use super::response::is_html;
-use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip, link};
+use super::{Body, Coding, Format, Head, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip, link};
 use crate::gateway::config::{CacheControl, Site};
 use crate::{Quality, Source};
 
@@ -49,30 +51,30 @@ const HTML_BYTES_PER_TOKEN: u64 = 4;
 
 /// What is known only once the whole body has been read.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Figures {
-    pub(crate) source: Source,
-    pub(crate) quality: Quality,
-    pub(crate) tokens: usize,
+pub struct Figures {
+    pub source: Source,
+    pub quality: Quality,
+    pub tokens: usize,
     /// The origin's body, decoded.
-    pub(crate) bytes_in: usize,
-    pub(crate) bytes_out: usize,
+    pub bytes_in: usize,
+    pub bytes_out: usize,
     /// Time spent converting, as opposed to waiting for the origin.
-    pub(crate) busy: Duration,
+    pub busy: Duration,
     /// Under a budget, `tokens` and `bytes_out` are those of one part of this.
-    pub(crate) whole: Option<Whole>,
+    pub whole: Option<Whole>,
     /// The page's `robots` tag says `noindex`, which Markdown can say only in a header.
-    pub(crate) is_noindex: bool,
+    pub is_noindex: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Whole {
-    pub(crate) tokens: usize,
-    pub(crate) has_next: bool,
+pub struct Whole {
+    pub tokens: usize,
+    pub has_next: bool,
 }
 
 impl HtmlRequest {
     /// Tells caches, and agents if so configured, that HTML has another variant. Other responses are left alone.
-    pub(crate) fn label(&self, response: &mut impl Headers) {
+    pub fn label(&self, response: &mut impl Headers) {
         let varies = match response.get("content-type") {
             Some(content_type) => is_html(essence(&content_type)),
             None => response.number(":status") == Some(304),
@@ -91,7 +93,7 @@ impl HtmlRequest {
 
 impl MarkdownRequest {
     /// Labels the origin's own response.
-    pub(crate) fn label_skipped(&self, reason: Skip, response: &mut impl Headers) {
+    pub fn label_skipped(&self, reason: Skip, response: &mut impl Headers) {
         reason.mark(response);
         self.keep_in_redirect(response);
         self.label_anonymous(response);
@@ -99,7 +101,7 @@ impl MarkdownRequest {
     }
 
     /// Makes the response a 304. A cache copies its headers onto the Markdown that it holds, so they must not be the HTML's.
-    pub(crate) fn label_not_modified(&self, response: &mut impl Headers) {
+    pub fn label_not_modified(&self, response: &mut impl Headers) {
         if response.number(":status") != Some(304) {
             response.set(":status", b"304");
         }
@@ -108,7 +110,7 @@ impl MarkdownRequest {
     }
 
     /// Sets every header that does not depend on reading the body.
-    pub(crate) fn label_markdown(&self, body: &Body, response: &mut impl Headers) {
+    pub fn label_markdown(&self, body: &Body, response: &mut impl Headers) {
         self.label_variant(response);
         response.set("content-type", self.content_type(body).as_bytes());
         if let Some(url) = &self.url {
@@ -133,15 +135,15 @@ impl MarkdownRequest {
 
     /// For headers that leave before the body is read. A part or an index may yet turn out to be an error, which
     /// no cache must keep or revalidate.
-    pub(crate) fn label_unread(&self, body: &Body, response: &mut impl Headers) {
+    pub fn label_unread(&self, body: &Body, response: &mut impl Headers) {
         self.label_markdown(body, response);
-        if self.ask.budget.is_some() || self.index.is_some() {
+        if self.variant.budget.is_some() || self.index.is_some() {
             forbid_storing(response);
         }
     }
 
     /// Adds the rest, after `label_markdown`. `elapsed` runs from the start of the request.
-    pub(crate) fn label_figures(&self, figures: &Figures, elapsed: Duration, response: &mut impl Headers) {
+    pub fn label_figures(&self, figures: &Figures, elapsed: Duration, response: &mut impl Headers) {
         set_number(response, "content-length", figures.bytes_out);
         set_number(response, &self.site.token_header, figures.tokens);
         if figures.source != Source::Native {
@@ -153,7 +155,7 @@ impl MarkdownRequest {
             response.set("content-signal", figures.quality.as_str().as_bytes());
         }
         // A view has it already. It is added as a line of its own, so the origin's rules all stand.
-        if figures.is_noindex && self.ask.view.is_none() {
+        if figures.is_noindex && self.variant.view.is_none() {
             response.add("x-robots-tag", b"noindex");
         }
         if let Some(whole) = figures.whole {
@@ -164,8 +166,28 @@ impl MarkdownRequest {
         response.add("server-timing", format!("markgate;dur={}.{:03}", micros / 1000, micros % 1000).as_bytes());
     }
 
+    /// All the headers of a page that was converted earlier, from those that it came with. `found_at` is its address
+    /// after any redirects, and `own_url` is where the client asked.
+    pub fn label_stored(
+        mut self,
+        figures: &Figures,
+        elapsed: Duration,
+        [found_at, own_url]: [Option<Url>; 2],
+        response: &mut impl Headers,
+    ) {
+        let format = if figures.source == Source::Native { Format::Markdown } else { Format::Html };
+        let content_type = response.text("content-type").unwrap_or_default();
+        let body = Body { format, content_type, head: Head::NONE, coding: Coding::Identity, length: None };
+        self.url = found_at;
+        self.label_markdown(&body, response);
+        if self.index.is_none() {
+            self.url = own_url;
+        }
+        self.label_figures(figures, elapsed, response);
+    }
+
     /// Turns the origin's headers into those of an error. `length` is that of the body, if one can be sent.
-    pub(crate) fn label_refusal(&self, refusal: &Refusal, length: usize, response: &mut impl Headers) {
+    pub fn label_refusal(&self, refusal: &Refusal, length: usize, response: &mut impl Headers) {
         self.label_variant(response);
         forbid_storing(response);
         set_number(response, ":status", refusal.status);
@@ -176,7 +198,7 @@ impl MarkdownRequest {
     fn label_part(&self, whole: Whole, response: &mut impl Headers) {
         set_number(response, "x-markdown-total-tokens", whole.tokens);
         if whole.has_next
-            && let Some(next) = self.ask.or_default_budget(&self.site).next_url(self.own_url().as_ref())
+            && let Some(next) = self.variant.or_default_budget(&self.site).next_url(self.own_url().as_ref())
         {
             drop_links("next", response);
             response.add("link", format!("<{next}>; rel=\"next\"").as_bytes());
@@ -192,7 +214,7 @@ impl MarkdownRequest {
         if let Some(etag) = etag {
             response.set("etag", &etag);
         }
-        if self.ask.view.is_some() {
+        if self.variant.view.is_some() {
             // A view has an address of its own, which a search engine would take for another page.
             response.add("x-robots-tag", b"noindex");
             if let Some(url) = self.own_url() {
@@ -203,7 +225,7 @@ impl MarkdownRequest {
         if let Some(index) = &self.site.llms_txt {
             response.add("link", format!("<{}>; rel=\"describedby\"", index.path()).as_bytes());
         }
-        if self.ask.budget.is_some() {
+        if self.variant.budget.is_some() {
             // On a part, `next` means the next part. The origin's next page would make a client skip the rest of this.
             drop_links("next", response);
         }
@@ -228,7 +250,7 @@ impl MarkdownRequest {
 
     fn content_type(&self, body: &Body) -> String {
         // Native Markdown keeps the charset that it came with, unless it has to be cut.
-        let is_transcoded = body.format != Format::Markdown || !self.ask.is_plain();
+        let is_transcoded = body.format != Format::Markdown || !self.variant.is_plain();
         let charset = if is_transcoded { encoding_rs::UTF_8 } else { body.charset() };
         let subtype = if self.as_plain_text { "plain" } else { "markdown" };
         format!("text/{subtype}; charset={}", charset.name().to_ascii_lowercase())
@@ -236,7 +258,7 @@ impl MarkdownRequest {
 }
 
 /// Removes, from headers or trailers, what is true of the HTML's bytes only.
-pub(crate) fn drop_html_headers(fields: &mut impl Headers) {
+pub fn drop_html_headers(fields: &mut impl Headers) {
     for name in ABOUT_THE_HTML {
         fields.remove(name);
     }

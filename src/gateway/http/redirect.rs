@@ -14,7 +14,7 @@ const NOT_IN_A_TARGET: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b
 
 /// markgate's answer for a path that stands for another address, unless the origin has a file of that name.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Redirect {
+pub struct Redirect {
     location: String,
     /// The same in full, since some agents follow only that.
     url: String,
@@ -58,7 +58,7 @@ impl Redirect {
     }
 
     /// The headers, with `:status`, and the body. It is never stored, since the origin's answer may depend on the client.
-    pub(crate) fn response(&self) -> (HeaderList, Vec<u8>) {
+    pub fn response(&self) -> (HeaderList, Vec<u8>) {
         let headers = HeaderList::new(&[
             (":status", "302"),
             ("location", &self.location),

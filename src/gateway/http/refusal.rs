@@ -7,19 +7,19 @@ use crate::view::{PartError, ViewError};
 /// Why a request for a part, a view or an index gets none.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
-pub(crate) struct Refusal {
-    pub(crate) status: u16,
+pub struct Refusal {
+    pub status: u16,
     /// One line of ASCII. It never repeats the client's text.
     reason: String,
 }
 
 impl Refusal {
-    pub(crate) fn new(status: u16, reason: impl Display) -> Self {
+    pub fn new(status: u16, reason: impl Display) -> Self {
         Self { status, reason: reason.to_string() }
     }
 
     /// It names the status too, for where another has already been sent.
-    pub(crate) fn body(&self) -> String {
+    pub fn body(&self) -> String {
         format!("Error {}: {}\n", self.status, self.reason)
     }
 }

@@ -4,11 +4,15 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::alias::names_markdown_file;
 use super::headers::{essence, is, parameter};
-use super::{Coding, Headers};
+use super::{Coding, Headers, Refusal};
+use crate::gateway::config::Site;
+
+/// The size that sitemaps.org allows a sitemap, once it is decompressed.
+pub const MAX_SITEMAP_BYTES: usize = 50 << 20;
 
 /// Why a request for Markdown got something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Skip {
+pub enum Skip {
     NotHtml,
     Status,
     TooLarge,
@@ -22,7 +26,7 @@ pub(crate) enum Skip {
 }
 
 impl Skip {
-    pub(crate) const ALL: [Self; 9] = [
+    pub const ALL: [Self; 9] = [
         Self::NotHtml,
         Self::Status,
         Self::TooLarge,
@@ -34,7 +38,7 @@ impl Skip {
         Self::FetchFailed,
     ];
 
-    pub(crate) fn as_str(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::NotHtml => "not-html",
             Self::Status => "status",
@@ -48,13 +52,13 @@ impl Skip {
         }
     }
 
-    pub(crate) fn mark(self, response: &mut impl Headers) {
+    pub fn mark(self, response: &mut impl Headers) {
         response.set("x-markdown-skipped", self.as_str().as_bytes());
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
+pub enum Format {
     Html,
     Markdown,
     /// Only an index is made from one.
@@ -62,8 +66,19 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    /// The most bytes that a body may have, once any content coding is undone.
+    pub fn max_bytes(self, site: &Site) -> usize {
+        if self == Self::Sitemap { MAX_SITEMAP_BYTES } else { site.max_html_bytes }
+    }
+
+    /// The error for the source of an index that has more than `limit` bytes.
+    pub fn too_large(self, limit: usize) -> Refusal {
+        let set_by = if self == Self::Sitemap { "sitemaps.org" } else { "max_html_bytes" };
+        Refusal::new(502, format_args!("the page or sitemap is larger than the limit of {limit} bytes ({set_by})"))
+    }
+
     /// `None` for a type that cannot become Markdown.
-    pub(crate) fn of(content_type: &str, at_markdown_path: bool) -> Option<Self> {
+    pub fn of(content_type: &str, at_markdown_path: bool) -> Option<Self> {
         match essence(content_type.as_bytes()) {
             html if is_html(html) => Some(Self::Html),
             markdown if is(markdown, "text/markdown") => Some(Self::Markdown),
@@ -73,7 +88,7 @@ impl Format {
     }
 
     /// The same for the source of an index. A `.xml.gz` file comes under any of the last three types.
-    pub(crate) fn of_index(content_type: &str) -> Option<Self> {
+    pub fn of_index(content_type: &str) -> Option<Self> {
         const SITEMAP: [&str; 6] = [
             "application/xml",
             "text/xml",
@@ -88,28 +103,28 @@ impl Format {
 }
 
 /// What a response tells of its page, if the page came in one.
-pub(crate) struct Head {
-    pub(crate) status: Option<u16>,
-    pub(crate) last_modified: Option<String>,
+pub struct Head {
+    pub status: Option<u16>,
+    pub last_modified: Option<String>,
 }
 
 impl Head {
-    pub(crate) const NONE: Self = Self { status: None, last_modified: None };
+    pub const NONE: Self = Self { status: None, last_modified: None };
 }
 
 /// What the origin's headers say of a body that can be used.
-pub(crate) struct Body {
-    pub(crate) format: Format,
-    pub(crate) content_type: String,
-    pub(crate) head: Head,
-    pub(crate) coding: Coding,
+pub struct Body {
+    pub format: Format,
+    pub content_type: String,
+    pub head: Head,
+    pub coding: Coding,
     /// As sent, so before decoding.
-    pub(crate) length: Option<u64>,
+    pub length: Option<u64>,
 }
 
 impl Body {
     /// For a page that was fetched by its URL, whose path after any redirects is `path`.
-    pub(crate) fn at(path: &str, statuses: &[u16], response: &impl Headers) -> Result<Self, Skip> {
+    pub fn at(path: &str, statuses: &[u16], response: &impl Headers) -> Result<Self, Skip> {
         if !response.number(":status").is_some_and(|status| statuses.contains(&status)) {
             return Err(Skip::Status);
         }
@@ -128,12 +143,12 @@ impl Body {
     }
 
     /// Whether it declares more than `limit` bytes.
-    pub(crate) fn exceeds(&self, limit: usize) -> bool {
+    pub fn exceeds(&self, limit: usize) -> bool {
         self.length.is_some_and(|length| length > limit as u64)
     }
 
     /// The charset of native Markdown, which has no other place to declare one.
-    pub(crate) fn charset(&self) -> &'static Encoding {
+    pub fn charset(&self) -> &'static Encoding {
         charset(&self.content_type)
     }
 }
@@ -142,6 +157,6 @@ pub(super) fn is_html(essence: &[u8]) -> bool {
     is(essence, "text/html") || is(essence, "application/xhtml+xml")
 }
 
-pub(crate) fn charset(content_type: &str) -> &'static Encoding {
+pub fn charset(content_type: &str) -> &'static Encoding {
     parameter(content_type.as_bytes(), "charset").and_then(Encoding::for_label_no_replacement).unwrap_or(UTF_8)
 }

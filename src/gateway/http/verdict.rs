@@ -6,7 +6,7 @@ use super::headers::has_member;
 use super::{Body, Coding, Format, Headers, MarkdownRequest, Redirect, Refusal, Skip, etag};
 use crate::html::facts::is_same_site;
 
-pub(crate) enum Verdict {
+pub enum Verdict {
     Use(Body),
     /// The client's Markdown is still good.
     NotModified,
@@ -16,7 +16,7 @@ pub(crate) enum Verdict {
 }
 
 impl MarkdownRequest {
-    pub(crate) fn judge(&self, response: &impl Headers) -> Verdict {
+    pub fn judge(&self, response: &impl Headers) -> Verdict {
         if let Some(redirect) = self.redirect.as_deref().filter(|redirect| redirect.replaces(response)) {
             return Verdict::Redirect(redirect.clone());
         }
@@ -29,7 +29,7 @@ impl MarkdownRequest {
 
     /// Whether the client has the Markdown of the page that has these headers. An origin may send a page whatever it
     /// was asked, and a stored page was never asked about.
-    pub(crate) fn is_held(&self, response: &impl Headers) -> bool {
+    pub fn is_held(&self, response: &impl Headers) -> bool {
         let matches = || response.get("etag").is_some_and(|tag| etag::lists(&self.origin_tags, &tag));
         !self.origin_tags.is_empty()
             && response.number(":status") == Some(200)
@@ -37,14 +37,13 @@ impl MarkdownRequest {
     }
 
     /// Whether the client gets these very bytes.
-    pub(crate) fn passes_verbatim(&self, body: &Body) -> bool {
-        body.format == Format::Markdown && body.coding == Coding::Identity && self.ask.is_plain()
+    pub fn passes_verbatim(&self, body: &Body) -> bool {
+        body.format == Format::Markdown && body.coding == Coding::Identity && self.variant.is_plain()
     }
 
     /// The error that the client gets in place of a skipped body, which is of no use to one that wanted an index.
-    pub(crate) fn refusal_for(&self, reason: Skip, format: Format) -> Option<Refusal> {
-        let limit = crate::gateway::pipeline::max_body_bytes(format, &self.site);
-        (self.index.is_some() && reason == Skip::TooLarge).then(|| crate::gateway::index::too_large(limit))
+    pub fn refusal_for(&self, reason: Skip, format: Format) -> Option<Refusal> {
+        (self.index.is_some() && reason == Skip::TooLarge).then(|| format.too_large(format.max_bytes(&self.site)))
     }
 
     /// An error page has menus too, but a folder that does not exist has no index.
@@ -69,7 +68,7 @@ impl MarkdownRequest {
 
     /// After a redirect of the origin, a request that asked for Markdown by its address must still get Markdown.
     pub(super) fn keep_in_redirect(&self, response: &mut impl Headers) {
-        let is_by_address = self.index.is_some() || self.ask.view.is_some();
+        let is_by_address = self.index.is_some() || self.variant.view.is_some();
         let is_redirect = is_by_address && matches!(response.number(":status"), Some(301..=303 | 307 | 308));
         let Some((sent, page)) = is_redirect.then(|| response.get("location")).flatten().zip(self.url.as_ref()) else {
             return;
@@ -82,7 +81,7 @@ impl MarkdownRequest {
             Some(url) => url[Position::BeforePath..].into(),
             None => sent.clone(),
         };
-        if let Some(view) = self.ask.view_request() {
+        if let Some(view) = self.variant.view_request() {
             let (address, fragment) = location.split_at(memchr::memchr(b'#', &location).unwrap_or(location.len()));
             let separator = if address.contains(&b'?') { b"&" } else { b"?" };
             location = [address, separator, view.parameters().as_bytes(), fragment].concat();

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use url::{Position, Url};
 
-use super::PAGES;
 use crate::base::address;
 use crate::base::meter::Meter;
 use crate::convert::site::Entry;
 use crate::html::facts::is_same_site;
+
+/// The heading of the links that are in no group.
+pub(super) const PAGES: &str = "Pages";
 
 /// A heading, and the text and the path of each link under it.
 type Section<'a> = (&'a str, Vec<(&'a str, String)>);
@@ -33,7 +35,8 @@ pub(super) fn sections<'a>(entries: &'a [Entry], title: &'a str, page: &Url, met
         is_new.then(|| (entry.text.as_str(), path.clone()))
     };
 
-    let (mut sections, mut current) = (vec![(PAGES, vec![(title, own)])], 0);
+    let mut sections = vec![(PAGES, vec![(title, own)])];
+    let mut current = 0;
     for (at, (entry, target)) in menus.iter().enumerate() {
         if entry.depth == 0 {
             let is_group = menus.get(at + 1).is_some_and(|(next, _)| next.depth > 0) && !entry.text.trim().is_empty();

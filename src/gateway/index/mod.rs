@@ -9,14 +9,10 @@ use crate::base::address;
 use crate::base::meter::{Meter, Output};
 use crate::convert::Source;
 use crate::convert::rendition::{Rendition, Renditions};
-use crate::gateway::config::LlmsTxt;
-use crate::gateway::config::Site;
+use crate::gateway::config::{LlmsTxt, Site};
 use crate::gateway::http::{Addresses, Refusal};
 use crate::markdown::escape_anywhere;
 use crate::view::{link, quoted};
-
-/// The size that sitemaps.org allows a sitemap, once it is decompressed.
-pub(crate) const MAX_SITEMAP_BYTES: usize = 50 << 20;
 
 /// What finding a link's address and listing it cost on the meter, and each byte of that address.
 const LINK_UNITS: usize = 256;
@@ -24,22 +20,14 @@ const ADDRESS_BYTE_UNITS: usize = 4;
 
 const MAX_SUMMARY_CHARACTERS: usize = 1000;
 
-/// The heading of the links that are in no group.
-const PAGES: &str = "Pages";
-
 /// What is needed to write an index, beside its source.
-#[derive(Clone)]
-pub(crate) struct Index {
-    title: Option<String>,
-    summary: Option<String>,
-    addresses: Addresses,
+#[derive(Clone, Copy)]
+pub struct Index<'a> {
+    pub(super) keys: &'a LlmsTxt,
+    pub(super) addresses: &'a Addresses,
 }
 
-impl Index {
-    pub(crate) fn new(keys: &LlmsTxt, addresses: Addresses) -> Self {
-        Self { title: keys.title.clone(), summary: keys.summary.clone(), addresses }
-    }
-
+impl Index<'_> {
     /// `page` is at `url`, and was converted for its menus.
     #[expect(clippy::disallowed_methods, reason = "an index is the first stage of an answer")]
     pub(crate) fn of_page(&self, Renditions { page, menus, .. }: &Renditions, site: &Site, url: &Url) -> Rendition {
@@ -62,14 +50,15 @@ impl Index {
         if is_index {
             list.section("Sitemaps", links, |child| self.addresses.index(child).map(String::from));
         } else {
-            list.section(PAGES, links, |page| self.addresses.markdown(page));
+            list.section(menus::PAGES, links, |page| self.addresses.markdown(page));
         }
         Ok(list.finish(site, rest.has_run_out()))
     }
 
     fn start<'a>(&self, title: Option<&str>, description: Option<&str>, url: &'a Url, meter: &'a Meter) -> List<'a> {
-        let title = self.title.as_deref().or(title).or(url.host_str()).unwrap_or_default();
-        let summary = self.summary.as_deref().or(description).unwrap_or("The pages of this site, each as Markdown.");
+        let title = self.keys.title.as_deref().or(title).or(url.host_str()).unwrap_or_default();
+        let summary =
+            self.keys.summary.as_deref().or(description).unwrap_or("The pages of this site, each as Markdown.");
         let summary: String = summary.chars().take(MAX_SUMMARY_CHARACTERS).collect();
         let mut text = Output::new(meter);
         text.append(|out| {
@@ -79,12 +68,6 @@ impl Index {
         });
         List { text, url }
     }
-}
-
-/// The error for a source that has more than `limit` bytes.
-pub(crate) fn too_large(limit: usize) -> Refusal {
-    let set_by = if limit == MAX_SITEMAP_BYTES { "sitemaps.org" } else { "max_html_bytes" };
-    Refusal::new(502, format_args!("the page or sitemap is larger than the limit of {limit} bytes ({set_by})"))
 }
 
 struct List<'a> {

@@ -8,10 +8,9 @@ use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::Event;
 use url::{Position, Url};
 
-use super::{MAX_SITEMAP_BYTES, too_large};
 use crate::base::address;
 use crate::base::meter::{Allowance, Meter, PageSize};
-use crate::gateway::http::{Coding, DecodeError, GZIP_MAGIC, Refusal};
+use crate::gateway::http::{Coding, DecodeError, Format, GZIP_MAGIC, MAX_SITEMAP_BYTES, Refusal};
 use crate::html::facts::is_same_site;
 
 /// The protocol's own limits.
@@ -37,7 +36,7 @@ pub(super) fn read(bytes: &[u8], limit: usize, url: &Url) -> Result<Sitemap, Ref
     if bytes.starts_with(GZIP_MAGIC) {
         let mut decoded = Vec::new();
         Coding::Gzip.decode(&bytes, MAX_SITEMAP_BYTES, &mut decoded).map_err(|error| match error {
-            DecodeError::TooLarge => too_large(MAX_SITEMAP_BYTES),
+            DecodeError::TooLarge => Format::Sitemap.too_large(MAX_SITEMAP_BYTES),
             DecodeError::Corrupt => refusal("is not valid gzip"),
         })?;
         bytes = decoded.into();
@@ -110,7 +109,9 @@ fn lines(text: &str, entries: &mut Entries<'_>) -> Result<bool, Refusal> {
 fn xml(xml: &str, entries: &mut Entries<'_>) -> Result<bool, Refusal> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
-    let (mut depth, mut is_index, mut open) = (0, None, None::<String>);
+    let mut depth = 0;
+    let mut is_index = None;
+    let mut open = None::<String>;
     // The parser's own message would repeat the origin's text.
     let malformed = |at: u64| refusal(&format!("is not well-formed XML at byte {at}"));
     loop {

@@ -90,11 +90,6 @@ fn response(event: impl FnOnce() -> u32) -> u32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn markgate_on_context_create(context: u32, root: u32) {
-    in_turn(move || sdk::on_context_create(context, root));
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn markgate_on_request_headers(stream: u32, count: usize, end: bool) -> u32 {
     alone(|| sdk::on_request_headers(stream, count, end)).unwrap_or(CONTINUE)
 }
@@ -127,21 +122,6 @@ extern "C" fn markgate_on_response_trailers(stream: u32, count: usize) -> u32 {
     response(|| sdk::on_response_trailers(stream, count))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn markgate_on_http_call_response(root: u32, token: u32, headers: usize, size: usize, trailers: usize) {
-    in_turn(move || sdk::on_http_call_response(root, token, headers, size, trailers));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn markgate_on_tick(root: u32) {
-    in_turn(move || sdk::on_tick(root));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn markgate_on_queue_ready(root: u32, queue: u32) {
-    in_turn(move || sdk::on_queue_ready(root, queue));
-}
-
 /// No context here ever asks to outlive its stream.
 #[unsafe(no_mangle)]
 extern "C" fn markgate_on_done(context: u32) -> bool {
@@ -152,12 +132,20 @@ extern "C" fn markgate_on_done(context: u32) -> bool {
     true
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn markgate_on_log(context: u32) {
-    in_turn(move || sdk::on_log(context));
+macro_rules! in_turn {
+    ($($export:ident = $event:ident($($argument:ident: $type:ty),+);)+) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $export($($argument: $type),+) {
+            in_turn(move || sdk::$event($($argument),+));
+        }
+    )+};
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn markgate_on_delete(context: u32) {
-    in_turn(move || sdk::on_delete(context));
+in_turn! {
+    markgate_on_context_create = on_context_create(context: u32, root: u32);
+    markgate_on_http_call_response = on_http_call_response(root: u32, token: u32, headers: usize, size: usize, trailers: usize);
+    markgate_on_tick = on_tick(root: u32);
+    markgate_on_queue_ready = on_queue_ready(root: u32, queue: u32);
+    markgate_on_log = on_log(context: u32);
+    markgate_on_delete = on_delete(context: u32);
 }

@@ -52,7 +52,8 @@ unsafe extern "C" {
 
 /// Takes over the bytes that a call returns, without copying them.
 fn receive(call: impl FnOnce(&mut *mut u8, &mut usize) -> u32) -> Option<Vec<u8>> {
-    let (mut data, mut size) = (ptr::null_mut(), 0);
+    let mut data = ptr::null_mut();
+    let mut size = 0;
     if call(&mut data, &mut size) != OK || data.is_null() {
         return None;
     }

@@ -1,6 +1,5 @@
 //! Reading a response's body, within its own limit and within the memory that all bodies share.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -106,7 +105,6 @@ impl Bodies {
     }
 }
 
-/// Whether a file's or a URL's path names a Markdown file.
-pub(crate) fn is_markdown(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["md", "markdown"].iter().any(|name| extension.eq_ignore_ascii_case(name)))
+pub(crate) fn is_markdown(path: &std::path::Path) -> bool {
+    crate::gateway::http::names_markdown_file(&path.to_string_lossy())
 }

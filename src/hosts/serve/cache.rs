@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::FetchError;
 use super::body::{Bodies, Room};
-use super::entry::Entry;
+use super::entry::CacheEntry;
 use super::queue::Queue;
 use super::redis::Redis;
 use crate::gateway::cache::freshness::Lifetimes;
 use crate::gateway::cache::sharing;
+use crate::gateway::http::{HeaderList, Headers};
 
 const MAX_MEMORY_BYTES: u64 = 128 << 20;
 /// How many values are read from Redis at once. Their size is known, and counted, only afterwards.
@@ -18,11 +19,22 @@ const MAX_READS: usize = 8;
 /// A page on its way to a client.
 #[derive(Clone)]
 pub(super) struct PageHandle {
-    pub(super) entry: Arc<Entry>,
+    pub(super) entry: Arc<CacheEntry>,
     /// Only a hit has one: the origin was not asked.
     pub(super) age: Option<Duration>,
     /// Its share of the memory, unless the cache counts it.
     pub(super) room: Option<Room>,
+}
+
+impl PageHandle {
+    /// The origin's, with the age that the page has by now.
+    pub(super) fn headers(&self) -> HeaderList {
+        let mut headers = self.entry.headers.clone();
+        if let Some(age) = self.age {
+            headers.set("age", age.as_secs().to_string().as_bytes());
+        }
+        headers
+    }
 }
 
 pub(super) struct Cache {
@@ -37,7 +49,7 @@ enum Store {
 }
 
 /// An entry, and for how long it is kept.
-type Kept = (Arc<Entry>, Duration);
+type Kept = (Arc<CacheEntry>, Duration);
 
 struct Retention;
 
@@ -77,7 +89,7 @@ impl Cache {
             }
             Store::Redis(redis) => {
                 let _turn = self.reads.enter().await;
-                let Some(entry) = redis.get(key).await.and_then(|value| Entry::decode(value.into())) else {
+                let Some(entry) = redis.get(key).await.and_then(|value| CacheEntry::decode(value.into())) else {
                     return Ok(None);
                 };
                 let room = bodies.reserve(entry.size()).await?;
@@ -87,7 +99,7 @@ impl Cache {
     }
 
     /// Stores the entry, and says whether it could be of any use again.
-    pub(super) async fn put(&self, key: &str, entry: &Arc<Entry>) -> bool {
+    pub(super) async fn put(&self, key: &str, entry: &Arc<CacheEntry>) -> bool {
         let freshness =
             entry.latest_freshness().filter(|_| !entry.is_provisional && sharing::is_shareable(&entry.headers));
         let Some(retention) = freshness.and_then(|it| self.lifetimes.retention(it, entry.can_be_confirmed())) else {

@@ -24,7 +24,7 @@ const MAX_CLIENTS: usize = 64;
 
 /// A converted page, with all that its response is made from.
 #[derive(Clone, Deserialize, Serialize)]
-pub(super) struct Entry {
+pub(super) struct CacheEntry {
     /// After redirects.
     pub(super) url: String,
     /// The origin's, with `:status`.
@@ -34,7 +34,7 @@ pub(super) struct Entry {
     pub(super) busy: Duration,
     pub(super) elapsed: Duration,
     /// The clients that the origin gave this very page, the latest last. Where all are alike, there is one, with no name.
-    receipts: Vec<(String, Freshness)>,
+    clients: Vec<(String, Freshness)>,
     /// Stands for the response that was converted, where a later one is compared with that.
     pub(super) original: Option<String>,
     /// The browser made it, so that the origin's HTML can stay the same while this changes.
@@ -54,7 +54,7 @@ fn shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Converted>, 
     Converted::deserialize(deserializer).map(Arc::new)
 }
 
-impl Entry {
+impl CacheEntry {
     pub(super) fn new(url: Url, headers: HeaderList, mut page: Converted, busy: Duration, elapsed: Duration) -> Self {
         page.renditions.shrink_to_fit();
         if let Some(original) = &mut page.original {
@@ -67,7 +67,7 @@ impl Entry {
             converted: page.into(),
             busy,
             elapsed,
-            receipts: Vec::new(),
+            clients: Vec::new(),
             original: None,
             is_from_browser: false,
             structure: None,
@@ -85,11 +85,11 @@ impl Entry {
     }
 
     pub(super) fn freshness(&self, client: &str) -> Option<&Freshness> {
-        self.receipts.iter().find(|(name, _)| name == client).map(|(_, freshness)| freshness)
+        self.clients.iter().find(|(name, _)| name == client).map(|(_, freshness)| freshness)
     }
 
     pub(super) fn latest_freshness(&self) -> Option<&Freshness> {
-        self.receipts.last().map(|(_, freshness)| freshness)
+        self.clients.last().map(|(_, freshness)| freshness)
     }
 
     /// Whether the origin can show that it still holds.
@@ -106,19 +106,18 @@ impl Entry {
         // The other clients must not get a header that was meant for this one.
         let is_lasting = |(name, _): &(&str, &[u8])| !["age", "expires"].contains(name);
         let is_same = self.headers.iter().filter(is_lasting).eq(headers.iter().filter(is_lasting));
-        let mut receipts: Vec<_> =
-            self.receipts.iter().filter(|(name, _)| is_same && name != client).cloned().collect();
-        if receipts.len() >= MAX_CLIENTS {
-            receipts.remove(0);
+        let mut clients: Vec<_> = self.clients.iter().filter(|(name, _)| is_same && name != client).cloned().collect();
+        if clients.len() >= MAX_CLIENTS {
+            clients.remove(0);
         }
-        receipts.push((client.to_owned(), freshness));
-        Self { receipts, headers, ..self.clone() }
+        clients.push((client.to_owned(), freshness));
+        Self { clients, headers, ..self.clone() }
     }
 
     /// The memory that it takes.
     pub(super) fn size(&self) -> usize {
         let headers: usize = self.headers.iter().map(|(name, value)| ITEM_BYTES + name.len() + value.len()).sum();
-        ENTRY_BYTES + self.url.capacity() + headers + self.receipts.len() * ITEM_BYTES + self.page_bytes
+        ENTRY_BYTES + self.url.capacity() + headers + self.clients.len() * ITEM_BYTES + self.page_bytes
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {

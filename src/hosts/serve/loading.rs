@@ -9,7 +9,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
 
 use super::cache::PageHandle;
-use super::entry::Entry;
+use super::entry::CacheEntry;
 use super::failure::{Failure, FetchError};
 use super::pipeline::{Rendered, Rendering};
 use super::requests::{PageRequest, Resource};
@@ -17,7 +17,6 @@ use super::{Fetched, Server, fetch, headers, metrics};
 use crate::gateway::cache::freshness::{self, Freshness, Redirects};
 use crate::gateway::cache::sharing;
 use crate::gateway::http::{HeaderList, Redirect, Skip, Verdict};
-use crate::gateway::pipeline::max_body_bytes;
 
 /// How long a request waits for one of those places.
 const QUEUE_WAIT: Duration = Duration::from_secs(5);
@@ -146,7 +145,7 @@ impl Server {
             Some(Verdict::NotModified) => return settled(Loaded::NotModified(response)),
         };
         let format = body.format;
-        let limit = max_body_bytes(format, &request.site);
+        let limit = format.max_bytes(&request.site);
         let refuse = |reason| request.refusal_for(reason, format).map_or(Ok(()), Err);
         if is_upstream && body.exceeds(limit) {
             refuse(Skip::TooLarge)?;
@@ -163,7 +162,7 @@ impl Server {
         settled(Loaded::Skipped(self.send(wanted, None).await?.0, reason))
     }
 
-    async fn send(&self, wanted: &PageRequest, held: Option<&Entry>) -> Result<(Response, Redirects), FetchError> {
+    async fn send(&self, wanted: &PageRequest, held: Option<&CacheEntry>) -> Result<(Response, Redirects), FetchError> {
         let conditions = held.map(|entry| freshness::conditions(&entry.headers)).unwrap_or_default();
         match &wanted.resource {
             Resource::Url(url) => {

@@ -10,7 +10,7 @@ use url::{Position, Url};
 
 use super::Fetched;
 use super::browser::{Browser, Front, WaitFor};
-use super::entry::Entry;
+use super::entry::CacheEntry;
 use super::failure::Failure;
 use super::metrics::{self, Metrics};
 use super::queue::Queue;
@@ -86,14 +86,18 @@ impl Pipeline {
         headers: HeaderList,
         rendering: Option<Rendering<'_>>,
         started: Instant,
-    ) -> Result<(Entry, OwnedSemaphorePermit), Failure> {
+    ) -> Result<(CacheEntry, OwnedSemaphorePermit), Failure> {
         let Fetched { url, content_type, head, format, body, room } = fetched;
-        let (converter, public, purpose) = (request.site.converter.clone(), url.clone(), purpose(request));
+        let converter = request.site.converter.clone();
+        let public = url.clone();
+        let purpose = purpose(request);
         let work = move |is_awaited: &dyn Fn() -> bool| {
             let input =
                 Input { format, content_type: &content_type, head: &head, url: Some(&public), purpose: &purpose };
             let mut reading = input.start(&converter, body.len());
-            body.chunks(PIECE_BYTES).take_while(|_| is_awaited()).for_each(|piece| reading.push(piece));
+            for piece in body.chunks(PIECE_BYTES).take_while(|_| is_awaited()) {
+                reading.push(piece);
+            }
             drop(body);
             is_awaited().then(|| (reading.finish(), room))
         };
@@ -117,7 +121,7 @@ impl Pipeline {
         let request = request.clone();
         let store = move |_: &dyn Fn() -> bool| {
             let converted = converted.index((&request).into())?.unwrap_or(converted);
-            Ok::<_, Failure>(Entry::new(url, headers, converted, busy, started.elapsed()))
+            Ok::<_, Failure>(CacheEntry::new(url, headers, converted, busy, started.elapsed()))
         };
         let mut entry = Self::compute_on(core, store).await?.0?;
         entry.is_provisional = is_provisional;
@@ -134,7 +138,9 @@ impl Pipeline {
     ) -> Option<Rendered> {
         let site = &request.site;
         let Rendering { url, front, wait_for, timeout } = rendering;
-        let (browser, started, mut last) = (self.browser.as_ref()?, Instant::now(), None);
+        let browser = self.browser.as_ref()?;
+        let started = Instant::now();
+        let mut last = None;
         self.metrics.count(Some(site), metrics::RENDERS);
         let watch = async {
             // The last third of the time is kept for reading a page that never settles.
@@ -151,7 +157,9 @@ impl Pipeline {
                     continue;
                 }
                 let base = public_address(now_at, url, public);
-                let (converter, html, purpose) = (site.converter.clone(), Arc::<str>::from(html), purpose(request));
+                let converter = site.converter.clone();
+                let html = Arc::<str>::from(html);
+                let purpose = purpose(request);
                 let work = move |_: &dyn Fn() -> bool| {
                     let converted = Input::rendered(Some(&base), &purpose).read(&converter, html.as_bytes());
                     Rendered { converted, html, leads_away }

@@ -80,8 +80,10 @@ impl Server {
         let (path, bypasses_cache) = target::take_nocache(&url[Position::BeforePath..]);
         let mut asked = HeaderList::default();
         asked.set("accept", b"text/markdown");
-        if let Some(budget) = parts.headers.get("x-token-budget") {
-            asked.set("x-token-budget", budget.as_bytes());
+        for name in ["x-token-budget", "if-none-match"] {
+            for value in parts.headers.get_all(name) {
+                asked.add(name, value.as_bytes());
+            }
         }
         point(&mut asked, url.scheme(), &url[Position::BeforeHost..Position::AfterPort], &path);
         let request = match http::negotiate(&self.config, &mut asked) {

@@ -17,7 +17,7 @@ use super::browser::WaitFor;
 use super::failure::Failure;
 use super::loading::Loaded;
 use super::pipeline::Rendered;
-use super::reply::Reply;
+use super::reply::PageResponse;
 use super::requests::PageRequest;
 use super::{FetchError, Server, headers, settings, status, target};
 use crate::gateway::http::{self, HeaderList, Headers, RENDER_HEADER};
@@ -105,7 +105,7 @@ impl Server {
         let wanted = PageRequest { timeout: timeout.transpose()?, wait_for: fields.wait_for, bypasses_cache, ..wanted };
         let Loaded::Page(page) = self.page(&wanted).await? else { return Err(Failure::Conversion) };
 
-        let as_json = |reply: &mut Reply| {
+        let as_json = |reply: &mut PageResponse| {
             let bytes = reply.body.to_vec();
             let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&bytes).0;
             let source = wanted.markdown.site.source_name(reply.figures.source);
@@ -162,10 +162,13 @@ impl Server {
                 self.relay(response, |headers| wanted.markdown.label_not_modified(headers)).await
             }
             Loaded::Redirect(redirect) => Ok(headers::redirect(&redirect)),
-            Loaded::Page(page) => {
-                let if_none_match = headers::to_list(&parts.headers).list("if-none-match");
-                self.respond(&wanted.markdown, &page, own_url, |reply| reply.revalidate(&if_none_match)).await
+            Loaded::Page(page) if wanted.markdown.is_held(&page.entry.headers) => {
+                self.pipeline.metrics.ended(&wanted.markdown.site, Ending::NotModified);
+                let mut headers = page.headers();
+                wanted.markdown.label_not_modified(&mut headers);
+                Ok(headers::respond(&headers, Default::default()))
             }
+            Loaded::Page(page) => self.respond(&wanted.markdown, &page, own_url, |_| {}).await,
         }
     }
 }

@@ -43,7 +43,8 @@ fn compression_changes_nothing() {
 
 #[test]
 fn a_corrupt_body_is_handed_back_or_reset() {
-    let (hold, stream) = (worker(HOLD), worker(STREAM));
+    let hold = worker(HOLD);
+    let stream = worker(STREAM);
     let run = Run::ask(&hold, &[AGENT]).answer(&[GZIP], PAGE);
     assert_eq!([run.header("x-markdown-skipped"), run.header("content-encoding")], ["encoding", "gzip"]);
     assert_eq!(run.body, PAGE);
@@ -61,7 +62,8 @@ fn a_page_of_exactly_the_limit_converts() {
 
 #[test]
 fn past_the_limit_hold_mode_hands_back_and_stream_mode_truncates() {
-    let (hold, stream) = (limited("hold", 500), limited("stream", 500));
+    let hold = limited("hold", 500);
+    let stream = limited("stream", 500);
     let page = [PAGE, &b"<p>More.".repeat(200), b"<p>Last."].concat();
     let mut cut_texts = Vec::new();
     for (headers, bytes) in [(&[][..], page.clone()), (&[GZIP], gzip(&page))] {

@@ -148,7 +148,8 @@ fn a_disabled_site_is_left_alone() {
 
 #[test]
 fn head_says_what_get_would() {
-    let (hold, stream) = (worker(HOLD), worker(STREAM));
+    let hold = worker(HOLD);
+    let stream = worker(STREAM);
     let get = Run::ask(&hold, &[AGENT]).answer(&[], PAGE);
     let head = Run::ask(&hold, &[AGENT, (":method", "HEAD")]).answer(&[], PAGE);
     assert_eq!((head.request.show(":method").as_str(), &head.sent, head.text()), ("GET", &get.sent, ""));

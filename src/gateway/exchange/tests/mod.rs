@@ -51,7 +51,9 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn ask(worker: &'a Worker, pairs: &[(&str, &str)]) -> Self {
         let defaults = [(":method", "GET"), (":scheme", "https"), (":authority", "a.test"), (":path", "/docs/tides")];
-        let (mut request, mut exchange, time) = (headers(pairs, &defaults), Exchange::default(), Cell::default());
+        let mut request = headers(pairs, &defaults);
+        let mut exchange = Exchange::default();
+        let time = Cell::default();
         exchange.on_request_headers(worker, &mut request, &clock(&time));
         let response = HeaderList::default();
         Self {

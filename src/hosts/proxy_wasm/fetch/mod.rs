@@ -7,7 +7,6 @@ use std::rc::Rc;
 
 use crate::gateway::exchange::{Action, Call, CallResponse, Clock, Decision, Exchange, LocalReply, Worker};
 use crate::gateway::http::{Format, Headers, Skip, Verdict};
-use crate::gateway::pipeline::max_body_bytes;
 pub(super) use guard::FetchGuard;
 use guard::{LIMIT_HEADER, has_no_body};
 
@@ -62,7 +61,7 @@ impl Fetch {
             Some(Verdict::Use(body)) => Some(body.format),
             _ => None,
         };
-        let limit = max_body_bytes(format.unwrap_or(Format::Html), &request.site);
+        let limit = format.unwrap_or(Format::Html).max_bytes(&request.site);
         let LocalReply { mut headers, body } = match whole_response(answer, limit) {
             Ok(response) => response,
             Err(reason) => return Some(exchange.decline(reason, format)),

@@ -16,12 +16,12 @@ fn request(path: &str) -> MarkdownRequest {
     *request
 }
 
-fn entry(request: &MarkdownRequest, format: Format, content_type: &str, body: &[u8]) -> Entry {
+fn entry(request: &MarkdownRequest, format: Format, content_type: &str, body: &[u8]) -> CacheEntry {
     let purpose = &Purpose { all_views: true, ..request.purpose() };
     let input = Input { format, content_type, head: &Head::NONE, url: request.url.as_ref(), purpose };
     let page = input.read(&request.site.converter, body);
     let page = page.index(request.into()).unwrap().unwrap_or(page);
-    Entry::new(request.url.clone().unwrap(), HeaderList::default(), page, Duration::ZERO, Duration::ZERO)
+    CacheEntry::new(request.url.clone().unwrap(), HeaderList::default(), page, Duration::ZERO, Duration::ZERO)
 }
 
 fn html() -> String {
@@ -61,13 +61,13 @@ fn a_stored_page_or_index_answers_as_it_did_before() {
         ("/?md_index=1", Format::Html, "text/html", html().as_bytes()),
     ] {
         let fresh = entry(&request(path), format, content_type, body);
-        let stored = Entry::decode(fresh.encode().into()).unwrap();
+        let stored = CacheEntry::decode(fresh.encode().into()).unwrap();
         assert_eq!(stored.encode(), fresh.encode());
-        let allowance = |entry: &Entry| format!("{:?}", entry.with_structure().unwrap().renditions.page.allowance);
+        let allowance = |entry: &CacheEntry| format!("{:?}", entry.with_structure().unwrap().renditions.page.allowance);
         assert_eq!(allowance(&stored), allowance(&fresh));
         for parameters in ["", "&md_view=outline", "&md_view=links", "&md_view=full", "&md_budget=200"] {
             let request = request(&[path, parameters].concat());
-            let answer = |entry: &Entry| {
+            let answer = |entry: &CacheEntry| {
                 let answer = entry.with_structure().unwrap().answer((&request).into(), request.url.as_ref()).unwrap();
                 (answer.body.to_vec(), answer.figures.tokens, answer.figures.source)
             };
