@@ -15,7 +15,7 @@ pub fn stock_nginx() -> &'static Proxy {
     // What stock.conf asks of an operator whose sites have these keys.
     const MAPS: [(&str, &str); 2] = [
         ("default site;", r#"default site; "~^(GET|HEAD) (agents|advertise)\.test " markgate;"#),
-        ("default Accept;", r#"default Accept; cache.test "Accept, X-Token-Budget";"#),
+        ("default site;", r#"default site; "~^(GET|HEAD) cache\.test .*text/html" markgate;"#),
     ];
     static PROXY: LazyLock<(Proxy, Nginx)> = LazyLock::new(|| stock_nginx_with(start(), &MAPS));
     &PROXY.0

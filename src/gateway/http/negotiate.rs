@@ -14,7 +14,7 @@ use super::headers::has_member;
 use super::target::Target;
 use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, Variant, accept, view};
 use crate::Request;
-use crate::gateway::config::{Config, LlmsTxt, Mode, Site, fnv1a};
+use crate::gateway::config::{CacheControl, Config, LlmsTxt, Mode, Site, fnv1a};
 
 /// These speak of the HTML's bytes or dates, which the client has never seen.
 const NOT_FOR_THE_ORIGIN: [&str; 5] = ["range", "if-range", "if-match", "if-modified-since", "if-unmodified-since"];
@@ -88,8 +88,12 @@ pub fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
 pub fn is_negotiable(config: &Config, request: &impl Headers) -> bool {
     let target = Target::read(request);
     let query = target.query.as_bytes();
-    accept::names_markdown(&request.list("accept"))
-        || config.site(&target.authority, &target.path).reads_every_request()
+    let site = config.site(&target.authority, &target.path);
+    let accept = request.list("accept");
+    accept::names_markdown(&accept)
+        || site.reads_every_request()
+        // For a shared cache to hold both variants, the HTML must be labelled here too.
+        || (site.cache_control == CacheControl::Origin && memchr::memmem::find(&accept, b"text/html").is_some())
         || alias::names_markdown_file(&target.path)
         || view::has_parameter(query, &view::PARAMETERS)
         || view::has_parameter(query, &[INDEX_PARAMETER])
