@@ -96,8 +96,8 @@ impl Conversion {
     }
 
     /// Bytes held on the heap.
-    #[cfg(feature = "filter")]
-    pub(crate) fn memory(&self) -> usize {
+    #[doc(hidden)]
+    pub fn memory(&self) -> usize {
         self.parser.memory()
     }
 

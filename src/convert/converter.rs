@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::base::meter::DEFAULT_MAX_PAGE_BYTES;
 use crate::base::options::{OptionError, Options};
 use crate::base::tokens::Counter;
-use crate::html::extract::Extractor;
+use crate::html::dom::{Matcher, Tree};
+use crate::html::extract::{self, Extractor};
 use crate::markdown::rules::{self, Rule};
 use crate::markdown::{self, Rules};
 
@@ -43,6 +44,16 @@ pub(super) struct Compiled {
     pub(super) counter: Counter,
     pub(super) min_content_tokens: usize,
     pub(super) max_page_bytes: usize,
+}
+
+impl Compiled {
+    /// The first step after parsing, on which every later one relies.
+    ///
+    /// Erases from the tree what no visitor sees, and what the options and the rules remove.
+    pub(super) fn screen(&self, tree: &mut Tree) {
+        let mut matcher = Matcher::default();
+        extract::screen(tree, self.extractor.as_ref(), |element| self.rules.removes(element, &mut matcher));
+    }
 }
 
 impl Converter {

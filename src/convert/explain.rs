@@ -11,18 +11,19 @@ use crate::html::facts::Base;
 /// How much of a dropped part's text is quoted.
 const EXCERPT_CHARACTERS: usize = 60;
 
-#[derive(Serialize)]
-pub(crate) struct DroppedPart {
+#[derive(Debug, Serialize)]
+pub struct DroppedPart {
     /// What it would have cost as Markdown.
-    pub(crate) tokens: usize,
-    pub(crate) reason: String,
-    pub(crate) selector: String,
-    pub(crate) excerpt: String,
+    pub tokens: usize,
+    pub reason: String,
+    pub selector: String,
+    pub excerpt: String,
 }
 
 impl Converter {
     /// The dropped parts, in the page's order.
-    pub(crate) fn explain(&self, html: &[u8], page: &Page) -> Vec<DroppedPart> {
+    #[doc(hidden)]
+    pub fn explain(&self, html: &[u8], page: &Page) -> Vec<DroppedPart> {
         let Some(extractor) = &self.0.extractor else { return Vec::new() };
         let parse = || {
             let mut parser = Parser::new(page.content_type.as_deref()).limited_to(self.0.max_page_bytes);

@@ -6,8 +6,7 @@ use crate::base::meter::Stop;
 pub(super) enum Limit {
     Input,
     Nodes,
-    Output,
-    Work,
+    Meter(Stop),
     Binary,
     Depth,
     TableCells,
@@ -24,8 +23,7 @@ impl Limit {
         match self {
             Self::Input => "*Truncated: the page is larger than the size limit.*",
             Self::Nodes => "*Truncated: the page has more elements than the limit.*",
-            Self::Output => Stop::Output.notice(),
-            Self::Work => Stop::Work.notice(),
+            Self::Meter(stop) => stop.notice(),
             Self::Binary => "*Truncated: the page is binary data, not HTML.*",
             Self::Depth => "*Simplified: elements nested beyond the depth limit were flattened.*",
             Self::TableCells => "*Simplified: a table beyond the cell limit is written as lines.*",

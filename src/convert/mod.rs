@@ -3,8 +3,7 @@
 mod conversion;
 mod converter;
 pub(crate) mod envelope;
-#[cfg(feature = "cli")]
-mod explain;
+pub(crate) mod explain;
 mod grade;
 mod limits;
 mod output;
@@ -12,7 +11,6 @@ mod page;
 mod part;
 mod purpose;
 pub(crate) mod rendition;
-mod screen;
 pub(crate) mod site;
 mod site_links;
 #[cfg(feature = "stages")]
@@ -23,8 +21,6 @@ mod writing;
 
 pub use conversion::{Conversion, convert};
 pub use converter::{Converter, ConverterBuilder, built_in_rules};
-#[cfg(feature = "cli")]
-pub(crate) use explain::DroppedPart;
 pub use grade::{Quality, Source};
 pub use output::Markdown;
 pub use page::Page;

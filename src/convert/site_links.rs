@@ -22,7 +22,8 @@ pub(super) struct Extracted<'a> {
 
 impl Writing<'_> {
     pub(super) fn site_links(&self, extracted: Extracted<'_>, body: &str) -> Option<Section> {
-        let (options, count) = (&self.compiled.options, |text: &str| self.compiled.counter.count(text));
+        let options = &self.compiled.options;
+        let count = |text: &str| self.compiled.counter.count(text);
         if !options.links || options.site_links == SiteLinks::Off {
             return None;
         }

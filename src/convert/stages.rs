@@ -16,7 +16,8 @@ use crate::markdown::Job;
 pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str, Duration); 6] {
     let mut start = Instant::now();
     let mut lap = |name| (name, std::mem::replace(&mut start, Instant::now()).elapsed());
-    let (compiled, mut parser) = (&converter.0, Parser::new(page.content_type.as_deref()));
+    let compiled = &converter.0;
+    let mut parser = Parser::new(page.content_type.as_deref());
 
     parser.expect(html.len());
     parser.push(html);
@@ -33,7 +34,8 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
     let Selection { root, mask, .. } = &selection.unwrap_or_else(|| Selection::whole(tree));
     let extract = lap("extract");
 
-    let (options, rules) = (&compiled.options, &compiled.rules);
+    let options = &compiled.options;
+    let rules = &compiled.rules;
     let written = Job { tree, mask, base, options, rules, traces: false }.write(*root);
     let write = lap("write");
 

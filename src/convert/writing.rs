@@ -6,7 +6,6 @@ use super::converter::Compiled;
 use super::grade::Source;
 use super::limits::Limit;
 use super::site::Section;
-use crate::base::meter::Stop;
 use crate::html::dom::{Element, Mask, Matcher, Tree};
 use crate::html::extract::{Effort, Selection};
 use crate::html::facts::Base;
@@ -43,7 +42,8 @@ impl<'a> Writing<'a> {
 
     /// The page's metadata, none of which is read from what the operator removes.
     pub(super) fn metadata(&self) -> Metadata {
-        let (rules, matcher) = (self.compiled.rules.custom(), RefCell::new(Matcher::default()));
+        let rules = self.compiled.rules.custom();
+        let matcher = RefCell::new(Matcher::default());
         let permitted = || Some(self.compiled.extractor.as_ref()?.start(self.tree).permitted());
         let by_rule = |element: Element<'_>| rules.iter().any(|rule| rule.removes(element, &mut matcher.borrow_mut()));
         Metadata::read(self.tree, self.base, &Removals { permitted: &permitted, by_rule: &by_rule })
@@ -85,7 +85,8 @@ impl<'a> Writing<'a> {
     }
 
     pub(super) fn write(&self, selection: &Selection) -> Attempt {
-        let (tree, counter) = (self.tree, &self.compiled.counter);
+        let tree = self.tree;
+        let counter = &self.compiled.counter;
         let relative =
             self.base.for_many_links(tree, selection.root, &selection.mask).filter(|_| self.compiled.options.links);
         let base = relative.as_ref().unwrap_or(self.base);
@@ -95,7 +96,7 @@ impl<'a> Writing<'a> {
             true => document.tokens(0..document.blocks().len(), &|text| counter.count(text)),
             false => counter.count(document.body()),
         };
-        let stop = tree.meter.stop().map(|stop| if stop == Stop::Work { Limit::Work } else { Limit::Output });
+        let stop = tree.meter.stop().map(Limit::Meter);
         tree.meter.counted(document.body(), tokens);
         let simplified = [written.lost_table.then_some(Limit::TableCells), relative.map(|_| Limit::RelativeLinks)];
         let limits = stop.into_iter().chain(simplified.into_iter().flatten()).collect();

@@ -1,7 +1,5 @@
 //! The walk's side of custom rules: asking each at most once, converting children for it, and placing its result.
 
-use std::collections::BTreeMap;
-
 use super::inline::escape_anywhere;
 use super::tidy;
 use super::walk::{Constructs, Walk};
@@ -20,32 +18,6 @@ const CAPTURE_UNITS: usize = 48;
 const TEXT_NODE_UNITS: usize = 12;
 /// The work on a rule's Markdown for each line, quote mark and list marker, as it is placed, indented and parsed.
 const MARK_UNITS: usize = 16;
-
-/// What custom rules have said so far. Without it, each rule that converts its children and then
-/// passes would double the work at every level of the tree.
-#[derive(Default)]
-pub(super) struct Memo {
-    matcher: Matcher,
-    /// For each node, how many rules have been asked.
-    asked: Vec<u32>,
-    /// The rule that took a node, and what it said.
-    verdicts: BTreeMap<NodeId, (usize, Verdict)>,
-    children: BTreeMap<NodeId, String>,
-    /// Descendants that a template has placed elsewhere.
-    taken: Vec<NodeId>,
-    /// Conversions under way. A rule may convert any element, so the tree's depth does not bound this.
-    nesting: usize,
-    /// The size of the Markdown in `verdicts` and `children`.
-    kept_bytes: usize,
-    /// The work on Markdown that was handed to rules after the conversion had stopped.
-    late_units: usize,
-}
-
-impl Memo {
-    pub(super) fn is_taken(&self, id: NodeId) -> bool {
-        self.taken.contains(&id)
-    }
-}
 
 impl<'a, C: Constructs> Walk<'a, C> {
     /// What custom rule `index` says. For one element, rules are asked in rising order.
@@ -206,10 +178,12 @@ impl<C: Constructs> PageWriter for Walk<'_, C> {
     }
 
     fn text(&mut self, id: NodeId) -> String {
-        let (tree, mut text) = (self.job.tree, String::new());
+        let tree = self.job.tree;
+        let mut text = String::new();
         let mut next = id + 1;
         while next < tree.end(id) && tree.meter.charge(TEXT_NODE_UNITS + self.job.rules.overriding()) {
-            let (element, tag) = (tree.element(next), tree.tag(next));
+            let element = tree.element(next);
+            let tag = tree.tag(next);
             let is_left_out = !self.is_shown(next) || tag.is_unseen() || (tag != Tag::Text && self.is_removed(element));
             text.push_str(match tag {
                 Tag::Text if !is_left_out => tree.text(next),
@@ -227,7 +201,8 @@ impl<C: Constructs> PageWriter for Walk<'_, C> {
     }
 
     fn escape(&self, text: &str, how: Escape) -> String {
-        let (mut escaped, meter) = (String::new(), &self.job.tree.meter);
+        let mut escaped = String::new();
+        let meter = &self.job.tree.meter;
         meter.read(text.len());
         match how {
             Escape::Text => escape_anywhere(text, &mut escaped),

@@ -66,7 +66,9 @@ pub(crate) fn read(markdown: &str) -> Option<(Map<String, Value>, usize)> {
 
 /// The loader recurses on nesting, and aliases of aliases can make a few lines into gigabytes.
 fn is_tame(yaml: &str) -> bool {
-    let (mut parser, mut depth, mut aliases) = (Parser::new_from_str(yaml), 0, 0);
+    let mut parser = Parser::new_from_str(yaml);
+    let mut depth = 0;
+    let mut aliases = 0;
     while let Ok((event, _)) = parser.next_token() {
         match event {
             Event::StreamEnd => return true,

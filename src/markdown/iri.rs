@@ -8,7 +8,8 @@ use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 pub(super) fn with_letters(url: &str) -> Cow<'_, str> {
     let Some(path) = path_start(url) else { return url.into() };
     let query = url.find('?').map_or(0..0, |start| start..url.find('#').unwrap_or(url.len()));
-    let (mut out, mut done) = (String::new(), 0);
+    let mut out = String::new();
+    let mut done = 0;
     for (at, _) in url.match_indices('%').filter(|&(at, _)| at >= path) {
         let Some(letter) = encoded(&url.as_bytes()[at..]).filter(|&it| is_letter(it)) else { continue };
         let end = at + 3 * letter.len_utf8();

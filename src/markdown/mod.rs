@@ -6,6 +6,7 @@ pub(crate) mod document;
 pub(crate) mod front_matter;
 mod inline;
 mod iri;
+mod memo;
 mod places;
 mod recorder;
 mod references;

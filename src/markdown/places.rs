@@ -43,7 +43,8 @@ impl Places {
     /// The blocks that these nodes wrote to.
     pub(super) fn blocks(&self, nodes: Range<NodeId>) -> Option<Range<BlockId>> {
         let within = &self.0[self.after(nodes.start)..self.after(nodes.end)];
-        let (first, last) = (within.first()?, within.last()?);
+        let first = within.first()?;
+        let last = within.last()?;
         Some(first.first.min(last.first)..first.last.max(last.last) + 1)
     }
 
@@ -54,7 +55,8 @@ impl Places {
 
     /// Each `id` and anchor `name` that leads into the document, in the page's order.
     pub(crate) fn anchors(&self, tree: &Tree, mask: &Mask) -> Vec<Named> {
-        let (mut anchors, mut next_dropped) = (Vec::new(), tree.len());
+        let mut anchors = Vec::new();
+        let mut next_dropped = tree.len();
         let ends = &mut GroupEnds::new();
         for id in (0..tree.len()).rev().take_while(|_| tree.meter.read(1)) {
             let element = tree.element(id);
@@ -78,7 +80,8 @@ impl Places {
 
     /// `next_dropped` is the first text at or after the element that extraction left out.
     fn target(&self, element: Element<'_>, next_dropped: NodeId, ends: &mut GroupEnds) -> Option<Range<BlockId>> {
-        let (tree, own) = (element.tree, self.blocks(element.id..element.end()));
+        let tree = element.tree;
+        let own = self.blocks(element.id..element.end());
         if let Some(titled) = self.titled(element, ends) {
             return Some(titled);
         } else if own.is_some() {
@@ -86,7 +89,8 @@ impl Places {
         }
         // It wrote nothing itself: it is a mere mark, or lies in something that was written as a whole.
         let index = self.after(element.id);
-        let (before, after) = (index.checked_sub(1).map(|index| self.0[index]), self.0.get(index).copied());
+        let before = index.checked_sub(1).map(|index| self.0[index]);
+        let after = self.0.get(index).copied();
         let holder = element.ancestors().take(MAX_WRAPPERS).find(|it| it.tag().is_block());
         let ends_text = |claim: &Claim| {
             holder.is_some_and(|holder| {

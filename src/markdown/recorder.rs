@@ -3,7 +3,7 @@
 use super::places::Claim;
 use crate::base::meter::Meter;
 use crate::html::dom::{NodeId, Tree};
-use crate::markdown::document::{BlockId, BlockKind, Blocks, may_parse};
+use crate::markdown::document::{BlockId, BlockKind, Blocks, may_parse, parse_blocks};
 
 /// What a block costs on the meter.
 const BLOCK_UNITS: usize = 32;
@@ -77,7 +77,7 @@ impl Recorder {
     /// Records the blocks of a rule's Markdown, whose lines start at `lines`.
     pub(super) fn parse(&mut self, markdown: &str, mut lines: impl Iterator<Item = usize>, meter: &Meter) {
         if may_parse(markdown, meter) {
-            self.blocks.add_parsed(markdown, lines);
+            self.blocks.add_parsed(parse_blocks(markdown), markdown, lines);
         } else if let Some(start) = lines.next() {
             self.blocks.add(BlockKind::Other, start);
         }

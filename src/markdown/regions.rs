@@ -11,7 +11,8 @@ const MAX_NODES_TO_HEADING: usize = 8;
 impl Places {
     /// Each region that shows anything, an outer one before those inside it.
     pub(crate) fn regions(&self, tree: &Tree) -> Vec<Named> {
-        let (mut regions, mut labelled_until) = (Vec::new(), 0);
+        let mut regions = Vec::new();
+        let mut labelled_until = 0;
         for element in tree.root().descendants().filter(|it| it.tag().is_block() && it.tag() != Tag::Body) {
             // A class, or a menu with no label, says less than the label of the menu around it.
             let Some(kind) = Region::of(element, element.id >= labelled_until) else { continue };

@@ -3,16 +3,16 @@
 //! The built-in constructs call the walk to write their children. It calls them only through its table of rules and
 //! through [`Constructs`], so it imports none of them.
 
-use super::custom::Memo;
 use super::inline::{Marks, is_blank};
+use super::memo::Memo;
 use super::places::Places;
 use super::references::References;
 use super::writer::Writer;
 use crate::base::options::Options;
-use crate::html::dom::{Element, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
 use crate::html::facts::Base;
 use crate::markdown::document::{BlockKind, Document};
-use crate::markdown::rules::{Entry, RuleSet, Verdict};
+use crate::markdown::rules::{Candidate, RuleSet, Verdict};
 
 /// A built-in rule. It writes the element, which is to be treated as this tag, or returns false to pass it on.
 pub(crate) type Write<C> = for<'a> fn(&mut Walk<'a, C>, Element<'a>, Tag) -> bool;
@@ -72,9 +72,13 @@ impl<'a, C: Constructs> Job<'a, C> {
 
     /// The mask less each element that `written` leaves out and whose links a rule would remove.
     pub(crate) fn without_removals(self, written: &Mask) -> Mask {
-        let (tree, mut walk, mut mask, mut id) = (self.tree, self.walk(), self.mask.clone(), 1);
+        let tree = self.tree;
+        let mut walk = self.walk();
+        let mut mask = self.mask.clone();
+        let mut id = 1;
         while id < tree.len() && tree.meter.step() {
-            let (element, rules) = (tree.element(id), 0..self.rules.custom().len());
+            let element = tree.element(id);
+            let rules = 0..self.rules.custom().len();
             // What was written has been offered to the rules once already, and is not offered again.
             let is_removed = match element.tag() {
                 Tag::Text => false,
@@ -145,14 +149,14 @@ impl<'a, C: Constructs> Walk<'a, C> {
     }
 
     fn apply_rules(&mut self, element: Element<'a>, tag: Tag) {
-        if element.has(crate::html::dom::Key::Ignore) {
+        if element.has(Key::Ignore) {
             return;
         }
-        for &entry in self.job.rules.for_tag(tag) {
-            let verdict = match entry {
-                Entry::BuiltIn(write) if write(self, element, tag) => return,
-                Entry::BuiltIn(_) => continue,
-                Entry::Custom(index) => self.ask(index, element),
+        for &candidate in self.job.rules.for_tag(tag) {
+            let verdict = match candidate {
+                Candidate::BuiltIn(write) if write(self, element, tag) => return,
+                Candidate::BuiltIn(_) => continue,
+                Candidate::Custom(index) => self.ask(index, element),
             };
             match verdict {
                 None => {}
@@ -166,8 +170,8 @@ impl<'a, C: Constructs> Walk<'a, C> {
     }
 
     fn apply_built_in(&mut self, element: Element<'a>, tag: Tag) {
-        let mut entries = self.job.rules.for_tag(tag).iter();
-        if !entries.any(|&entry| matches!(entry, Entry::BuiltIn(write) if write(self, element, tag))) {
+        let mut candidates = self.job.rules.for_tag(tag).iter();
+        if !candidates.any(|&candidate| matches!(candidate, Candidate::BuiltIn(write) if write(self, element, tag))) {
             self.transparent(element, tag);
         }
     }
@@ -203,7 +207,7 @@ impl<'a, C: Constructs> Walk<'a, C> {
 
     #[inline]
     pub(super) fn child(&mut self, id: NodeId) {
-        if self.job.mask.get(id) == Shown::No || self.memo.is_taken(id) {
+        if self.job.mask.get(id) == Shown::No || self.memo.taken.contains(&id) {
             self.keep_apart(self.job.tree.tag(id));
         } else {
             self.node(id);
@@ -240,16 +244,18 @@ impl<'a, C: Constructs> Walk<'a, C> {
     /// Whether extraction keeps the node and the page does not ask to leave it out.
     pub(super) fn is_shown(&self, id: NodeId) -> bool {
         self.job.mask.get(id) != Shown::No
-            && !self.job.tree.element(id).has(crate::html::dom::Key::Ignore)
-            && !self.memo.is_taken(id)
+            && !self.job.tree.element(id).has(Key::Ignore)
+            && !self.memo.taken.contains(&id)
     }
 
     /// The nodes inside `element` that can be written.
     pub(super) fn shown_inside(&self, element: Element<'a>) -> impl Iterator<Item = NodeId> {
-        let (tree, mut next) = (self.job.tree, element.id + 1);
+        let tree = self.job.tree;
+        let mut next = element.id + 1;
         std::iter::from_fn(move || {
             while next < element.end() && tree.meter.step() {
-                let (id, tag) = (next, tree.tag(next));
+                let id = next;
+                let tag = tree.tag(next);
                 let is_shown = self.is_shown(id) && !tag.is_unseen();
                 next = if is_shown { id + 1 } else { tree.end(id) };
                 if is_shown {

@@ -5,12 +5,13 @@ use std::iter;
 use super::inline::{Inline, Layout};
 use super::places::Claim;
 use super::recorder::Recorder;
-use crate::base::meter::Meter;
-use crate::base::meter::Output;
+use crate::base::meter::{Meter, Output};
 use crate::base::options::{HeadingStyle, Options};
 use crate::html::dom::{NodeId, Tree};
 use crate::markdown::document::{BlockId, BlockKind, Document};
 
+/// A heading's underline need not be wider than a screen.
+const MAX_UNDERLINE: usize = 80;
 /// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.
 pub(crate) const MAX_PREFIX_BYTES: usize = 96;
 
@@ -134,7 +135,7 @@ impl<'a> Writer<'a> {
         if self.options.heading_style == HeadingStyle::Setext && level <= 2 {
             let start = self.out.len();
             self.inline.write(Layout::Lines(&self.prefix), self.options, &mut self.out);
-            let width = self.out[start..].chars().take(80).count().max(3);
+            let width = self.out[start..].chars().take(MAX_UNDERLINE).count().max(3);
             self.next_line();
             self.out.append(|out| out.extend(iter::repeat_n(if level == 1 { '=' } else { '-' }, width)));
             return;
@@ -150,9 +151,16 @@ impl<'a> Writer<'a> {
 
     /// Ends any paragraph or heading, then starts the first line of a block that the caller writes.
     pub(super) fn block(&mut self, kind: BlockKind) {
-        self.flush();
-        self.recorder.iter_mut().for_each(Recorder::begin);
+        self.begin();
         self.start_block(kind);
+    }
+
+    /// Ends any paragraph or heading, for a block that is not gathered as text.
+    fn begin(&mut self) {
+        self.flush();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.begin();
+        }
     }
 
     fn start_block(&mut self, kind: BlockKind) {
@@ -164,7 +172,8 @@ impl<'a> Writer<'a> {
     /// Writes what comes before a block's text. Gives the start of its line, if it is a block of the document: one
     /// in a table cell is not, nor one past the cap.
     fn start_line(&mut self) -> Option<usize> {
-        let (gap, is_tight) = (self.prefix[..self.started].trim_end(), self.tight);
+        let gap = self.prefix[..self.started].trim_end();
+        let is_tight = self.tight;
         match self.cell {
             Some(start) if self.out.len() > start => _ = self.out.push("<br>"),
             None if !self.out.is_empty() && is_tight => _ = self.out.push("\n"),
@@ -174,7 +183,9 @@ impl<'a> Writer<'a> {
         let start = self.out.len();
         let is_written = self.out.push(if self.cell.is_some() { self.lead.trim_start() } else { &self.lead });
         self.lead.clone_from(&self.prefix);
-        (self.started, self.tight, self.last) = (self.prefix.len(), false, Last::Other);
+        self.started = self.prefix.len();
+        self.tight = false;
+        self.last = Last::Other;
         let recorder = self.recorder.as_mut().filter(|_| is_written && self.cell.is_none())?;
         recorder.start(start, is_tight, self.out.meter());
         Some(start)
@@ -207,8 +218,7 @@ impl<'a> Writer<'a> {
 
     /// A rule's finished Markdown, as one or more blocks.
     pub(super) fn raw_blocks(&mut self, markdown: &str) {
-        self.flush();
-        self.recorder.iter_mut().for_each(Recorder::begin);
+        self.begin();
         let start = self.start_line();
         if self.in_cell() {
             for (index, line) in markdown.lines().filter(|line| !line.is_empty()).enumerate() {
@@ -216,9 +226,11 @@ impl<'a> Writer<'a> {
             }
             return;
         }
-        let (first, rest) = markdown.split_once('\n').map_or((markdown, None), |(first, rest)| (first, Some(rest)));
-        self.out.push(first);
-        rest.into_iter().for_each(|rest| self.lines(rest, ""));
+        let split = markdown.split_once('\n');
+        self.out.push(split.map_or(markdown, |(first, _)| first));
+        if let Some((_, rest)) = split {
+            self.lines(rest, "");
+        }
         if let Some((start, recorder)) = start.zip(self.recorder.as_mut()) {
             let later = memchr::memchr_iter(b'\n', &self.out.as_bytes()[start..]).map(|at| start + at + 1);
             recorder.parse(markdown, [start].into_iter().chain(later), self.out.meter());
@@ -278,7 +290,9 @@ impl<'a> Writer<'a> {
             self.out.rewrite(start, &escaped);
         }
         self.lead.clone_from(&prefix);
-        (self.started, self.prefix, self.last) = (prefix.len(), prefix, Last::Other);
+        self.started = prefix.len();
+        self.prefix = prefix;
+        self.last = Last::Other;
         self.out.len() > start
     }
 

@@ -23,12 +23,15 @@ pub(crate) fn list(
     blocks: Range<BlockId>,
     is_whole: bool,
 ) -> Document {
-    let (definitions, mut regions) = (Definitions::of(document, meter), document.regions.iter().peekable());
-    let (mut around, mut seen) = (Vec::new(), HashSet::new());
+    let definitions = Definitions::of(document, meter);
+    let mut regions = document.regions.iter().peekable();
+    let mut around = Vec::new();
+    let mut seen = HashSet::new();
     // The lines in the order of the page. Each group has the places of its own.
     let mut lines = Output::new(meter);
     // Each region's heading and lines, in the order in which they were first met.
-    let (mut groups, mut places) = (Vec::<Vec<Range<usize>>>::new(), HashMap::new());
+    let mut groups = Vec::<Vec<Range<usize>>>::new();
+    let mut places = HashMap::new();
     // The list is read apart from its page, so a link to a place on the page gets the page's address back.
     let page = page
         .map(|page| [&page[..Position::BeforeUsername], &page[Position::BeforeHost..Position::AfterQuery]].concat());

@@ -34,7 +34,8 @@ pub(crate) struct Outline<'a> {
 impl Outline<'_> {
     /// `notice` is a first paragraph, or empty.
     pub(crate) fn write(&self, notice: &str) -> Document {
-        let (head, foot) = (self.head(notice), self.foot());
+        let head = self.head(notice);
+        let foot = self.foot();
         let room = MAX_TOKENS.saturating_sub((self.input.count)(&foot));
         let all = &self.sections.all;
         let first = all.partition_point(|section| section.blocks.start < self.blocks.start);
@@ -64,7 +65,8 @@ impl Outline<'_> {
 
     /// The nested list, with as many of the deepest levels folded as it takes. `None` if that would leave no list.
     fn headings(&self, within: Range<usize>, room: usize) -> Option<String> {
-        let (all, mut depths) = (&self.sections.all, Vec::<usize>::new());
+        let all = &self.sections.all;
+        let mut depths = Vec::<usize>::new();
         for section in &all[within.clone()] {
             let parent = section.parent.and_then(|parent| parent.checked_sub(within.start));
             depths.push(parent.map_or(0, |parent| depths[parent] + 1));
@@ -89,11 +91,14 @@ impl Outline<'_> {
     }
 
     fn entry(&self, index: usize, depth: usize, folded: usize) -> Option<String> {
-        let (ViewInput { document, count, url, .. }, name) = (self.input, self.sections.names().get(index)?);
-        let (request, blocks) = (Request::new().section(&name.id), self.sections.all[index].blocks.clone());
+        let ViewInput { document, count, url, .. } = self.input;
+        let name = self.sections.names().get(index)?;
+        let request = Request::new().section(&name.id);
+        let blocks = self.sections.all[index].blocks.clone();
         // The outline of what only the full page has must lead there too.
         let request = request.view(self.subject.view);
-        let (own, tokens) = (link(&name.title, &request.url(url)), document.tokens(blocks, count));
+        let own = link(&name.title, &request.url(url));
+        let tokens = document.tokens(blocks, count);
         let more =
             (folded > 0).then(|| link(&format!("{folded} more headings"), &request.view(View::Outline).url(url)));
         let more = more.map(|link| format!(", {link}")).unwrap_or_default();
@@ -105,7 +110,9 @@ impl Outline<'_> {
         let ViewInput { document, meter, count, url } = self.input;
         let entry_tokens = count(&self.subject.clone().budget(99_999).part(99).url(url)) + OPENING_CHARACTERS;
         let budget = self.tokens.div_ceil((room / entry_tokens).clamp(1, MAX_PARTS)).next_multiple_of(PART_TOKENS);
-        let (definitions, mut list, mut used) = (Definitions::of(document, meter), String::new(), 0);
+        let definitions = Definitions::of(document, meter);
+        let mut list = String::new();
+        let mut used = 0;
         for (index, part) in (self.parts)(budget.max(PART_TOKENS)).iter().enumerate() {
             let words = definitions.plain(&part[..part.floor_char_boundary(2000)], meter);
             let end = words.char_indices().nth(OPENING_CHARACTERS).map_or(words.len(), |(at, _)| at);

@@ -58,7 +58,9 @@ impl Section {
 impl<'a> Sections<'a> {
     pub(crate) fn new(document: &'a Document, meter: &'a Meter) -> Self {
         document.find_blocks(meter);
-        let (blocks, mut all, mut open) = (document.blocks(), Vec::<Section>::new(), None);
+        let blocks = document.blocks();
+        let mut all = Vec::<Section>::new();
+        let mut open = None;
         let end = blocks.iter().rposition(|block| block.kind != BlockKind::Definitions).map_or(0, |last| last + 1);
         for (id, block) in blocks.iter().enumerate().take(end) {
             let level = match block.kind {
@@ -69,7 +71,8 @@ impl<'a> Sections<'a> {
             // The lists and quotes that begin with this block belong to its section.
             let start = (0..id).rfind(|&before| blocks[before].after <= id).map_or(0, |before| before + 1);
             while let Some(index) = open.filter(|&index: &usize| all[index].level >= level) {
-                (all[index].blocks.end, open) = (start, all[index].parent);
+                all[index].blocks.end = start;
+                open = all[index].parent;
             }
             all.push(Section { blocks: id..end, level, parent: open });
             open = Some(all.len() - 1);
@@ -128,7 +131,8 @@ impl<'a> Sections<'a> {
     /// A section goes by the page's own id for exactly its blocks, or else by a slug that nothing else has.
     pub(super) fn names(&self) -> &[Name] {
         self.names.get_or_init(|| {
-            let (mut taken, mut own) = (HashSet::new(), HashMap::new());
+            let mut taken = HashSet::new();
+            let mut own = HashMap::new();
             let anchors = self.document.anchors.iter().filter(|anchor| anchor.name.len() <= MAX_ID_BYTES);
             for anchor in anchors.take_while(|_| self.meter.charge(ANCHOR_UNITS)) {
                 let blocks = taken.insert(anchor.name.clone()).then(|| self.widened(&anchor.blocks));
@@ -136,7 +140,8 @@ impl<'a> Sections<'a> {
                     own.entry(blocks).or_insert(&anchor.name);
                 }
             }
-            let (definitions, mut repeats) = (Definitions::of(self.document, self.meter), HashMap::new());
+            let definitions = Definitions::of(self.document, self.meter);
+            let mut repeats = HashMap::new();
             let name = |section: &Section| {
                 let heading =
                     section.has_heading().then(|| self.document.bare(self.document.whole(section.blocks.start)));
@@ -150,7 +155,8 @@ impl<'a> Sections<'a> {
                 } else {
                     START_ID.into()
                 };
-                let (mut id, repeat) = (slug.clone(), repeats.entry(slug.clone()).or_insert(0));
+                let mut id = slug.clone();
+                let repeat = repeats.entry(slug.clone()).or_insert(0);
                 while id.is_empty() || !taken.insert(id.clone()) {
                     *repeat += 1;
                     id = format!("{slug}-{repeat}");
@@ -167,13 +173,15 @@ impl<'a> Sections<'a> {
 
     /// These blocks as a document of their own, under the headings above them.
     pub(crate) fn copy(&self, blocks: Range<BlockId>) -> Document {
-        let (document, mut copy) = (self.document, Document::default());
+        let document = self.document;
+        let mut copy = Document::default();
         for section in self.path(self.around(blocks.start)).into_iter().map(|index| &self.all[index]) {
             if section.has_heading() && section.blocks.start < blocks.start {
                 copy.push_from(document, document.whole(section.blocks.start));
             }
         }
-        let (all, mut id) = (document.blocks(), blocks.start);
+        let all = document.blocks();
+        let mut id = blocks.start;
         while let Some(container) = all[id].container.filter(|&it| it + 1 == id && all[it].after <= blocks.end) {
             id = container;
         }

@@ -169,3 +169,10 @@ impl Meter {
         (!self.is_running()).then(|| if self.met_cap.load(Relaxed) { Stop::Output } else { Stop::Work })
     }
 }
+
+#[cfg(any(test, feature = "fuzzing"))]
+impl Drop for Meter {
+    fn drop(&mut self) {
+        probe::LEFT.set(self.left.load(Relaxed));
+    }
+}

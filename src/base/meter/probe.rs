@@ -1,9 +1,6 @@
 //! How tests read a conversion's meter, and make it run out early.
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering::Relaxed;
-
-use super::Meter;
 
 thread_local! {
     /// The most that this thread's meters are given.
@@ -27,10 +24,4 @@ pub(crate) fn share_used() -> f64 {
 #[cfg(feature = "fuzzing")]
 pub(crate) fn cap() -> usize {
     CAP.get()
-}
-
-impl Drop for Meter {
-    fn drop(&mut self) {
-        LEFT.set(self.left.load(Relaxed));
-    }
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
+use url::Url;
 
-use super::source::{self, Loaded};
-use super::{Error, converter, print, print_json, read_config, site};
+use super::error::Error;
+use super::print::{print, print_json};
+use super::source::{self, converter, read_config, site};
 use crate::gateway::answer::{Answer, AnswerRequest};
-use crate::gateway::http::{Format, Variant, charset};
-use crate::gateway::pipeline::Input;
+use crate::gateway::http::{Format, Variant};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -57,28 +58,27 @@ struct Report<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let config = read_config(arguments.config.as_deref())?;
-    let Loaded { url, content_type, head, format, body: input } =
-        source::load(&arguments.target, &config, arguments.timeout)?;
-    let site = site(&config, url.as_ref());
+    let resource = source::load(&arguments.target, &config, arguments.timeout)?;
+    let url = resource.url.as_ref();
+    let site = site(&config, url);
     let converter = converter(site, arguments.no_extract, false)?;
     let variant = Variant::default();
-    let converted =
-        Input { format, content_type: &content_type, head: &head, url: url.as_ref(), purpose: &variant.purpose() }
-            .read(&converter, &input);
+    let converted = resource.input(&variant.purpose()).read(&converter, &resource.body);
     let request = AnswerRequest { has_default_budget: false, ..AnswerRequest::printed(site, &converter, &variant) };
-    let Answer { body, figures } = converted.answer(request, url.as_ref())?;
+    let Answer { body, figures } = converted.answer(request, url)?;
     let output = body.to_vec();
     if let Some(path) = &arguments.output {
         std::fs::write(path, &output).map_err(|cause| Error::Output { path: path.clone(), cause })?;
     }
 
-    let is_native = format == Format::Markdown;
-    let text = if is_native { charset(&content_type).decode(&output).0 } else { String::from_utf8_lossy(&output) };
-    let tokens = if is_native { figures.tokens } else { converter.count_tokens(&encoding_rs::UTF_8.decode(&input).0) };
-    let before = Cost { bytes: input.len(), tokens };
+    let is_native = resource.format == Format::Markdown;
+    let text =
+        if is_native { converted.renditions.page.document.text().into() } else { String::from_utf8_lossy(&output) };
+    let count_html = || converter.count_tokens(&encoding_rs::UTF_8.decode(&resource.body).0);
+    let before = Cost { bytes: resource.body.len(), tokens: if is_native { figures.tokens } else { count_html() } };
     let after = Cost { bytes: output.len(), tokens: figures.tokens };
     let report = Report {
-        target: url.map_or_else(|| arguments.target.display().to_string(), String::from),
+        target: url.map_or_else(|| arguments.target.display().to_string(), Url::to_string),
         saved_percent: Cost { bytes: saved(before.bytes, after.bytes), tokens: saved(before.tokens, after.tokens) },
         before,
         after,

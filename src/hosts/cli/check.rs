@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::{Error, print, read_config};
+use super::error::Error;
+use super::print::print;
+use super::source::read_config;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

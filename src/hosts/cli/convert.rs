@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde::Serialize;
 use url::Url;
 
-use super::source::{self, Loaded};
-use super::{Error, converter, print, print_json, read_config, site};
-use crate::convert::DroppedPart;
+use super::error::Error;
+use super::print::{print, print_json};
+use super::source::{self, converter, read_config, site};
+use crate::convert::explain::DroppedPart;
 use crate::gateway::answer::{Answer, AnswerRequest};
 use crate::gateway::http::{Budget, Figures, Format, Refusal, Variant};
-use crate::gateway::pipeline::Input;
 use crate::{Metadata, Request, View};
 
 #[derive(clap::Args)]
@@ -86,14 +86,17 @@ struct Report<'a> {
 pub(super) fn run(arguments: &Arguments) -> Result<(), Error> {
     let config = read_config(arguments.config.as_deref())?;
     let variant = arguments.variant()?;
-    let Loaded { url, content_type, head, format, body } = source::load(&arguments.file, &config, arguments.timeout)?;
-    let url = arguments.url.as_ref().or(url.as_ref());
+    let mut resource = source::load(&arguments.file, &config, arguments.timeout)?;
+    resource.url = arguments.url.clone().or(resource.url);
+    let url = resource.url.as_ref();
     let site = site(&config, url);
     let converter = converter(site, arguments.no_extract, arguments.no_frontmatter)?;
 
-    let input = Input { format, content_type: &content_type, head: &head, url, purpose: &variant.purpose() };
-    let mut converted = input.read(&converter, &body);
-    let explain = || if format == Format::Html { converter.explain(&body, &input.page()) } else { Vec::new() };
+    let purpose = variant.purpose();
+    let input = resource.input(&purpose);
+    let mut converted = input.read(&converter, &resource.body);
+    let explain =
+        || if input.format == Format::Html { converter.explain(&resource.body, &input.page()) } else { Vec::new() };
     let dropped = arguments.explain.then(explain);
     // JSON holds text, and not the bytes of native Markdown.
     converted.original.take_if(|_| arguments.json);

@@ -1,6 +1,7 @@
 //! `markgate serve`: the URL proxy.
 
-use super::{Error, read_file};
+use super::error::Error;
+use super::source::read_file;
 use crate::gateway::config::Config;
 use crate::hosts::serve::{self, Settings};
 

@@ -108,7 +108,6 @@ impl Stream {
     }
 
     /// Bytes held on the heap.
-    #[cfg(any(feature = "filter", test))]
     pub(super) fn memory(&self) -> usize {
         let Queue { tokens, attributes } = &*self.queue();
         let queued = tokens.capacity() * size_of::<Place>() + attributes.capacity() * size_of::<[Range<usize>; 2]>();

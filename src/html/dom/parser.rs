@@ -92,7 +92,6 @@ impl Parser {
     }
 
     /// Bytes held on the heap.
-    #[cfg(feature = "filter")]
     pub(crate) fn memory(&self) -> usize {
         let head = if let Charset::Unknown(head) = &self.charset { head.capacity() } else { 0 };
         head + self.reader.memory() + self.builder.tree.memory()

@@ -59,7 +59,6 @@ impl TokenFeed {
     }
 
     /// Bytes held on the heap, those in `lol_html` included.
-    #[cfg(any(feature = "filter", test))]
     pub(super) fn memory(&self) -> usize {
         self.input.capacity() + self.stream.as_ref().map_or(0, |stream| stream.memory())
     }

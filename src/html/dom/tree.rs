@@ -120,7 +120,6 @@ impl Tree {
     }
 
     /// Bytes held on the heap.
-    #[cfg(feature = "filter")]
     pub(super) fn memory(&self) -> usize {
         self.nodes.capacity() * size_of::<Record>()
             + self.attributes.capacity() * size_of::<Attribute>()

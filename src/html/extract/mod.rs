@@ -4,7 +4,6 @@
 //! scores them, rules overrule the model, and the operator overrules everything. The result is a root and a mask.
 
 mod directives;
-#[cfg(feature = "cli")]
 mod explain;
 mod features;
 #[cfg(feature = "fit")]
@@ -21,7 +20,6 @@ mod text;
 
 use std::borrow::Cow;
 
-#[cfg(feature = "cli")]
 pub(crate) use explain::Dropped;
 
 use crate::base::options::{Extract, OptionError};

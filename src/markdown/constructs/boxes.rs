@@ -1,10 +1,14 @@
 //! What a style sheet parts although the markup has no space: blocks, boxes on one line, and a price's cents.
 
-use super::Walk;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::html::facts::is_currency_sign;
 use crate::markdown::inline::STRIKE;
 
+/// Every inline element asks, so only this many nodes are searched for the text after or in it.
+const MAX_NODES_TO_CURRENCY: usize = 3;
+const MAX_NODES_TO_VALUE: usize = 4;
+const MAX_NODES_TO_TEXT: usize = 8;
 /// No label, such as "25 minutes", is longer.
 const MAX_LABEL_BYTES: usize = 40;
 /// No amount with its currency is longer.
@@ -21,7 +25,8 @@ enum Edge {
 /// Runs `write` between the element's edges.
 #[inline]
 pub(super) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
-    let (edge, marks) = (edge(walk, element), walk.out.inline.style.marks);
+    let edge = edge(walk, element);
+    let marks = walk.out.inline.style.marks;
     if element.looks().has(Looks::STRUCK) && !walk.out.inline.in_code {
         walk.out.inline.style.marks |= STRIKE;
     }
@@ -41,7 +46,9 @@ fn mark(walk: &mut Walk<'_>, edge: Edge) {
 }
 
 fn edge(walk: &Walk<'_>, element: Element<'_>) -> Edge {
-    let (tag, tree, looks) = (element.tag(), element.tree, element.looks());
+    let tag = element.tag();
+    let tree = element.tree;
+    let looks = element.looks();
     if tag.is_block() || tag.is_unseen() || element.is_empty() || walk.out.inline.in_code {
         return Edge::None;
     }
@@ -79,9 +86,14 @@ pub(super) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     let digits = fraction.trim_end_matches(|it: char| is_currency_sign(it) || it.is_whitespace());
     let tail = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_AMOUNT_BYTES))..];
     let lead = tail.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == ',');
-    let (amount, tree) = (&tail[lead.len()..], element.tree);
-    let next_text =
-        || (element.end()..tree.len()).take(3).find(|&id| tree.tag(id) == Tag::Text).map(|id| tree.text(id));
+    let amount = &tail[lead.len()..];
+    let tree = element.tree;
+    let next_text = || {
+        (element.end()..tree.len())
+            .take(MAX_NODES_TO_CURRENCY)
+            .find(|&id| tree.tag(id) == Tag::Text)
+            .map(|id| tree.text(id))
+    };
     let has_currency = || {
         digits.len() < fraction.len()
             || lead.trim_end().ends_with(is_currency_sign)
@@ -121,8 +133,9 @@ pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) ->
         return before.ends_with(|it: char| it.is_alphanumeric() || it == ':');
     }
     let tree = element.tree;
-    let first = (element.id + 1..element.end()).take(8).find(|&id| tree.tag(id) == Tag::Text);
-    let (mut end, mut start) = (before.chars().rev(), first.map_or("", |id| tree.text(id)).chars());
+    let first = (element.id + 1..element.end()).take(MAX_NODES_TO_TEXT).find(|&id| tree.tag(id) == Tag::Text);
+    let mut end = before.chars().rev();
+    let mut start = first.map_or("", |id| tree.text(id)).chars();
     let (Some(last), Some(next)) = (end.next(), start.next()) else { return false };
     let ends_word = (last.is_lowercase() || last == ':') && end.next().is_some_and(char::is_alphabetic);
     let starts_word = next.is_uppercase() && start.next().is_some_and(char::is_lowercase);
@@ -146,7 +159,7 @@ pub(super) fn labels_what_follows(element: Element<'_>) -> bool {
     }
     let is_name = |name: &str| name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase);
     let tree = element.tree;
-    let value = || (element.end()..tree.len()).take(4).find(|&id| tree.tag(id) == Tag::Text);
+    let value = || (element.end()..tree.len()).take(MAX_NODES_TO_VALUE).find(|&id| tree.tag(id) == Tag::Text);
     element.texts().any(|text| text.strip_suffix(':').is_some_and(is_name))
         && value().is_some_and(|id| tree.text(id).starts_with(char::is_uppercase))
 }

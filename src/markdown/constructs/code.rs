@@ -2,9 +2,9 @@
 
 use std::iter;
 
-use super::Walk;
 use super::diff;
 use super::highlighters::{self, Languages};
+use super::state::Walk;
 use crate::base::meter::Output;
 use crate::base::options::{CodeBlockStyle, FenceChar};
 use crate::html::dom::{Element, Key, Looks, Tag};
@@ -12,6 +12,10 @@ use crate::markdown::document::BlockKind;
 use crate::markdown::inline::longest_run;
 use crate::markdown::rules::Verdict;
 use crate::markdown::writer::Last;
+
+/// A copy button lies close to its code, and every button asks, so the search is short.
+const MAX_BUTTON_WRAPPERS: usize = 3;
+const MAX_NODES_TO_CODE: usize = 24;
 
 pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if !tag.is_preformatted() && !highlighters::is_styled_as_code(element, tag) {
@@ -86,8 +90,8 @@ pub(super) fn furniture<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -
         return highlighters::is_copy_button(element)
             && element
                 .ancestors()
-                .take(3)
-                .any(|wrapper| wrapper.descendants().take(24).any(is_code) || is_beside_code(element));
+                .take(MAX_BUTTON_WRAPPERS)
+                .any(|wrapper| wrapper.descendants().take(MAX_NODES_TO_CODE).any(is_code) || is_beside_code(element));
     }
     element.has(Key::Class)
         && is_beside_code(element)

@@ -2,10 +2,12 @@
 //!
 //! A copy goes only if its twin is written. Extraction may have dropped either, so this is decided here and not there.
 
-use super::Walk;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
+/// A sample keeps only letters and digits, so it is drawn from more text than it holds.
+const MAX_SAMPLED_CHARACTERS: usize = 4 * SAMPLE_BYTES;
 /// Two copies are compared by the letters and digits at their start, so a long one is never read whole.
 const SAMPLE_BYTES: usize = 512;
 const SAMPLE_NODES: usize = 128;
@@ -44,11 +46,13 @@ fn is_alternate(element: Element<'_>) -> bool {
 
 /// Whether `other` shows on a wide screen, or in a light theme, what `alternate` shows otherwise.
 fn is_variant<'a>(walk: &Walk<'a>, alternate: Element<'a>, other: Element<'a>) -> bool {
-    let (own, others) = (sample(walk, alternate), sample(walk, other));
+    let own = sample(walk, alternate);
+    let others = sample(walk, other);
     let is_marked = other.looks().has(Looks::PRIMARY);
     if own.is_empty() {
         let description = |it| picture(walk, it).map(|image| image.get(Key::Alt).unwrap_or_default());
-        let (own, others) = (description(alternate), description(other));
+        let own = description(alternate);
+        let others = description(other);
         return own.is_some() && others.is_some() && (is_marked || (own == others && own != Some("")));
     }
     own == others || (is_marked && own.split(' ').take(FIRST_WORDS).all(|word| others.contains(word)))
@@ -76,9 +80,10 @@ fn says_more_to_the_eye(seen: Element<'_>) -> bool {
 
 /// Its first words in lower case, each followed by a space.
 fn sample<'a>(walk: &Walk<'a>, element: Element<'a>) -> String {
-    let (tree, mut sample) = (element.tree, String::new());
+    let tree = element.tree;
+    let mut sample = String::new();
     let texts = walk.shown_inside(element).take(SAMPLE_NODES).filter(|&id| tree.tag(id) == Tag::Text);
-    let characters = texts.flat_map(|id| tree.text(id).chars().chain([' '])).take(4 * SAMPLE_BYTES);
+    let characters = texts.flat_map(|id| tree.text(id).chars().chain([' '])).take(MAX_SAMPLED_CHARACTERS);
     for character in characters.take_while(|_| tree.meter.step()) {
         if character.is_alphanumeric() {
             sample.extend(character.to_lowercase());

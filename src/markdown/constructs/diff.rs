@@ -35,7 +35,8 @@ pub(super) fn with_signs(code: &str, changes: &[(usize, &str)], mut out: Output<
     if changes.iter().all(|&(start, sign)| code.get(start..).is_none_or(|line| line.starts_with(sign))) {
         return None;
     }
-    let (mut changes, mut start) = (changes.iter().peekable(), 0);
+    let mut changes = changes.iter().peekable();
+    let mut start = 0;
     for line in code.split_inclusive('\n') {
         let mut sign = if line == "\n" { "" } else { " " };
         while let Some(change) = changes.next_if(|(at, _)| *at <= start) {

@@ -1,7 +1,7 @@
 //! Lists whose items are all siblings, with their depth in an attribute, as editors and word processors write them.
 
-use super::Walk;
 use super::list::{self, Level};
+use super::state::Walk;
 use crate::html::dom::{Element, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
@@ -68,7 +68,9 @@ fn write<'a>(walk: &mut Walk<'a>, items: &[Item<'a>]) {
         list::await_item(walk, item.element);
         walk.node(item.element.id);
     }
-    open.into_iter().rev().for_each(|(_, level)| list::close(walk, level));
+    while let Some((_, level)) = open.pop() {
+        list::close(walk, level);
+    }
 }
 
 /// The next sibling, if no words stand before it.
@@ -107,7 +109,8 @@ fn gather<'a>(walk: &Walk<'a>, element: Element<'a>, items: &mut Vec<Item<'a>>) 
     if !list.tag().is_list() || !contents(list).all(|it| it.tag() == Tag::Li) {
         return false;
     }
-    let (own_depth, mut start) = (depth(list).unwrap_or(0), list.integer("start"));
+    let own_depth = depth(list).unwrap_or(0);
+    let mut start = list.integer("start");
     for element in contents(list).filter(|it| walk.is_shown(it.id)) {
         let is_ordered = element.attr("data-list").map_or(list.tag() == Tag::Ol, |kind| kind == "ordered");
         let number = start.take().filter(|_| is_ordered);

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::Walk;
-use super::roles::table_part;
+use super::state::Walk;
 use crate::html::dom::{Element, NodeId, Tag};
 use crate::markdown::inline::is_blank;
 
@@ -122,5 +121,16 @@ impl<'a> Grid<'a> {
             cell.column = used.partition_point(|&column| column < cell.column);
         }
         (used.len().saturating_mul(self.rows.len()) <= slots).then_some(used.len())
+    }
+}
+
+/// The part of a table that an element's role makes it.
+pub(super) fn table_part(element: Element<'_>) -> Option<Tag> {
+    match element.role() {
+        "rowgroup" => Some(Tag::Tbody),
+        "row" => Some(Tag::Tr),
+        "cell" | "gridcell" => Some(Tag::Td),
+        "columnheader" | "rowheader" => Some(Tag::Th),
+        _ => None,
     }
 }

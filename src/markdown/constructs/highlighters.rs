@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use crate::base::scan::contains_word;
 use crate::html::dom::{Element, Key, Looks, NodeId, Tag};
 
+/// Code follows its wrapper closely, and wrappers can nest, so no more nodes are searched.
+const MAX_NODES_TO_CODE: usize = 8;
 /// Class prefixes before a language's name, most specific first: HTML's own advice, GitHub's two, MediaWiki, Prettify,
 /// Crayon, SyntaxHighlighter, Org mode and SHJS.
 const LANGUAGE_PREFIXES: &[&str] = &[
@@ -59,7 +61,7 @@ impl<'a> Languages<'a> {
 }
 
 fn language<'a>(block: Element<'a>, named_on_wrapper: impl Fn(Element<'a>) -> Option<&'a str>) -> Option<&'a str> {
-    let code = block.descendants().take(8).find(|element| element.tag() == Tag::Code);
+    let code = block.descendants().take(MAX_NODES_TO_CODE).find(|element| element.tag() == Tag::Code);
     let is_close = |wrapper: &Element<'_>| {
         !matches!(wrapper.tag(), Tag::Body | Tag::Html | Tag::Main | Tag::Article)
             && wrapper.children().nth(5).is_none()
@@ -138,7 +140,8 @@ pub(super) fn is_diagram(element: Element<'_>) -> bool {
 
 /// Whether it holds nothing but a `code` for each line. Those that differ in class are a prompt and its command.
 pub(super) fn has_code_lines(block: Element<'_>) -> bool {
-    let (tree, first) = (block.tree, block.tree.element(block.id + 1));
+    let tree = block.tree;
+    let first = block.tree.element(block.id + 1);
     if block.is_empty() || first.tag() != Tag::Code || first.end() == block.end() {
         return false;
     }
@@ -181,7 +184,7 @@ pub(super) fn is_gutter(element: Element<'_>) -> bool {
 }
 
 pub(super) fn is_gutter_cell(cell: Element<'_>) -> bool {
-    let has_pre = |it: Element<'_>| it.descendants().take(8).any(|it| it.tag() == Tag::Pre);
+    let has_pre = |it: Element<'_>| it.descendants().take(MAX_NODES_TO_CODE).any(|it| it.tag() == Tag::Pre);
     let counts_lines = || has_pre(cell) && cell.next_sibling().is_some_and(has_pre) && holds_only_numbers(cell);
     is_gutter(cell) || cell.attr("data-line-number").is_some() || counts_lines()
 }

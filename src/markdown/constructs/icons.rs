@@ -1,9 +1,11 @@
 //! Icons and labelled graphics: what they say, where they say anything.
 
-use super::Walk;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
+/// An icon lies close inside its control. A wider one is a card.
+const MAX_CONTROL_WRAPPERS: usize = 3;
 const CROSS: &str = "✗";
 /// The words by which the icon sets and component libraries name each sign.
 const SIGNS: [(&str, &[&str]); 3] = [
@@ -78,13 +80,17 @@ fn label(graphic: Element<'_>) -> Option<&str> {
 fn is_in_control(walk: &Walk<'_>, element: Element<'_>) -> bool {
     walk.out.inline.style.is_link()
         || walk.out.heading.is_some()
-        || element.ancestors().take(3).any(|it| matches!(it.tag(), Tag::A | Tag::Button | Tag::Summary))
+        || element
+            .ancestors()
+            .take(MAX_CONTROL_WRAPPERS)
+            .any(|it| matches!(it.tag(), Tag::A | Tag::Button | Tag::Summary))
 }
 
 /// Stars are no words: a page writes five, and colours some. An emoji or a picture says what its label would.
 fn has_own_words<'a>(walk: &Walk<'a>, graphic: Element<'a>) -> bool {
     let is_shape = |it: char| it.is_whitespace() || matches!(it, '★' | '☆' | '⭐' | '½' | '\u{e000}'..='\u{f8ff}');
-    let (tree, mut inside) = (graphic.tree, walk.shown_inside(graphic));
+    let tree = graphic.tree;
+    let mut inside = walk.shown_inside(graphic);
     inside.any(|id| match tree.tag(id) {
         Tag::Text => {
             !tree.element(tree.parent(id)).looks().has(Looks::LIGATURE) && !tree.text(id).chars().all(is_shape)

@@ -2,13 +2,17 @@
 
 use std::borrow::Cow;
 
-use super::Walk;
+use super::state::Walk;
 use crate::base::address;
 use crate::base::meter::Meter;
 use crate::base::options::LinkStyle;
 use crate::html::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
 use crate::markdown::inline::escape_description;
 
+/// A placeholder says so early in its name. Later words describe a real picture.
+const MAX_NAME_WORDS: usize = 6;
+/// Any number of images may share a `picture` or a `noscript`, so each reads only this many of its nodes.
+const MAX_ALTERNATIVES: usize = 16;
 /// Where lazy loaders keep the real address while `src` holds a placeholder: lazysizes and most others, WP Rocket,
 /// jQuery Lazy Load, slick, two that sites make up, Echo.js, Zhihu, LinkedIn and NitroPack.
 const LAZY_SOURCES: [&str; 10] = [
@@ -67,14 +71,14 @@ fn best_source<'a>(walk: &Walk<'a>, image: Element<'a>) -> Option<&'a str> {
         .into_iter()
         .flatten()
         .filter(|it| it.tag() == Tag::Noscript && walk.job.mask.get(it.id) != Shown::ContentOnly)
-        .filter_map(|it| it.descendants().take(16).find(|it| it.tag() == Tag::Img))
+        .filter_map(|it| it.descendants().take(MAX_ALTERNATIVES).find(|it| it.tag() == Tag::Img))
         .find(|&it| !is_tracking_pixel(it) && alt(it).zip(alt(image)).is_none_or(|(one, other)| one == other));
     twin.and_then(source).or(own)
 }
 
 fn is_placeholder(url: &str) -> bool {
     let name = url.rsplit('/').next().unwrap_or(url);
-    name.split(['.', '-', '_', '?']).take(6).any(|word| {
+    name.split(['.', '-', '_', '?']).take(MAX_NAME_WORDS).any(|word| {
         matches!(
             word,
             "placeholder" | "blank" | "spacer" | "transparent" | "loading" | "lazy" | "pixel" | "1x1" | "lqip"
@@ -100,9 +104,11 @@ fn source(image: Element<'_>) -> Option<&str> {
     let set =
         |element, names: &'static [&str]| names.iter().filter_map(move |name| largest(Element::attr(element, name)?));
     // The sources are for the one image that follows them.
-    let picture = image.parent().filter(|parent| parent.tag() == Tag::Picture && image.index() <= 16);
-    let sources =
-        picture.into_iter().flat_map(|picture| picture.children().take(16)).flat_map(|it| set(it, &SOURCE_SETS));
+    let picture = image.parent().filter(|parent| parent.tag() == Tag::Picture && image.index() <= MAX_ALTERNATIVES);
+    let sources = picture
+        .into_iter()
+        .flat_map(|picture| picture.children().take(MAX_ALTERNATIVES))
+        .flat_map(|it| set(it, &SOURCE_SETS));
     let plain = image.get(Key::Src);
     let candidates = lazy.chain(set(image, &SOURCE_SETS[..2])).chain(plain.filter(|url| !is_placeholder(url)));
     candidates.chain(set(image, &SOURCE_SETS[2..])).chain(sources).chain(plain).map(str::trim_ascii).find(is_address)

@@ -5,6 +5,8 @@
 use crate::base::meter::Output;
 use crate::html::dom::{Element, Node, Tag};
 
+/// An operator starts its row. A later one belongs to a limit.
+const MAX_NODES_TO_OPERATOR: usize = 4;
 /// The wrappers between a construct and its `vlist`.
 const MAX_NODES_TO_STACK: usize = 4;
 
@@ -31,7 +33,7 @@ fn write(element: Element<'_>, tex: &mut Output<'_>) {
         ("mfrac", 2) => "\\frac{1}{0}",
         ("sqrt", 1) if element.children().any(|it| it.has_class("root")) => return root(element, rows[0], tex),
         ("sqrt", 1) => "\\sqrt{0}",
-        ("op-limits", 2) if rows[0].descendants().take(4).any(|it| it.has_class("mop")) => "0^{1}",
+        ("op-limits", 2) if rows[0].descendants().take(MAX_NODES_TO_OPERATOR).any(|it| it.has_class("mop")) => "0^{1}",
         ("op-limits", 2) => "1_{0}",
         ("op-limits", 3) => "1_{0}^{2}",
         ("accent", 2) => "\\overset{1}{0}",
@@ -89,7 +91,9 @@ fn matrix(element: Element<'_>, tex: &mut Output<'_>) {
         tex.push(if row > 0 { " \\\\ " } else { "" });
         for (column, cells) in columns.iter().enumerate().take_while(|_| element.tree.meter.step()) {
             tex.push(if column > 0 { " & " } else { "" });
-            cells.get(row).into_iter().for_each(|&cell| content(cell, tex));
+            if let Some(&cell) = cells.get(row) {
+                content(cell, tex);
+            }
         }
     }
     tex.push("\\end{matrix}");

@@ -2,12 +2,17 @@
 
 use std::fmt::Write;
 
-use super::Walk;
+use super::state::Walk;
 use crate::base::options::LinkStyle;
 use crate::base::scan::contains_word;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::inline::is_blank;
 
+/// Every link asks, so it looks only this far in for a label, and out for what styles, names or heads it.
+const MAX_NODES_TO_LABEL: usize = 8;
+const MAX_WRAPPERS: usize = 3;
+const MAX_HEADING_WRAPPERS: usize = 2;
+const MAX_ICON_WRAPPERS: usize = 4;
 /// What generators put in a link to the spot itself, or back from a footnote.
 const ANCHOR_SIGNS: &str = "#¶§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}";
 
@@ -55,7 +60,8 @@ pub(super) fn around<'a>(walk: &mut Walk<'a>, link: Element<'a>, content: Elemen
 /// Makes a link of what `write` writes, unless `href` is a script.
 pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnce(&mut Walk<'a>)) {
     let job = walk.job;
-    let (references, page) = (&mut walk.references, &mut walk.out.out);
+    let references = &mut walk.references;
+    let page = &mut walk.out.out;
     walk.out.inline.link(|closer| {
         if job.options.link_style == LinkStyle::Inlined {
             closer.push_str("](");
@@ -84,19 +90,23 @@ pub(super) fn label(element: Element<'_>) -> Option<String> {
             .find(|it| !is_blank(it))
             .map(str::to_owned),
     };
-    [element].into_iter().chain(element.descendants().take(8)).filter_map(named).find(|label| !is_blank(label))
+    [element]
+        .into_iter()
+        .chain(element.descendants().take(MAX_NODES_TO_LABEL))
+        .filter_map(named)
+        .find(|label| !is_blank(label))
 }
 
 /// A style sheet parts links that stand side by side, unless they are pieces of the same link.
 fn stands_apart(link: Element<'_>) -> bool {
     let is_styled = |it: Element<'_>| it.has(Key::Class) || it.has(Key::Style) || it.is_menu();
-    [link].into_iter().chain(link.ancestors().take(3)).any(is_styled)
+    [link].into_iter().chain(link.ancestors().take(MAX_WRAPPERS)).any(is_styled)
         && link.previous_sibling().is_none_or(|previous| previous.get(Key::Href) != link.get(Key::Href))
 }
 
 fn is_permalink(link: Element<'_>, href: &str) -> bool {
     let is_heading = |element: Element<'_>| element.tag().is_heading();
-    let in_heading = link.ancestors().take(2).any(is_heading);
+    let in_heading = link.ancestors().take(MAX_HEADING_WRAPPERS).any(is_heading);
     // The names of GitHub, Hugo's themes, Sphinx and MkDocs, Jekyll's themes, and Docusaurus.
     let is_named = link.get(Key::Class).is_some_and(|class| {
         ["anchor", "permalink", "headerlink", "header-link", "hash-link"].iter().any(|name| class.contains(name))
@@ -106,7 +116,7 @@ fn is_permalink(link: Element<'_>, href: &str) -> bool {
     if link.texts().all(is_sign) && (in_heading || link.first(Tag::Img).is_none()) {
         return in_heading
             || is_named
-            || (href.starts_with('#') && !link.ancestors().take(3).any(|it| it.tag() == Tag::Code));
+            || (href.starts_with('#') && !link.ancestors().take(MAX_WRAPPERS).any(|it| it.tag() == Tag::Code));
     }
     // The anchor has words for screen readers, and the heading has others of its own.
     let heading = link.previous_sibling().filter(|&it| is_heading(it)).or(link.parent().filter(|&it| is_heading(it)));
@@ -132,7 +142,7 @@ fn is_left_over(link: Element<'_>) -> bool {
 fn is_beside_heading_text(walk: &mut Walk<'_>, icon: Element<'_>) -> bool {
     let tree = icon.tree;
     let is_text = |id| tree.tag(id) == Tag::Text && tree.tag(tree.parent(id)) != Tag::Title && !is_blank(tree.text(id));
-    let Some(heading) = icon.ancestors().take(4).find(|it| it.tag().is_heading()) else { return false };
+    let Some(heading) = icon.ancestors().take(MAX_ICON_WRAPPERS).find(|it| it.tag().is_heading()) else { return false };
     let known = &mut walk.state.heading_has_text;
     known.take_if(|(id, _)| *id != heading.id);
     known.get_or_insert_with(|| (heading.id, heading.inner_ids().any(is_text))).1
@@ -147,7 +157,7 @@ fn names_own_heading(link: Element<'_>, href: &str) -> bool {
     let holds_all = |heading: Element<'_>| {
         heading.tag().is_heading() && is_short(&heading) && heading.line().len() <= 2 * link.line().len()
     };
-    link.ancestors().take(3).any(|it| it.get(Key::Id) == href.get(1..) || holds_all(it))
+    link.ancestors().take(MAX_WRAPPERS).any(|it| it.get(Key::Id) == href.get(1..) || holds_all(it))
 }
 
 /// `<url>` says the same as `[url](url)` in half the tokens.

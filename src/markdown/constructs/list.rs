@@ -2,39 +2,15 @@
 
 use std::io::{Cursor, Write};
 
-use super::Walk;
+use super::state::{List, Walk};
 use super::tasks;
 use crate::base::options::BulletChar;
-use crate::html::dom::{Element, NodeId, Tag};
+use crate::html::dom::{Element, Tag};
 use crate::markdown::inline::is_blank;
-use crate::markdown::writer::{Container, Last};
+use crate::markdown::writer::Last;
 
 /// CommonMark allows nine digits.
 const MAX_NUMBER: i64 = 999_999_999;
-
-/// The list whose items are being written.
-#[derive(Default)]
-pub(super) struct List {
-    /// The next item's number; `None` for bullets.
-    number: Option<i64>,
-    step: i64,
-    /// The bullet, or what follows the number.
-    mark: char,
-    has_items: bool,
-    /// It follows the first paragraph of an enclosing item.
-    is_nested: bool,
-    /// The last item stays open, since pages put an item's sublist after its end tag.
-    open_item: Option<Container>,
-    /// The element that is to be its next item, where the tree does not say so.
-    awaited: Option<NodeId>,
-    tasks: tasks::Shared,
-}
-
-impl List {
-    pub(super) fn awaits(&self, element: Element<'_>) -> bool {
-        self.awaited == Some(element.id)
-    }
-}
 
 /// What [`close`] needs to end a list.
 pub(super) struct Level {
@@ -94,7 +70,9 @@ pub(super) fn next_number(walk: &Walk<'_>) -> Option<i64> {
 
 /// Makes the element the open list's next item, whatever its tag and its parent are.
 pub(super) fn await_item(walk: &mut Walk<'_>, item: Element<'_>) {
-    walk.state.list.iter_mut().for_each(|list| list.awaited = Some(item.id));
+    if let Some(list) = &mut walk.state.list {
+        list.awaited = Some(item.id);
+    }
 }
 
 pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
@@ -102,7 +80,8 @@ pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
     let parent_is_list = element.parent().is_some_and(|parent| parent.tag().is_list());
     let Some(list) = walk.state.list.as_mut().filter(|list| list.open_item.is_none()) else {
         // An item outside any list is shown with a bullet all the same.
-        let (width, mark) = (walk.out.prefix_width(), bullet(walk));
+        let width = walk.out.prefix_width();
+        let mark = bullet(walk);
         let has_items = walk.out.last == Last::List(width, mark);
         let stray = List { number: None, step: 1, mark, has_items, ..List::default() };
         let outer = walk.state.list.replace(stray);

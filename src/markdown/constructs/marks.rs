@@ -1,6 +1,6 @@
 //! Inline marks.
 
-use super::Walk;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Tag};
 use crate::html::facts::is_currency_sign;
 use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT};

@@ -1,10 +1,14 @@
 //! Maths from KaTeX, MathJax and MathML, written once, as TeX.
 
-use super::Walk;
 use super::grid::Grid;
+use super::state::Walk;
 use super::{katex, mathml};
 use crate::html::dom::{Element, Key, Looks, Tag};
 
+/// MathJax and KaTeX put the pieces of a formula this close together, and a table's cell starts with it.
+const MAX_SIBLINGS_TO_SOURCE: usize = 2;
+const MAX_NODES_TO_DRAWING: usize = 2;
+const MAX_NODES_TO_FORMULA: usize = 3;
 /// The delimiters of TeX that a script would render, and whether each is for display.
 const DELIMITERS: [(&str, &str, bool); 4] =
     [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
@@ -39,7 +43,8 @@ fn tex_script_type(element: Element<'_>) -> Option<&str> {
 
 /// A renderer's output holds the formula two or three times over: for the eye, for screen readers and as source.
 fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
-    let (mut is_math, mut is_source) = (element.tag() == Tag::Other && element.name() == "mjx-container", false);
+    let mut is_math = element.tag() == Tag::Other && element.name() == "mjx-container";
+    let mut is_source = false;
     for class in element.classes() {
         // What KaTeX, MediaWiki and MathJax have rendered.
         is_math |= matches!(class, "katex" | "katex-display" | "mwe-math-element") || class.starts_with("MathJax");
@@ -52,7 +57,8 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
     if !is_math && !is_source && !is_node() {
         return false;
     }
-    let mut following = std::iter::successors(element.next_sibling(), |it| it.next_sibling()).take(2);
+    let mut following =
+        std::iter::successors(element.next_sibling(), |it| it.next_sibling()).take(MAX_SIBLINGS_TO_SOURCE);
     let is_mathjax = |it: Element<'_>| it.classes().any(|class| class.starts_with("MathJax"));
     if is_mathjax(element) && following.find(|&it| !is_mathjax(it)).and_then(tex_script_type).is_some() {
         return true;
@@ -69,7 +75,9 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
         write(walk, tex, is_display || element.has_class("math-block") || element.tag() == Tag::Div);
         return true;
     }
-    if let Some(drawing) = element.descendants().take(2).find(|it| is_math && it.has_class("katex-html")) {
+    if let Some(drawing) =
+        element.descendants().take(MAX_NODES_TO_DRAWING).find(|it| is_math && it.has_class("katex-html"))
+    {
         write(walk, &katex::to_tex(drawing), is_display);
         return true;
     }
@@ -107,7 +115,8 @@ pub(super) fn lays_out_equations(table: Element<'_>, grid: &Grid<'_>) -> bool {
     };
     let is_tex = |text: &str| DELIMITERS[..3].iter().any(|(open, ..)| text.trim_ascii_start().starts_with(open));
     let is_formula = |cell: Element<'_>| {
-        cell.descendants().take(3).any(is_math) || (cell.tree.uses_tex && cell.texts().next().is_some_and(is_tex))
+        cell.descendants().take(MAX_NODES_TO_FORMULA).any(is_math)
+            || (cell.tree.uses_tex && cell.texts().next().is_some_and(is_tex))
     };
     let cells = || grid.cells.iter().map(|cell| cell.element);
     table.looks().has(Looks::EQUATION)
@@ -149,7 +158,9 @@ fn harmless(tex: &str) -> String {
     let lines = tex.lines().map(|line| if line == tex { line } else { without_comment(line) });
     let characters = lines.flat_map(str::split_whitespace).flat_map(|word| [' '].into_iter().chain(word.chars()));
     // An e-mail address between angle brackets is a link, whatever it starts with.
-    let (mut line, mut previous, has_at) = (String::new(), ' ', tex.contains('@'));
+    let mut line = String::new();
+    let mut previous = ' ';
+    let has_at = tex.contains('@');
     for character in characters.skip(1) {
         let opens_tag = previous == '<'
             && (character.is_ascii_alphabetic() || "/!?".contains(character) || (has_at && character != ' '));
@@ -179,7 +190,8 @@ pub(super) fn text_with_tex(walk: &mut Walk<'_>, mut text: &str) {
         if let Some((tex, rest)) = closed.filter(is_formula) {
             walk.out.inline.text(&text[..at]);
             write(walk, tex, is_display);
-            (text, from) = (rest, 0);
+            text = rest;
+            from = 0;
         }
     }
     walk.out.inline.text(text);

@@ -1,7 +1,7 @@
 //! Frames, video and audio, as links.
 
-use super::Walk;
 use super::link;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 
 /// A word in the name of a player that a script would load, and the address that a video's id completes.

@@ -21,17 +21,18 @@ mod panels;
 mod roles;
 mod slot;
 mod spans;
+mod state;
 mod table;
 mod tasks;
 mod text;
 
 use super::walk::{self, Constructs};
-use crate::html::dom::{Element, NodeId, Tag};
+use crate::html::dom::{Element, Tag};
 use crate::markdown::rules::{Rule, RuleSet};
+use state::{BuiltIn, State, Walk};
 
 pub(crate) type Job<'a> = walk::Job<'a, BuiltIn>;
 pub(crate) type Rules = RuleSet<Write>;
-type Walk<'a> = walk::Walk<'a, BuiltIn>;
 type Write = walk::Write<BuiltIn>;
 
 /// Each built-in rule's name, the tags that it is offered, and its code. Earlier ones are asked first.
@@ -87,24 +88,6 @@ pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
 pub(crate) fn rules(custom: Vec<Rule>) -> Rules {
     RuleSet::new(BUILT_IN.iter().map(|&(_, tags, write)| (tags, write)), custom)
 }
-
-/// What constructs need to know of those around them.
-#[derive(Default)]
-pub(crate) struct State<'a> {
-    list: Option<list::List>,
-    /// A link around a card, and the heading in it that gets the link.
-    card: Option<(NodeId, NodeId)>,
-    tabs: panels::Tabs,
-    // What many elements would each ask of the same one, which is examined once.
-    languages: highlighters::Languages<'a>,
-    slots: slot::Slots<'a>,
-    /// The last heading that had an icon in it, and whether it has words too.
-    heading_has_text: Option<(NodeId, bool)>,
-}
-
-/// Stands for the constructs of this folder, in the walk's types.
-#[derive(Clone, Copy)]
-pub(crate) struct BuiltIn;
 
 impl Constructs for BuiltIn {
     type State<'a> = State<'a>;

@@ -1,6 +1,6 @@
 //! Notes that pop up over the text, and controls that stand in it.
 
-use super::Walk;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::html::facts::Target;
 

@@ -1,12 +1,13 @@
 //! Boxes with a label: admonitions, tab panels, `details` and definition lists.
 
-use std::collections::BTreeMap;
-
-use super::Walk;
+use super::state::Walk;
 use super::text;
-use crate::html::dom::{Element, NodeId, Tag};
+use crate::html::dom::{Element, Tag};
 use crate::markdown::inline::STRONG;
 
+/// Labels and tab lists can nest, so each looks only this far for its heading and for its panels.
+const MAX_NODES_TO_HEADING: usize = 64;
+const MAX_TAB_WRAPPERS: usize = 3;
 /// The class of a note's box: Sphinx and MkDocs, Docusaurus, GitHub, Asciidoctor, Starlight, VitePress and MDN.
 const BOX_CLASSES: [&str; 7] = [
     "admonition",
@@ -26,14 +27,6 @@ const TITLE_CLASSES: [&str; 5] = [
     "starlight-aside__title",
 ];
 
-#[derive(Default)]
-pub(super) struct Tabs {
-    /// Every panel of the page, once a tab list has been met.
-    panels: Option<Vec<NodeId>>,
-    /// The tab that names each panel.
-    labels: BTreeMap<NodeId, NodeId>,
-}
-
 pub(super) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     element.classes().any(|class| BOX_CLASSES.contains(&class)) && text::quote(walk, element, tag)
 }
@@ -44,7 +37,7 @@ pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
         return false;
     }
     // A heading stands out already.
-    let stands_out = element.descendants().take(64).any(|it| it.tag().is_heading());
+    let stands_out = element.descendants().take(MAX_NODES_TO_HEADING).any(|it| it.tag().is_heading());
     walk.marked(if stands_out { 0 } else { STRONG }, |walk| walk.block(element));
     true
 }
@@ -89,7 +82,7 @@ fn pair_with_panels<'a>(walk: &mut Walk<'a>, list: Element<'a>) -> bool {
     let all = walk.state.tabs.panels.get_or_insert_with(|| {
         tree.root().descendants().filter(|it| it.role() == "tabpanel").map(|it| it.id).collect()
     });
-    let end = list.ancestors().take(3).last().map_or(0, Element::end);
+    let end = list.ancestors().take(MAX_TAB_WRAPPERS).last().map_or(0, Element::end);
     let mut from = list.end();
     let mut pairs = Vec::new();
     for tab in list.descendants().filter(|it| it.role() == "tab") {

@@ -1,6 +1,7 @@
 //! Headings, lists and tables that are built of `div`s and known by their ARIA roles.
 
-use super::Walk;
+use super::grid::table_part;
+use super::state::Walk;
 use super::{list, table, text};
 use crate::html::dom::{Element, Key, Tag};
 
@@ -23,16 +24,5 @@ pub(super) fn role<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
             }
             None => false,
         },
-    }
-}
-
-/// The part of a table that an element's role makes it.
-pub(super) fn table_part(element: Element<'_>) -> Option<Tag> {
-    match element.role() {
-        "rowgroup" => Some(Tag::Tbody),
-        "row" => Some(Tag::Tr),
-        "cell" | "gridcell" => Some(Tag::Td),
-        "columnheader" | "rowheader" => Some(Tag::Th),
-        _ => None,
     }
 }

@@ -2,20 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Walk;
-use crate::html::dom::{Element, NodeId, Tag};
+use super::state::Walk;
+use crate::html::dom::{Element, Tag};
 use crate::markdown::inline::is_blank;
 
 /// A slot's content is written at the slot's depth on top of its own. Slots that are nested deeper than this, in sum,
 /// leave their content to follow the shadow root, which keeps recursion bounded.
 const MAX_ADDED_DEPTH: usize = 48;
-
-#[derive(Default)]
-pub(super) struct Slots<'a> {
-    /// For each open shadow root, its host's children that are still to be written, by the name of their slot.
-    waiting: BTreeMap<NodeId, BTreeMap<&'a str, Vec<NodeId>>>,
-    added_depth: usize,
-}
 
 pub(super) fn slot<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     match element.name() {
@@ -27,7 +20,8 @@ pub(super) fn slot<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
 
 fn shadow_root<'a>(walk: &mut Walk<'a>, root: Element<'a>) -> bool {
     let Some(host) = root.parent() else { return false };
-    let (tree, mut assigned) = (root.tree, BTreeMap::<_, Vec<_>>::new());
+    let tree = root.tree;
+    let mut assigned = BTreeMap::<_, Vec<_>>::new();
     for id in host.child_ids().filter(|&id| id > root.id) {
         let name = (tree.tag(id) != Tag::Text).then(|| tree.element(id).attr("slot")).flatten();
         assigned.entry(name.unwrap_or_default()).or_default().push(id);
@@ -57,7 +51,9 @@ fn fill<'a>(walk: &mut Walk<'a>, slot: Element<'a>) -> bool {
     let name = slot.attr("name").unwrap_or_default();
     let Some(nodes) = slots.waiting.get_mut(&root.id).and_then(|waiting| waiting.remove(name)) else { return false };
     slots.added_depth += depth + 1;
-    nodes.into_iter().for_each(|id| walk.child(id));
+    for id in nodes {
+        walk.child(id);
+    }
     walk.state.slots.added_depth -= depth + 1;
     true
 }

@@ -1,7 +1,7 @@
 //! Inline elements whose meaning lies in their style: marks, and words that stand beside the text.
 
-use super::Walk;
 use super::boxes;
+use super::state::Walk;
 use crate::html::dom::{Element, Looks, Tag};
 use crate::markdown::inline::{EMPHASIS, Marks, STRONG};
 

@@ -1,7 +1,7 @@
 //! Tables: GFM for data, plain blocks for layout.
 
-use super::Walk;
 use super::grid::{Cell, Grid};
+use super::state::Walk;
 use super::{icons, link, math};
 use crate::html::dom::{Element, Key, Tag};
 use crate::markdown::document::BlockKind;

@@ -1,6 +1,6 @@
 //! Whether an item of a task list is done.
 
-use super::Walk;
+use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, NodeId, Tag};
 
 /// Where an item, or its whole list, says so: Tiptap and Quill 1, ARIA as Lexical uses it, Quill 2, and Confluence.
@@ -12,11 +12,8 @@ fn checkbox(is_done: bool) -> &'static str {
     if is_done { "[x]" } else { "[ ]" }
 }
 
-/// What the last item's list says of all its items, which is read once for them all.
-pub(super) type Shared = Option<(NodeId, Option<bool>)>;
-
-/// The checkbox of an item that has its state in an attribute.
-pub(super) fn of_item(item: Element<'_>, shared: &mut Shared) -> Option<&'static str> {
+/// The checkbox of an item that has its state in an attribute. `shared` is what the last list said of all its items.
+pub(super) fn of_item(item: Element<'_>, shared: &mut Option<(NodeId, Option<bool>)>) -> Option<&'static str> {
     let state = |it: Element<'_>| match it.any_attr(&STATE_ATTRIBUTES)? {
         "true" | "checked" | "DONE" => Some(true),
         "false" | "unchecked" | "TODO" => Some(false),
@@ -26,7 +23,8 @@ pub(super) fn of_item(item: Element<'_>, shared: &mut Shared) -> Option<&'static
     shared.take_if(|(id, _)| *id != list.id);
     let of_list = shared.get_or_insert_with(|| (list.id, state(list))).1;
     let is_done = |it: Element<'_>| it.classes().any(|class| DONE_CLASSES.contains(&class));
-    let by_class = || list.looks().has(Looks::TASK).then(|| item.children().take(1).chain([item]).any(is_done));
+    let by_class =
+        || list.looks().has(Looks::TASK).then(|| item.children().next().into_iter().chain([item]).any(is_done));
     state(item).or(of_list).or_else(by_class).map(checkbox)
 }
 

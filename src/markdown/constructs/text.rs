@@ -1,7 +1,7 @@
 //! Headings, quotes and breaks.
 
-use super::Walk;
 use super::link;
+use super::state::Walk;
 use crate::base::options::BulletChar;
 use crate::html::dom::{Element, Tag};
 use crate::markdown::document::BlockKind;

@@ -70,7 +70,8 @@ impl Blocks {
 
     pub(crate) fn close(&mut self) {
         if let Some(id) = self.open {
-            (self.all[id].after, self.open) = (self.all.len(), self.all[id].container);
+            self.all[id].after = self.all.len();
+            self.open = self.all[id].container;
         }
     }
 
@@ -78,14 +79,17 @@ impl Blocks {
         self.open.map(|id| self.all[id].kind)
     }
 
-    /// Records the blocks of Markdown that a rule wrote. `lines` gives where each of its lines starts in the body,
-    /// and ends early if not all of them were written.
-    pub(crate) fn add_parsed(&mut self, markdown: &str, mut lines: impl Iterator<Item = usize>) {
-        let (outer, first) = (self.open, self.all.len());
-        let (mut read, mut line) = (0, lines.next());
-        for block in super::parse::blocks(markdown).finish() {
+    /// Records the `parsed` blocks of Markdown that a rule wrote. `lines` gives where each of its lines starts in the
+    /// body, and ends early if not all of them were written.
+    pub(crate) fn add_parsed(&mut self, parsed: Self, markdown: &str, mut lines: impl Iterator<Item = usize>) {
+        let outer = self.open;
+        let first = self.all.len();
+        let mut read = 0;
+        let mut line = lines.next();
+        for block in parsed.finish() {
             let skipped = memchr::memchr_iter(b'\n', &markdown.as_bytes()[read..block.start]).count();
-            (read, line) = (block.start, skipped.checked_sub(1).map_or(line, |more| lines.nth(more)));
+            read = block.start;
+            line = skipped.checked_sub(1).map_or(line, |more| lines.nth(more));
             let Some(start) = line else { break };
             self.close_to(block.container.map(|id| first + id).or(outer));
             self.open(block.kind, start);

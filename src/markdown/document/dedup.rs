@@ -8,7 +8,8 @@ impl Document {
     /// Keeps the first of blocks that differ only in case and spacing. A heading and the block after it
     /// count as one. Short blocks, lone headings and code always stay. Also gives each block's new number.
     pub(crate) fn deduplicated(&self, min_length: usize) -> (Self, Vec<Option<BlockId>>) {
-        let (blocks, mut seen) = (self.blocks(), HashSet::new());
+        let blocks = self.blocks();
+        let mut seen = HashSet::new();
         let mut kept = Self::new(String::new(), Blocks::default());
         let mut numbers = vec![None; blocks.len()];
         let mut top_level = self.siblings(0..blocks.len()).peekable();
@@ -26,7 +27,9 @@ impl Document {
                 || blocks[unit.clone()].iter().any(|block| block.kind.is_code());
             if always_stays || seen.insert(key) {
                 let first = kept.blocks().len();
-                unit.clone().zip(first..).for_each(|(old, new)| numbers[old] = Some(new));
+                for (old, new) in unit.clone().zip(first..) {
+                    numbers[old] = Some(new);
+                }
                 kept.push_from(self, unit);
             }
         }

@@ -9,12 +9,11 @@ mod parse;
 mod prefixes;
 mod weight;
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use blocks::{Block, BlockId, BlockKind, Blocks};
-pub(crate) use parse::{events, may_parse};
+pub(crate) use parse::{blocks as parse_blocks, events, may_parse};
 use serde::{Deserialize, Serialize};
 
 use crate::base::meter::Meter;
@@ -130,7 +129,8 @@ impl Document {
 
     /// The first block of the run, the one after all that it holds, and so on.
     pub(crate) fn siblings(&self, run: Range<BlockId>) -> impl Iterator<Item = BlockId> {
-        let (blocks, within) = (self.blocks(), move |id: BlockId| (id < run.end).then_some(id));
+        let blocks = self.blocks();
+        let within = move |id: BlockId| (id < run.end).then_some(id);
         std::iter::successors(within(run.start), move |&id| within(blocks[id].after))
     }
 
@@ -147,23 +147,6 @@ impl Document {
     /// The lines of a run of blocks as they stand, with their prefixes and with the blank lines after them.
     pub(crate) fn source(&self, run: Range<BlockId>) -> &str {
         &self.body()[self.start(run.start)..self.start(run.end)]
-    }
-
-    /// A run of sibling blocks as Markdown of its own: out of the quotes and list items that hold it, and with no
-    /// line break at its end.
-    pub(crate) fn bare(&self, run: Range<BlockId>) -> Cow<'_, str> {
-        match prefixes::strip(self, run) {
-            Cow::Borrowed(text) => text.trim_ascii_end().into(),
-            Cow::Owned(mut text) => {
-                text.truncate(text.trim_ascii_end().len());
-                text.into()
-            }
-        }
-    }
-
-    /// What starts a list item's first line, such as `- ` or `12. `.
-    pub(crate) fn marker(&self, item: BlockId) -> &str {
-        prefixes::marker(self, item)
     }
 
     /// The tokens of a run's [`source`](Self::source). The first call counts each block, once.
@@ -193,7 +176,8 @@ impl Document {
     /// Adds a run of another document's sibling blocks at the body's end, after a blank line and out of their containers.
     pub(crate) fn push_from(&mut self, from: &Self, run: Range<BlockId>) {
         self.blocks();
-        let (mut start, bare) = (self.part_from_last(), from.bare(run.clone()));
+        let mut start = self.part_from_last();
+        let bare = from.bare(run.clone());
         Arc::make_mut(&mut self.text).extend([&bare, "\n"]);
         // Prefixes are gone but lines are not, so each block starts as many lines down as it did.
         let mut lines = bare.split_inclusive('\n');

@@ -52,7 +52,7 @@ pub(super) fn one_block() -> Blocks {
     blocks
 }
 
-pub(super) fn blocks(markdown: &str) -> Blocks {
+pub(crate) fn blocks(markdown: &str) -> Blocks {
     // No Markdown that people write is half signs, and a text that is would take memory out of all proportion.
     if signs(markdown) > (markdown.len() / 2).clamp(MIN_MARKUP_BYTES, MAX_MARKUP_BYTES) {
         return one_block();
@@ -72,14 +72,17 @@ pub(super) fn blocks(markdown: &str) -> Blocks {
         lines.before(at)
     };
     // How many containers are open, and how many elements inside the block that is being passed over.
-    let (mut containers, mut inside, mut in_bare_text) = (0, 0, false);
+    let mut containers = 0;
+    let mut inside = 0;
+    let mut in_bare_text = false;
     for (event, source) in events {
         match event {
             Event::End(_) if inside > 0 => inside -= 1,
             _ if inside > 0 => inside += usize::from(matches!(event, Event::Start(_))),
             Event::End(TagEnd::List(_) | TagEnd::Item | TagEnd::BlockQuote(_)) => {
                 blocks.close();
-                (containers, in_bare_text) = (containers - 1, false);
+                containers -= 1;
+                in_bare_text = false;
             }
             _ => {
                 let kind = kind(&event);

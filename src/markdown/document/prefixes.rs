@@ -6,6 +6,9 @@ use std::ops::Range;
 
 use super::{BlockId, BlockKind, Document};
 
+/// CommonMark allows an item's number no more digits.
+const MAX_DIGITS: usize = 9;
+
 /// What one container puts before its lines.
 #[derive(Clone, Copy)]
 enum Prefix {
@@ -17,23 +20,29 @@ enum Prefix {
     },
 }
 
-/// The source of a run of sibling blocks, without the prefixes of their containers.
-pub(super) fn strip(document: &Document, run: Range<BlockId>) -> Cow<'_, str> {
-    let source = document.source(run.clone());
-    let prefixes = if run.is_empty() { Vec::new() } else { around(document, run.start) };
-    if prefixes.is_empty() {
-        return source.into();
+impl Document {
+    /// A run of sibling blocks as Markdown of its own: out of the quotes and list items that hold it, and with no
+    /// line break at its end.
+    pub(crate) fn bare(&self, run: Range<BlockId>) -> Cow<'_, str> {
+        let source = self.source(run.clone());
+        let prefixes = if run.is_empty() { Vec::new() } else { around(self, run.start) };
+        if prefixes.is_empty() {
+            return source.trim_ascii_end().into();
+        }
+        let mut bare = String::with_capacity(source.len());
+        let mut at = self.start(run.start);
+        for line in source.split_inclusive('\n') {
+            bare.push_str(without(&prefixes, line, at));
+            at += line.len();
+        }
+        bare.truncate(bare.trim_ascii_end().len());
+        bare.into()
     }
-    let (mut bare, mut at) = (String::with_capacity(source.len()), document.start(run.start));
-    for line in source.split_inclusive('\n') {
-        bare.push_str(without(&prefixes, line, at));
-        at += line.len();
-    }
-    bare.into()
-}
 
-pub(super) fn marker(document: &Document, item: BlockId) -> &str {
-    marker_within(document, item, &around(document, item))
+    /// What starts a list item's first line, such as `- ` or `12. `.
+    pub(crate) fn marker(&self, item: BlockId) -> &str {
+        marker_within(self, item, &around(self, item))
+    }
 }
 
 /// The prefixes of a block's containers, the outermost first.
@@ -71,7 +80,7 @@ fn marker_within<'a>(document: &'a Document, item: BlockId, outer: &[Prefix]) ->
     let start = document.start(item);
     let line = without(outer, &document.body()[start..], start);
     let indent = spaces(line, 3);
-    let mark = indent + line[indent..].bytes().take(9).take_while(u8::is_ascii_digit).count();
+    let mark = indent + line[indent..].bytes().take(MAX_DIGITS).take_while(u8::is_ascii_digit).count();
     let Some(rest) = line[mark..].strip_prefix(['-', '*', '+', '.', ')']) else { return "" };
     // Five spaces or more are one, and then indented code.
     let gap = match spaces(rest, 5) {

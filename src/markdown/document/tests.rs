@@ -11,7 +11,9 @@ fn shape(document: &Document) -> Vec<(BlockKind, Option<BlockId>, &str)> {
 #[test]
 fn native_markdown_in_any_style_gives_its_blocks() {
     use BlockKind::*;
-    let (one, two, tight) = ("> 1.  one", "> 2.  two", "* tight *text*");
+    let one = "> 1.  one";
+    let two = "> 2.  two";
+    let tight = "* tight *text*";
     let expected = [
         (Heading(1), None, "Title"),
         (Quote, None, one),
@@ -32,7 +34,8 @@ fn native_markdown_in_any_style_gives_its_blocks() {
 
 #[test]
 fn blocks_leave_their_containers_with_their_own_structure() {
-    let (native, mut copy) = (Document::unparsed(NATIVE.into(), 0), Document::default());
+    let native = Document::unparsed(NATIVE.into(), 0);
+    let mut copy = Document::default();
     assert_eq!((native.marker(3), &*native.bare(4..6)), ("1.  ", "one\nlazy\n\n~~~\n# code\n~~~"));
     copy.push(BlockKind::Paragraph, "First");
     copy.push_from(&native, native.whole(2));

@@ -5,7 +5,7 @@
 
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::{EMPHASIS, Inline, Kind, Marks, Run, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, Style};
+use super::{Delimiter, EMPHASIS, Inline, Marks, Run, RunKind, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT, Style};
 use crate::base::options::{EmDelimiter, Options, StrongDelimiter};
 
 /// A link nests like one more mark.
@@ -17,17 +17,6 @@ const NESTING: [Marks; 6] = [LINK, STRIKE, EMPHASIS, STRONG, SUPERSCRIPT, SUBSCR
 const LOOKAHEAD: usize = 32;
 /// Leaving one mark out can unsettle its neighbour. After this many rounds, all go.
 const ROUNDS: usize = 6;
-
-#[derive(Clone, Copy)]
-pub(super) struct Delimiter {
-    /// The run that it stands before.
-    pub(super) at: usize,
-    pub(super) mark: Marks,
-    pub(super) opens: bool,
-    /// Empty once the mark is left out.
-    pub(super) text: &'static str,
-    pub(super) partner: usize,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -92,16 +81,16 @@ impl Inline<'_> {
 
     fn first_char(&self, run: Option<&Run>) -> char {
         match run {
-            Some(run) if matches!(run.kind, Kind::Code | Kind::Break) => '`',
+            Some(run) if matches!(run.kind, RunKind::Code | RunKind::Break) => '`',
             _ => run.and_then(|run| self.text[run.start..run.end].chars().next()).unwrap_or(' '),
         }
     }
 
     fn last_char(&self, run: Option<&Run>) -> char {
         match run {
-            Some(run) if run.kind == Kind::Code => '`',
+            Some(run) if run.kind == RunKind::Code => '`',
             // In a table cell a break is `<br>`.
-            Some(run) if run.kind == Kind::Break => '>',
+            Some(run) if run.kind == RunKind::Break => '>',
             _ => run.and_then(|run| self.text[run.start..run.end].chars().next_back()).unwrap_or(' '),
         }
     }
@@ -111,10 +100,12 @@ impl Inline<'_> {
         let mut moved = std::mem::take(&mut self.spare_runs);
         moved.clear();
         for (index, &run) in self.runs.iter().enumerate() {
-            let (before, after) = (index.checked_sub(1).map(|index| &self.runs[index]), self.runs.get(index + 1));
+            let before = index.checked_sub(1).map(|index| &self.runs[index]);
+            let after = self.runs.get(index + 1);
             // The style left to this run's edge, if a mark that changes there could not flank it.
             let outside = |other: Option<&Run>, inner: char, outer: char| {
-                let style = other.filter(|other| run.kind == Kind::Text && other.style.link == run.style.link)?.style;
+                let style =
+                    other.filter(|other| run.kind == RunKind::Text && other.style.link == run.style.link)?.style;
                 let changing = run.style.marks & !style.marks & FLANKED;
                 (changing != 0 && !flanks(class(inner), class(outer)))
                     .then_some(Style { marks: run.style.marks & !changing, ..run.style })
@@ -137,7 +128,9 @@ impl Inline<'_> {
     fn nest(&mut self, options: &Options) {
         let Self { runs, delimiters, .. } = self;
         let marks = |style: Style| style.marks | if style.is_link() { LINK } else { 0 };
-        let (mut open, mut depth, mut previous) = ([0; NESTING.len()], 0, Style::default());
+        let mut open = [0; NESTING.len()];
+        let mut depth = 0;
+        let mut previous = Style::default();
         for at in 0..=runs.len() {
             let style = runs.get(at).map(|run| run.style).unwrap_or_default();
             let lasting = marks(style.shared_with(previous));
@@ -196,7 +189,8 @@ impl Inline<'_> {
             if !opener.opens || opener.mark & FLANKED == 0 || opener.text.is_empty() {
                 continue;
             }
-            let (start, end) = (self.cluster(index), self.cluster(opener.partner));
+            let start = self.cluster(index);
+            let end = self.cluster(opener.partner);
             let enclosing = outer.filter(|(outer, _)| outer.partner > index);
             let can_pair =
                 |a: Cluster, b: Cluster| !(a.length + b.length).is_multiple_of(3) || a.length.is_multiple_of(3);
@@ -206,7 +200,7 @@ impl Inline<'_> {
                     && start.is_ambiguous()
                     && can_pair(cluster, start)
             });
-            let ends_with_break = self.runs[self.delimiters[opener.partner].at - 1].kind == Kind::Break;
+            let ends_with_break = self.runs[self.delimiters[opener.partner].at - 1].kind == RunKind::Break;
             let parses = !ends_with_break
                 && flanks(start.after, start.before)
                 && flanks(end.before, end.after)

@@ -4,6 +4,9 @@ use super::white_space;
 use crate::base::scan::find;
 use crate::html::dom::without_smuggled;
 
+/// No character reference has a longer name.
+const MAX_REFERENCE_BYTES: usize = 34;
+
 /// The first byte from `from` on that can be inline syntax.
 #[inline]
 fn find_special(bytes: &[u8], from: usize) -> Option<usize> {
@@ -76,7 +79,8 @@ impl Segment<'_> {
     pub(super) fn write(self, hazards: &Hazards, out: &mut String) {
         let bytes = self.text.as_bytes();
         let block_start = if self.starts_line { self.block_start(hazards) } else { None };
-        let (mut written, mut at) = (0, 0);
+        let mut written = 0;
+        let mut at = 0;
         let mut escape = |index: usize| {
             out.push_str(&self.text[written..index]);
             out.push('\\');
@@ -154,7 +158,8 @@ impl Segment<'_> {
 
 /// Whether `rest`, after an `&`, has the shape of a character reference.
 pub(in crate::markdown) fn is_reference(rest: &[u8]) -> bool {
-    let name = rest.iter().take(34).take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'#').count();
+    let name =
+        rest.iter().take(MAX_REFERENCE_BYTES).take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'#').count();
     name > 1 && rest.get(name) == Some(&b';')
 }
 

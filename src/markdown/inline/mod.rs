@@ -14,9 +14,7 @@ pub(super) use render::Layout;
 pub(crate) use render::longest_run;
 pub(super) use white_space::is_blank;
 
-use crate::base::meter::Meter;
-use crate::base::meter::Output;
-use delimiters::Delimiter;
+use crate::base::meter::{Meter, Output};
 
 /// The work of writing one run, and of placing each of its marks.
 const RUN_UNITS: usize = 12;
@@ -47,7 +45,7 @@ impl Style {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum RunKind {
     Text,
     Code,
     /// Finished Markdown.
@@ -59,8 +57,19 @@ enum Kind {
 struct Run {
     start: usize,
     end: usize,
-    kind: Kind,
+    kind: RunKind,
     style: Style,
+}
+
+#[derive(Clone, Copy)]
+struct Delimiter {
+    /// The run that it stands before.
+    at: usize,
+    mark: Marks,
+    opens: bool,
+    /// Empty once the mark is left out.
+    text: &'static str,
+    partner: usize,
 }
 
 /// White space that is written only if something follows it.
@@ -123,7 +132,8 @@ impl<'a> Inline<'a> {
 
     /// Starts a link. `write` appends what closes it, or returns false if there is no link after all.
     pub(super) fn link(&mut self, write: impl FnOnce(&mut String) -> bool) {
-        let (start, mut is_link) = (self.targets.len(), false);
+        let start = self.targets.len();
+        let mut is_link = false;
         if self.targets.append(|targets| is_link = write(targets)) && is_link {
             self.style.link = (start as u32, self.targets.len() as u32);
         } else {
@@ -133,7 +143,7 @@ impl<'a> Inline<'a> {
 
     /// Whether the next word would join the last word of a link.
     pub(super) fn touches_link(&self) -> bool {
-        self.runs.last().is_some_and(|run| run.style.is_link() && run.kind == Kind::Text)
+        self.runs.last().is_some_and(|run| run.style.is_link() && run.kind == RunKind::Text)
             && self.touching_text().is_some_and(|text| text.ends_with(|it: char| it.is_ascii_alphanumeric()))
     }
 
@@ -144,7 +154,7 @@ impl<'a> Inline<'a> {
 
     /// Whether the open link has any words yet.
     pub(super) fn link_has_text(&self) -> bool {
-        self.runs.iter().any(|run| run.style.link == self.style.link && run.kind != Kind::Raw)
+        self.runs.iter().any(|run| run.style.link == self.style.link && run.kind != RunKind::Raw)
     }
 
     pub(super) fn text(&mut self, text: &str) {
@@ -155,7 +165,7 @@ impl<'a> Inline<'a> {
             let is_stray = words.starts_with('\u{200d}') && self.touching_text().is_none();
             let words = if is_stray { words.trim_start_matches(['\u{200d}', ' ']) } else { words };
             if !words.is_empty() {
-                self.push(if self.in_code { Kind::Code } else { Kind::Text }, words);
+                self.push(if self.in_code { RunKind::Code } else { RunKind::Text }, words);
             }
             if is_space {
                 self.space();
@@ -167,14 +177,14 @@ impl<'a> Inline<'a> {
     /// One line of a code block, as a code span that keeps its indentation.
     pub(super) fn code_line(&mut self, line: &str) {
         if !line.trim().is_empty() {
-            self.push(Kind::Code, line.trim_end());
+            self.push(RunKind::Code, line.trim_end());
             self.line_break();
         }
     }
 
     pub(super) fn raw(&mut self, markdown: &str) {
         if !markdown.is_empty() {
-            self.push(Kind::Raw, markdown);
+            self.push(RunKind::Raw, markdown);
         }
     }
 
@@ -226,7 +236,7 @@ impl<'a> Inline<'a> {
     }
 
     /// Once the conversion has stopped, what was gathered is still written, but nothing more is taken.
-    fn push(&mut self, kind: Kind, text: &str) {
+    fn push(&mut self, kind: RunKind, text: &str) {
         if !self.text.meter().is_running() {
             return;
         }
@@ -239,17 +249,18 @@ impl<'a> Inline<'a> {
         if let (gap @ (Gap::Space | Gap::Break), Some(&last)) = (std::mem::take(&mut self.gap), self.runs.last()) {
             // A gap has only the marks that reach across it, so no mark starts or ends with white space.
             let style = self.gap_style.shared_with(last.style).shared_with(self.style);
-            let within_code = self.gap_in_code && kind == Kind::Code && last.kind == kind && last.style == self.style;
+            let within_code =
+                self.gap_in_code && kind == RunKind::Code && last.kind == kind && last.style == self.style;
             match gap {
-                Gap::Break => self.append(Kind::Break, style, "\n"),
-                _ => self.append(if within_code { Kind::Code } else { Kind::Text }, style, " "),
+                Gap::Break => self.append(RunKind::Break, style, "\n"),
+                _ => self.append(if within_code { RunKind::Code } else { RunKind::Text }, style, " "),
             }
         }
         self.additions += 1;
         self.append(kind, self.style, text);
     }
 
-    fn append(&mut self, kind: Kind, style: Style, text: &str) {
+    fn append(&mut self, kind: RunKind, style: Style, text: &str) {
         let start = self.text.len();
         if !self.text.push(text) {
             return;

@@ -4,7 +4,7 @@ use std::iter;
 
 use super::delimiters::LINK;
 use super::escape::{Hazards, PAIRED, Segment, has_special};
-use super::{Inline, Kind, Run};
+use super::{Inline, Run, RunKind};
 use crate::base::meter::Output;
 use crate::base::options::{LinkStyle, Options};
 use crate::base::scan::contains;
@@ -25,8 +25,8 @@ impl Inline<'_> {
         // In a link that starts a paragraph, `]:` would make a link definition, and code takes no backslash.
         let first_link = self.runs.first().map(|run| run.style).filter(|style| style.is_link()).map(|style| style.link);
         for run in self.runs.iter_mut().take_while(|run| Some(run.style.link) == first_link) {
-            if run.kind == Kind::Code && self.text[run.start..run.end].contains("]:") {
-                run.kind = Kind::Text;
+            if run.kind == RunKind::Code && self.text[run.start..run.end].contains("]:") {
+                run.kind = RunKind::Text;
             }
         }
         self.place_delimiters(options);
@@ -46,35 +46,37 @@ impl Inline<'_> {
                 } else {
                     push_markup(delimiter.text, ends_in_text, out);
                 }
-                (markup_before, starts_line, ends_in_text) = (true, false, false);
+                markup_before = true;
+                starts_line = false;
+                ends_in_text = false;
             }
             let Some(run) = self.runs.get(at).filter(|run| run.start < run.end) else { continue };
             let text = &self.text[run.start..run.end];
             match (run.kind, layout) {
-                (Kind::Text, _) => {
+                (RunKind::Text, _) => {
                     let marked = delimiters.peek().is_some_and(|delimiter| delimiter.at == at + 1);
                     let markup_after = marked || at + 1 < self.runs.len() || in_cell;
                     // A line's end closes a list marker as a space does.
-                    let ends_line = !marked && self.runs.get(at + 1).is_some_and(|next| next.kind == Kind::Break);
+                    let ends_line = !marked && self.runs.get(at + 1).is_some_and(|next| next.kind == RunKind::Break);
                     let in_link = run.style.is_link();
                     let markup_after = markup_after && (!ends_line || text.ends_with(['\\', '*', '_', '~']));
                     let segment = Segment { text, markup_before, markup_after, starts_line, in_link };
                     out.append_words(|out| segment.write(&hazards, out));
                 }
-                (Kind::Code, _) => _ = out.append(|out| write_code(text, out)),
-                (Kind::Raw, _) if !contains(text, "\n") => push_markup(text, ends_in_text, out),
-                (Kind::Raw, Layout::Lines(prefix)) => {
+                (RunKind::Code, _) => _ = out.append(|out| write_code(text, out)),
+                (RunKind::Raw, _) if !contains(text, "\n") => push_markup(text, ends_in_text, out),
+                (RunKind::Raw, Layout::Lines(prefix)) => {
                     let mut lines = text.split('\n');
                     push_markup(lines.next().unwrap_or_default(), ends_in_text, out);
                     lines.for_each(|line| _ = out.push_all(["\n", prefix, line]));
                 }
-                (Kind::Raw, _) => push_markup(&text.replace('\n', " "), ends_in_text, out),
-                (Kind::Break, Layout::Lines(prefix)) => _ = out.push_all(["\\\n", prefix]),
-                (Kind::Break, Layout::Heading) => _ = out.push(" "),
-                (Kind::Break, Layout::Cell) => _ = out.push("<br>"),
+                (RunKind::Raw, _) => push_markup(&text.replace('\n', " "), ends_in_text, out),
+                (RunKind::Break, Layout::Lines(prefix)) => _ = out.push_all(["\\\n", prefix]),
+                (RunKind::Break, Layout::Heading) => _ = out.push(" "),
+                (RunKind::Break, Layout::Cell) => _ = out.push("<br>"),
             }
-            starts_line = run.kind == Kind::Break && matches!(layout, Layout::Lines(_));
-            ends_in_text = run.kind == Kind::Text;
+            starts_line = run.kind == RunKind::Break && matches!(layout, Layout::Lines(_));
+            ends_in_text = run.kind == RunKind::Text;
         }
         self.clear();
     }
@@ -87,7 +89,8 @@ impl Inline<'_> {
         for at in 0..=runs.len() {
             let mut is_parted = false;
             while let Some(delimiter) = live.next_if(|delimiter| delimiter.at == at) {
-                (delimiter.at, is_parted) = (kept, true);
+                delimiter.at = kept;
+                is_parted = true;
             }
             match runs.get(at).copied() {
                 Some(run) if kept > 0 && !is_parted && runs[kept - 1].kind == run.kind => runs[kept - 1].end = run.end,
@@ -109,16 +112,16 @@ impl Inline<'_> {
         hazards.definition = contains(&self.text, "]:");
         for (kind, &byte) in PAIRED.iter().enumerate() {
             let in_markup = |run: &Run| match run.kind {
-                Kind::Code => byte == b'`',
-                Kind::Raw => self.text.as_bytes()[run.start..run.end].contains(&byte),
-                Kind::Text | Kind::Break => false,
+                RunKind::Code => byte == b'`',
+                RunKind::Raw => self.text.as_bytes()[run.start..run.end].contains(&byte),
+                RunKind::Text | RunKind::Break => false,
             };
             // A cell's paragraphs share one line, so any of them may hold the other half of a pair.
             hazards.paired[kind] = matches!(layout, Layout::Cell)
                 || self.delimiters.iter().any(|delimiter| delimiter.text.as_bytes().first() == Some(&byte))
                 || self.runs.iter().any(in_markup);
         }
-        for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| run.kind == Kind::Text) {
+        for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| run.kind == RunKind::Text) {
             let is_styled = run.style != Default::default();
             hazards.note(Segment {
                 text: &self.text[run.start..run.end],
@@ -150,7 +153,8 @@ fn write_code(code: &str, out: &mut String) {
 
 /// The length of the longest run of `byte`.
 pub(crate) fn longest_run(text: &str, byte: u8) -> usize {
-    let (mut longest, mut rest) = (0, text.as_bytes());
+    let mut longest = 0;
+    let mut rest = text.as_bytes();
     while let Some(start) = memchr::memchr(byte, rest) {
         let length = rest[start..].iter().take_while(|&&other| other == byte).count();
         longest = longest.max(length);

@@ -26,7 +26,8 @@ pub(crate) fn is_blank(text: &str) -> bool {
 
 /// Whether two texts in neighbouring boxes are written with no space: a word and its punctuation, or a price's pieces.
 pub(super) fn belong_together(before: &str, after: &str) -> bool {
-    let (mut end, mut start) = (before.chars().rev(), after.chars());
+    let mut end = before.chars().rev();
+    let mut start = after.chars();
     let (Some(last), Some(next)) = (end.next(), start.next()) else { return true };
     let is_digit = |character: Option<char>| character.is_some_and(|it| it.is_ascii_digit());
     match (last, next) {

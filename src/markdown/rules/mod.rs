@@ -14,7 +14,7 @@ pub use context::Context;
 pub(crate) use context::{Escape, PageWriter};
 pub use filter::Filter;
 pub(crate) use json::compile;
-pub(crate) use set::{Entry, RuleSet};
+pub(crate) use set::{Candidate, RuleSet};
 
 use crate::html::dom::{Element, Matcher, Tag};
 use template::Template;

@@ -7,7 +7,7 @@ use crate::html::dom::{Element, Matcher, Tag};
 
 /// A built-in rule is a `B`: it writes straight to the output, so it builds no string.
 #[derive(Clone, Copy)]
-pub(crate) enum Entry<B> {
+pub(crate) enum Candidate<B> {
     BuiltIn(B),
     /// An index into the custom rules, which rises as priority falls.
     Custom(usize),
@@ -15,26 +15,26 @@ pub(crate) enum Entry<B> {
 
 pub(crate) struct RuleSet<B> {
     custom: Vec<Rule>,
-    by_tag: Vec<Vec<Entry<B>>>,
+    by_tag: Vec<Vec<Candidate<B>>>,
 }
 
 impl<B: Copy> RuleSet<B> {
     pub(crate) fn new<'a>(built_in: impl Iterator<Item = (&'a [Tag], B)>, mut custom: Vec<Rule>) -> Self {
         custom.sort_by_key(|rule| Reverse(rule.priority));
         let above_built_in = custom.partition_point(|rule| rule.priority > 0);
-        let mut by_tag = vec![(0..above_built_in).map(Entry::Custom).collect::<Vec<_>>(); Tag::COUNT];
+        let mut by_tag = vec![(0..above_built_in).map(Candidate::Custom).collect::<Vec<_>>(); Tag::COUNT];
         for (tags, rule) in built_in {
             for &tag in tags {
-                by_tag[tag as usize].push(Entry::BuiltIn(rule));
+                by_tag[tag as usize].push(Candidate::BuiltIn(rule));
             }
         }
-        for entries in &mut by_tag {
-            entries.extend((above_built_in..custom.len()).map(Entry::Custom));
+        for candidates in &mut by_tag {
+            candidates.extend((above_built_in..custom.len()).map(Candidate::Custom));
         }
         Self { custom, by_tag }
     }
 
-    pub(crate) fn for_tag(&self, tag: Tag) -> &[Entry<B>] {
+    pub(crate) fn for_tag(&self, tag: Tag) -> &[Candidate<B>] {
         &self.by_tag[tag as usize]
     }
 

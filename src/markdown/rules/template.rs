@@ -24,7 +24,8 @@ enum Piece {
 impl Template {
     /// A brace starts a placeholder only before a letter; `{{` and `}}` are single braces.
     pub(super) fn parse(mut source: &str) -> Result<Self, String> {
-        let (mut pieces, mut literal) = (Vec::new(), String::new());
+        let mut pieces = Vec::new();
+        let mut literal = String::new();
         while let Some(character) = source.chars().next() {
             let rest = &source[character.len_utf8()..];
             source = match character {
@@ -59,7 +60,8 @@ impl Template {
         let mut draft = Draft::default();
         element.tree.meter.charge(PIECE_UNITS * self.0.len());
         for (piece, subject) in pieces() {
-            let (place, id) = (draft.place(), subject.id);
+            let place = draft.place();
+            let id = subject.id;
             let text = match piece {
                 Piece::Literal(literal) => {
                     element.tree.meter.charge(LITERAL_BYTE_UNITS * literal.len());

@@ -81,7 +81,9 @@ impl Query {
             each_gram(text, |gram| grams.push(gram));
             grams
         };
-        let (mut grams, mut sieve, mut words) = (grams_of(text), [0; 256], Vec::new());
+        let mut grams = grams_of(text);
+        let mut sieve = [0; 256];
+        let mut words = Vec::new();
         for word in text.split(|it: char| it.is_whitespace() || it.is_ascii_punctuation()) {
             let mut own = grams_of(word);
             // The first two reach back before the word, where a page has other text.
@@ -132,7 +134,8 @@ impl Query {
 
     /// The BM25 score of each text, among them all.
     pub(super) fn scores(&self, all: &[Counts]) -> Vec<f32> {
-        let (mut texts_with, texts) = (vec![0_u32; self.grams.len()], all.len() as f32);
+        let mut texts_with = vec![0_u32; self.grams.len()];
+        let texts = all.len() as f32;
         for &(place, _) in all.iter().flat_map(|counts| &counts.found) {
             texts_with[usize::from(place)] += 1;
         }

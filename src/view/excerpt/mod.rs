@@ -33,6 +33,11 @@ const MAX_MISFITS: usize = 24;
 /// A page that has used the meter up still gives this many passages.
 const UNMETERED_PASSAGES: usize = 64;
 
+/// What the mark for a gap costs.
+const GAP_TOKENS: usize = 2;
+/// The most that gaps, markers and blank lines add around a passage.
+const GAP_BYTES: usize = 48;
+
 /// What reading costs on the meter: for each byte, each passage, and each gram of the query that a passage has.
 /// A passage's units stand for its memory.
 const BYTE_UNITS: usize = 6;
@@ -103,16 +108,20 @@ impl<'a> Excerpt<'a> {
 
     /// Reads and scores the passages. Returns whether any word of the query is among them.
     fn score(&mut self, blocks: Range<BlockId>, mut query: Query) -> bool {
-        let (ViewInput { document, meter, .. }, sections) = (self.input, self.sections);
+        let ViewInput { document, meter, .. } = self.input;
+        let sections = self.sections;
         // Naming the sections comes first, so that passages have their links even if the meter runs out.
         sections.names();
-        let (definitions, mut own, mut of_blocks) = (Definitions::of(document, meter), Vec::new(), Vec::new());
+        let definitions = Definitions::of(document, meter);
+        let mut own = Vec::new();
+        let mut of_blocks = Vec::new();
         for block in blocks {
             if !meter.charge(BYTE_UNITS * document.source(block..block + 1).len()) {
                 break;
             }
             let Some((text, ends)) = Text::read(self.input, &definitions, block) else { continue };
-            let (first, mut start) = (own.len(), text.content.start);
+            let first = own.len();
+            let mut start = text.content.start;
             for end in ends.into_iter().take_while(|_| meter.charge(PASSAGE_UNITS)) {
                 let counts = query.count(&text.markdown[start..end]);
                 meter.charge(GRAM_UNITS * counts.len());
@@ -127,11 +136,13 @@ impl<'a> Excerpt<'a> {
         }
         let everything = [query.sum(&own), query.sum(&of_blocks)];
         let is_met = everything.iter().any(|counts| query.is_met_by(counts));
-        let (own, of_blocks) = (query.scores(&own), query.scores(&of_blocks));
+        let own = query.scores(&own);
+        let of_blocks = query.scores(&of_blocks);
         let mut of_headings = vec![0.0; sections.all.len()];
         for index in 0..self.passages.len() {
             let text = self.passages[index].text;
-            let (kind, section) = (self.texts[text].kind, sections.around(self.texts[text].block));
+            let kind = self.texts[text].kind;
+            let section = sections.around(self.texts[text].block);
             if let Some(section) = section.filter(|_| kind.is_heading()) {
                 let outer = sections.all[section].parent.map_or(0.0, |parent| of_headings[parent]);
                 of_headings[section] = own[index] + outer / 2.0;
@@ -152,7 +163,8 @@ impl<'a> Excerpt<'a> {
 
     /// The passages worth having, the best first.
     fn order(&self) -> Vec<usize> {
-        let (passages, mut order): (_, Vec<_>) = (&self.passages, (0..self.passages.len()).collect());
+        let passages = &self.passages;
+        let mut order: Vec<_> = (0..passages.len()).collect();
         let best = passages.iter().map(|passage| passage.score).fold(0.0, f32::max);
         order.retain(|&index| passages[index].score >= best * MIN_SHARE);
         order.sort_by(|&one, &other| passages[other].score.total_cmp(&passages[one].score));
@@ -161,9 +173,11 @@ impl<'a> Excerpt<'a> {
         if let Some(rank) = order.iter().position(is_row).filter(|&rank| rank > BEST_ROW_RANK) {
             order[BEST_ROW_RANK..=rank].rotate_right(1);
         }
-        let (mut all, mut ranks) = (Vec::with_capacity(order.len()), [0; 2]);
+        let mut all = Vec::with_capacity(order.len());
+        let mut ranks = [0; 2];
         for index in order {
-            let (text, rank) = (passages[index].text, &mut ranks[usize::from(is_row(&index))]);
+            let text = passages[index].text;
+            let rank = &mut ranks[usize::from(is_row(&index))];
             all.push(index);
             if *rank < WITH_NEIGHBOURS {
                 let own = passages.partition_point(|it| it.text < text)..passages.partition_point(|it| it.text <= text);
@@ -178,15 +192,20 @@ impl<'a> Excerpt<'a> {
 
     /// As many passages as seem to fit, each with the tokens that it adds.
     fn choose(&self, order: &[usize], budget: usize) -> Vec<(usize, usize)> {
-        let (count, mut chosen, mut left, mut misfits) = (self.input.count, Vec::new(), budget, 0);
+        let count = self.input.count;
+        let mut chosen = Vec::new();
+        let mut left = budget;
+        let mut misfits = 0;
         let mut room = self.input.meter.room();
-        let (mut tried, mut texts, mut sections) = (HashSet::new(), HashSet::new(), HashSet::new());
+        let mut tried = HashSet::new();
+        let mut texts = HashSet::new();
+        let mut sections = HashSet::new();
         for &index in order.iter().filter(|&&index| tried.insert(index)) {
             let Passage { text, bytes, .. } = &self.passages[index];
             let Text { block, kind, markdown, content } = &self.texts[*text];
             let mut cost = if kind.is_heading() { 0 } else { count(markdown[bytes.clone()].trim_end()) + 1 };
             if !texts.contains(text) {
-                cost += count(&markdown[..content.start]) + count(&markdown[content.end..]) + render::GAP_TOKENS;
+                cost += count(&markdown[..content.start]) + count(&markdown[content.end..]) + GAP_TOKENS;
             }
             let section = self.sections.around(*block);
             let path = self.sections.path(section).into_iter().map(|it| (it, Some(it) == section));
@@ -199,7 +218,7 @@ impl<'a> Excerpt<'a> {
             }
             let is_spent = !self.input.meter.charge(PASSAGE_UNITS + size);
             if cost <= left {
-                let Some(rest) = room.checked_sub(size + render::GAP_BYTES) else {
+                let Some(rest) = room.checked_sub(size + GAP_BYTES) else {
                     self.input.meter.meet_cap();
                     break;
                 };

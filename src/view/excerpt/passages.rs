@@ -9,6 +9,8 @@ use crate::markdown::document::{BlockId, BlockKind, may_parse};
 use crate::view::ViewInput;
 use crate::view::text::{Definitions, is_autolink};
 
+/// A longer number starts no list item, so the rest of it need not be read.
+const MAX_DIGITS: usize = 10;
 /// A shorter sentence is joined to the next, and a longer one is cut between words. Both are in characters.
 const MIN_SENTENCE: usize = 40;
 const MAX_SENTENCE: usize = 240;
@@ -33,7 +35,8 @@ impl Text {
         definitions: &Definitions<'_>,
         block: BlockId,
     ) -> Option<(Self, Vec<usize>)> {
-        let (document, mut kind) = (input.document, input.document.blocks()[block].kind);
+        let document = input.document;
+        let mut kind = input.document.blocks()[block].kind;
         if document.whole(block).len() > 1 || kind == BlockKind::Definitions {
             return None;
         }
@@ -72,8 +75,12 @@ fn unlinked(markdown: &str, definitions: &Definitions<'_>, meter: &Meter) -> (St
         return (markdown.to_owned(), Vec::new());
     }
     // How much of the source has been dealt with, and where the last text in it ends.
-    let (mut out, mut done, mut read, mut marked) = (String::new(), 0, 0, Vec::<Range<usize>>::new());
-    let (mut depth, mut is_address) = (0, false);
+    let mut out = String::new();
+    let mut done = 0;
+    let mut read = 0;
+    let mut marked = Vec::<Range<usize>>::new();
+    let mut depth = 0;
+    let mut is_address = false;
     for (event, source) in definitions.parser(markdown).into_offset_iter() {
         let place = |at: usize| out.len() + at.saturating_sub(done);
         let mut skip = None;
@@ -88,8 +95,11 @@ fn unlinked(markdown: &str, definitions: &Definitions<'_>, meter: &Meter) -> (St
                 depth += 1;
             }
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough) => {
-                (depth, read) = (depth - 1, source.end);
-                marked.last_mut().into_iter().for_each(|last| last.end = place(source.end));
+                depth -= 1;
+                read = source.end;
+                if let Some(last) = marked.last_mut() {
+                    last.end = place(source.end);
+                }
             }
             Event::Code(_) => {
                 marked.extend((depth == 0).then(|| place(source.start)..place(source.end)));
@@ -100,10 +110,11 @@ fn unlinked(markdown: &str, definitions: &Definitions<'_>, meter: &Meter) -> (St
         }
         if let Some(skip) = skip {
             out.push_str(markdown.get(done..skip.start).unwrap_or_default());
-            (done, read) = (skip.end, skip.end);
+            done = skip.end;
+            read = skip.end;
             // At the start of a line, a link's text could be read as a heading or a list.
             let rest = markdown.get(done..).unwrap_or_default();
-            let digits = rest.bytes().take(10).take_while(u8::is_ascii_digit).count();
+            let digits = rest.bytes().take(MAX_DIGITS).take_while(u8::is_ascii_digit).count();
             let marks: &[char] = if digits > 0 { &['.', ')'] } else { &['#', '>', '-', '+', '='] };
             if (out.is_empty() || out.ends_with('\n')) && rest[digits..].starts_with(marks) {
                 out.extend([&rest[..digits], "\\"]);
@@ -124,7 +135,10 @@ fn lines(text: &str, least: usize) -> Vec<usize> {
 /// The ends of sentences, each after its white space. None is inside a `marked` range, unless that is very long.
 fn sentences(text: &str, marked: &[Range<usize>]) -> Vec<usize> {
     let mut marked = marked.iter().filter(|range| range.len() < 4 * MAX_SENTENCE).peekable();
-    let (mut ends, mut length, mut last, mut has_stop) = (Vec::new(), 0, ' ', false);
+    let mut ends = Vec::new();
+    let mut length = 0;
+    let mut last = ' ';
+    let mut has_stop = false;
     for (at, character) in text.char_indices() {
         let starts_word = last.is_whitespace() && !character.is_whitespace();
         let is_end = match length {
@@ -143,7 +157,8 @@ fn sentences(text: &str, marked: &[Range<usize>]) -> Vec<usize> {
         let is_stop = matches!(character, '.' | '!' | '?' | '\n' | '。' | '！' | '？' | '；' | '।' | '؟' | '။' | '។');
         has_stop = is_stop || (has_stop && !character.is_alphanumeric());
         // An ideograph says as much as several letters.
-        (length, last) = (length + if character >= '\u{2e80}' { 2 } else { 1 }, character);
+        length += if character >= '\u{2e80}' { 2 } else { 1 };
+        last = character;
     }
     ends
 }

@@ -7,15 +7,13 @@ use crate::view::text::{link, quoted};
 
 /// Stands for blocks that were left out.
 const GAP: &str = "…";
-pub(super) const GAP_TOKENS: usize = 2;
-/// The most that gaps, markers and blank lines add around a passage.
-pub(super) const GAP_BYTES: usize = 48;
 
 impl Excerpt<'_> {
     /// The heading over passages links to their section. Those above it do not, which would only cost tokens.
     pub(super) fn heading(&self, index: usize, is_linked: bool) -> String {
         let Some(name) = self.sections.names().get(index) else { return String::new() };
-        let (section, url) = (&self.sections.all[index], self.input.url);
+        let section = &self.sections.all[index];
+        let url = self.input.url;
         let marks = if section.has_heading() { &"###### "[6 - usize::from(section.level.min(6))..] } else { "" };
         let address = || Request::new().view(self.view).section(&name.id).url(url);
         format!("{marks}{}", if is_linked { link(&name.title, &address()) } else { quoted(&name.title) })
@@ -24,11 +22,14 @@ impl Excerpt<'_> {
     pub(super) fn render(&self, mut chosen: Vec<usize>) -> String {
         chosen.sort_unstable();
         // The sections whose headings stand above this point, and the first passage that has not been passed.
-        let (mut blocks, mut path, mut next) = (Vec::new(), Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut path = Vec::new();
+        let mut next = 0;
         let is_heading = |index: usize| self.texts[self.passages[index].text].kind.is_heading();
         for group in chosen.chunk_by(|&one, &other| self.passages[one].text == self.passages[other].text) {
             let index = self.passages[group[0]].text;
-            let (text, section) = (&self.texts[index], self.sections.around(self.texts[index].block));
+            let text = &self.texts[index];
+            let section = self.sections.around(self.texts[index].block);
             let first = self.passages.partition_point(|passage| passage.text < index);
             let own_start = section.map_or(0, |section| self.sections.all[section].blocks.start);
             let heading = self.passages.partition_point(|passage| self.texts[passage.text].block < own_start);
@@ -37,7 +38,8 @@ impl Excerpt<'_> {
                 blocks.extend((!path.is_empty() && (next..heading).any(|it| !is_heading(it))).then(|| GAP.to_owned()));
                 let new = own_path.iter().filter(|section| !path.contains(*section));
                 blocks.extend(new.map(|&it| self.heading(it, Some(it) == section)));
-                (path, next) = (own_path, heading);
+                path = own_path;
+                next = heading;
             }
             blocks.extend((next..first).any(|it| !is_heading(it)).then(|| GAP.to_owned()));
             blocks.extend((!text.kind.is_heading()).then(|| self.block(text, group)));
@@ -58,7 +60,8 @@ impl Excerpt<'_> {
             BlockKind::Indented => "    …\n",
             _ => "… ",
         };
-        let (mut out, mut done) = (markdown[..content.start].to_owned(), content.start);
+        let mut out = markdown[..content.start].to_owned();
+        let mut done = content.start;
         for Passage { bytes, .. } in chosen.iter().map(|&index| &self.passages[index]) {
             out.extend([if bytes.start > done { gap } else { "" }, &markdown[bytes.clone()]]);
             done = bytes.end;

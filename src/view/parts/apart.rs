@@ -26,7 +26,8 @@ impl Splitter<'_> {
 
     fn block(&mut self, id: BlockId, level: usize) -> Progress {
         let document = self.document;
-        let (whole, kind) = (document.whole(id), document.blocks()[id].kind);
+        let whole = document.whole(id);
+        let kind = document.blocks()[id].kind;
         if whole.len() > 1 && level < MAX_LEVELS {
             let inside = |splitter: &mut Self| splitter.blocks(id + 1..whole.end, level + 1);
             return match kind {
@@ -61,7 +62,8 @@ impl Splitter<'_> {
 
     fn rows(&mut self, table: &str, header_bytes: usize) -> Progress {
         let (header, rows) = table.split_at(header_bytes);
-        let (rows, frame) = (Pieces::lines(rows), Frame::Around(header.into(), String::new()));
+        let rows = Pieces::lines(rows);
+        let frame = Frame::Around(header.into(), String::new());
         if rows.len() == 0 || !self.leaves_room(&frame) {
             return self.verbatim(table);
         }

@@ -30,7 +30,8 @@ pub(super) fn inlined(document: &Document, meter: &Meter) -> Option<Document> {
         }
     }
     labels.sort_by_key(|(label, _)| label.start);
-    let (mut inlined, mut done) = (String::new(), 0);
+    let mut inlined = String::new();
+    let mut done = 0;
     for (label, target) in labels {
         inlined.extend([markdown.get(done..label.start).unwrap_or_default(), "("]);
         write_destination(&target, &mut inlined);

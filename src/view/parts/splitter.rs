@@ -63,9 +63,20 @@ impl<'a> Splitter<'a> {
         wanted: RangeInclusive<usize>,
     ) -> Self {
         let counting = COUNTED_BYTE_UNITS * document.body().len() + COUNTED_BLOCK_UNITS * document.blocks().len();
-        let (are_blocks_counted, texts, frames) = (meter.spare(counting), Vec::new(), Frames::default());
-        let (number, used, bytes_per_token) = (1, 0, 4.0);
-        Self { document, count, meter, are_blocks_counted, room, wanted, number, used, texts, frames, bytes_per_token }
+        let are_blocks_counted = meter.spare(counting);
+        Self {
+            document,
+            count,
+            meter,
+            are_blocks_counted,
+            room,
+            wanted,
+            number: 1,
+            used: 0,
+            texts: Vec::new(),
+            frames: Frames::default(),
+            bytes_per_token: 4.0,
+        }
     }
 
     /// Makes `text` the last part.
@@ -118,7 +129,8 @@ impl<'a> Splitter<'a> {
 
     /// Ends the part.
     fn turn(&mut self) -> Progress {
-        (self.number, self.used) = (self.number + 1, 0);
+        self.number += 1;
+        self.used = 0;
         if self.number > *self.wanted.end() { Err(Halt::Done) } else { Ok(()) }
     }
 
@@ -169,7 +181,8 @@ impl<'a> Splitter<'a> {
         let room = self.room.saturating_sub(self.used);
         let free = room.checked_sub(self.frames.tokens()).filter(|&free| free > 0)?;
         // `best` fits, and a run up to `bad` does not.
-        let (mut best, mut bad): (Option<Draft>, _) = (None, pieces.len() + 1);
+        let mut best: Option<Draft> = None;
+        let mut bad = pieces.len() + 1;
         for attempt in 0.. {
             let good = best.as_ref().map_or(start, |draft| draft.end);
             let guess = match attempt {

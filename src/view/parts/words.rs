@@ -11,7 +11,9 @@ use crate::markdown::document::{events, may_parse};
 pub(super) fn split<'a>(block: &'a str, meter: &Meter) -> Option<([&'a str; 2], Pieces<'a>)> {
     let mut events = may_parse(block, meter).then(|| events(block))?;
     let (Event::Start(Tag::Paragraph | Tag::Heading { .. }), ..) = events.next()? else { return None };
-    let (mut frame, mut cuts, mut level) = (0, Vec::new(), 1);
+    let mut frame = 0;
+    let mut cuts = Vec::new();
+    let mut level = 1;
     for (event, source, depth) in events {
         let width = match event {
             Event::Start(Tag::Strong | Tag::Strikethrough)
@@ -23,7 +25,8 @@ pub(super) fn split<'a>(block: &'a str, meter: &Meter) -> Option<([&'a str; 2], 
             _ => 0,
         };
         if width > 0 && source == (frame..block.len() - frame) {
-            (frame, level) = (frame + width, level + 1);
+            frame += width;
+            level += 1;
         } else if depth == level && matches!(event, Event::Text(_)) {
             let inside = block[source.clone()].char_indices().map(|(at, _)| source.start + at);
             cuts.extend(inside.filter(|&at| at > frame && starts_word(block, at)).map(|at| at - frame));

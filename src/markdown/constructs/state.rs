@@ -1,0 +1,69 @@
+//! What the constructs remember during one walk.
+
+use std::collections::BTreeMap;
+
+use super::highlighters::Languages;
+use crate::html::dom::{Element, NodeId};
+use crate::markdown::walk;
+use crate::markdown::writer::Container;
+
+pub(super) type Walk<'a> = walk::Walk<'a, BuiltIn>;
+
+/// What constructs need to know of those around them.
+#[derive(Default)]
+pub(crate) struct State<'a> {
+    pub(super) list: Option<List>,
+    /// A link around a card, and the heading in it that gets the link.
+    pub(super) card: Option<(NodeId, NodeId)>,
+    pub(super) tabs: Tabs,
+    // What many elements would each ask of the same one, which is examined once.
+    pub(super) languages: Languages<'a>,
+    pub(super) slots: Slots<'a>,
+    /// The last heading that had an icon in it, and whether it has words too.
+    pub(super) heading_has_text: Option<(NodeId, bool)>,
+}
+
+/// Stands for the constructs of this folder, in the walk's types.
+#[derive(Clone, Copy)]
+pub(crate) struct BuiltIn;
+
+/// The list whose items are being written.
+#[derive(Default)]
+pub(super) struct List {
+    /// The next item's number; `None` for bullets.
+    pub(super) number: Option<i64>,
+    pub(super) step: i64,
+    /// The bullet, or what follows the number.
+    pub(super) mark: char,
+    pub(super) has_items: bool,
+    /// It follows the first paragraph of an enclosing item.
+    pub(super) is_nested: bool,
+    /// The last item stays open, since pages put an item's sublist after its end tag.
+    pub(super) open_item: Option<Container>,
+    /// The element that is to be its next item, where the tree does not say so.
+    pub(super) awaited: Option<NodeId>,
+    /// What the last item's list says of all its items, which is read once for them all.
+    pub(super) tasks: Option<(NodeId, Option<bool>)>,
+}
+
+impl List {
+    pub(super) fn awaits(&self, element: Element<'_>) -> bool {
+        self.awaited == Some(element.id)
+    }
+}
+
+/// The tab lists met so far.
+#[derive(Default)]
+pub(super) struct Tabs {
+    /// Every panel of the page, once a tab list has been met.
+    pub(super) panels: Option<Vec<NodeId>>,
+    /// The tab that names each panel.
+    pub(super) labels: BTreeMap<NodeId, NodeId>,
+}
+
+#[derive(Default)]
+pub(super) struct Slots<'a> {
+    /// For each open shadow root, its host's children that are still to be written, by the name of their slot.
+    pub(super) waiting: BTreeMap<NodeId, BTreeMap<&'a str, Vec<NodeId>>>,
+    pub(super) added_depth: usize,
+}
