@@ -1,35 +1,15 @@
 //! The built-in rules, a file for each construct.
 
-mod boxes;
-mod code;
-mod copies;
-mod diff;
-mod flat_list;
-mod grid;
-mod highlighters;
-mod icons;
-mod image;
-mod katex;
-mod link;
-mod list;
-mod marks;
-mod math;
-mod mathml;
-mod media;
-mod notes;
-mod panels;
-mod roles;
-mod slot;
-mod spans;
+mod repairs;
 mod state;
-mod table;
-mod tasks;
-mod text;
+mod syntax;
 
 use super::walk::{self, Constructs};
 use crate::html::dom::{Element, Tag};
 use crate::markdown::rules::{Rule, RuleSet};
+use repairs::{boxes, copies, flat_list, icons, notes, panels, roles, slot, spans};
 use state::{BuiltIn, State, Walk};
+use syntax::{code, image, link, list, marks, math, media, table, tasks, text};
 
 pub(crate) type Job<'a> = walk::Job<'a, BuiltIn>;
 pub(crate) type Rules = RuleSet<Write>;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::highlighters::Languages;
+use super::repairs::highlighters::Languages;
 use crate::html::dom::{Element, NodeId};
 use crate::markdown::walk;
 use crate::markdown::writer::Container;

@@ -1,11 +1,11 @@
 //! Headings, lists and tables that are built of `div`s and known by their ARIA roles.
 
-use super::grid::table_part;
-use super::state::Walk;
-use super::{list, table, text};
 use crate::html::dom::{Element, Key, Tag};
+use crate::markdown::constructs::state::Walk;
+use crate::markdown::constructs::syntax::grid::table_part;
+use crate::markdown::constructs::syntax::{list, table, text};
 
-pub(super) fn role<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn role<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let is_item = |it: Element<'_>| it.role() == "listitem";
     match element.role() {
         "heading" if walk.out.heading.is_none() => {

@@ -1,8 +1,8 @@
 //! Frames, video and audio, as links.
 
 use super::link;
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::constructs::state::Walk;
 
 /// A word in the name of a player that a script would load, and the address that a video's id completes.
 const SERVICES: [(&str, &str); 4] = [
@@ -31,7 +31,7 @@ const LABEL_ATTRIBUTES: [&str; 4] = ["playlabel", "videotitle", "data-title", "d
 const MAX_FACADE_NODES: usize = 12;
 
 /// A stand-in for a player, as a link to its video.
-pub(super) fn facade<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn facade<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let is_named = tag == Tag::Other || element.looks().has(Looks::VIDEO);
     if element.end() - element.id > MAX_FACADE_NODES || !(is_named || element.any_attr(&SERVICE_ATTRIBUTES).is_some()) {
         return false;
@@ -57,7 +57,7 @@ pub(super) fn facade<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) ->
     true
 }
 
-pub(super) fn media<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn media<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let sources = element.children().filter(|child| child.tag() == Tag::Source);
     let addresses = [element].into_iter().chain(sources).flat_map(|it| [it.attr("data-src"), it.get(Key::Src)]);
     let source =

@@ -2,12 +2,12 @@
 
 use std::iter;
 
-use super::diff;
-use super::highlighters::{self, Languages};
-use super::state::Walk;
 use crate::base::meter::Output;
 use crate::base::options::{CodeBlockStyle, FenceChar};
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::constructs::repairs::diff;
+use crate::markdown::constructs::repairs::highlighters::{self, Languages};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::document::BlockKind;
 use crate::markdown::inline::longest_run;
 use crate::markdown::rules::Verdict;
@@ -17,7 +17,7 @@ use crate::markdown::writer::Last;
 const MAX_BUTTON_WRAPPERS: usize = 3;
 const MAX_NODES_TO_CODE: usize = 24;
 
-pub(super) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn block<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if !tag.is_preformatted() && !highlighters::is_styled_as_code(element, tag) {
         return false;
     }
@@ -50,7 +50,7 @@ fn unindented(code: &str) -> String {
 }
 
 /// A table whose first column is line numbers.
-pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let Some(gutter) = element.first(Tag::Td).filter(|&cell| highlighters::is_gutter_cell(cell)) else { return false };
     let Some(source) = gutter.next_sibling().filter(|cell| cell.next_sibling().is_none()) else { return false };
     // A header of one cell is the listing's title. Several head the columns of data.
@@ -80,7 +80,7 @@ pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
 }
 
 /// Line numbers, copy buttons and language badges that stand beside a block.
-pub(super) fn furniture<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn furniture<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let is_code = |other: Element<'_>| {
         other.tag() == Tag::Pre || other.children().next().is_some_and(|child| child.tag() == Tag::Pre)
     };
@@ -142,7 +142,7 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
 }
 
 /// An element's text as it is shown in a code block.
-pub(super) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
+pub(crate) fn code_text<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
     let mut code = Lines::new(walk);
     code.block(walk, element);
     code.finish().0

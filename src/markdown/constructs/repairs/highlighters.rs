@@ -51,11 +51,11 @@ const MAX_WRAPPERS: usize = 4;
 
 /// What each wrapper met so far says of the language of the blocks in it.
 #[derive(Default)]
-pub(super) struct Languages<'a>(RefCell<BTreeMap<NodeId, Option<&'a str>>>);
+pub(crate) struct Languages<'a>(RefCell<BTreeMap<NodeId, Option<&'a str>>>);
 
 impl<'a> Languages<'a> {
     /// The language named on a block, on its `code` or on a close wrapper.
-    pub(super) fn of(&self, block: Element<'a>) -> Option<&'a str> {
+    pub(crate) fn of(&self, block: Element<'a>) -> Option<&'a str> {
         language(block, |wrapper| *self.0.borrow_mut().entry(wrapper.id).or_insert_with(|| named_on(wrapper, false)))
     }
 }
@@ -101,7 +101,7 @@ fn named_on(element: Element<'_>, is_block: bool) -> Option<&str> {
 }
 
 /// Whether an element other than `pre` is shown as a block of code.
-pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
+pub(crate) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
     let has_lines = || element.texts().any(|text| text.trim_ascii().contains('\n')) || element.first(Tag::Br).is_some();
     let has_line_elements =
         || element.children().filter(|&child| child.tag() == Tag::Div || is_line(child)).nth(1).is_some();
@@ -134,12 +134,12 @@ pub(super) fn is_styled_as_code(element: Element<'_>, tag: Tag) -> bool {
 }
 
 /// Whether it holds a diagram's source. Once a script has drawn the diagram, it holds an `svg` instead.
-pub(super) fn is_diagram(element: Element<'_>) -> bool {
+pub(crate) fn is_diagram(element: Element<'_>) -> bool {
     element.looks().has(Looks::DIAGRAM) && element.children().all(|it| it.tag() == Tag::Br) && element.has_text()
 }
 
 /// Whether it holds nothing but a `code` for each line. Those that differ in class are a prompt and its command.
-pub(super) fn has_code_lines(block: Element<'_>) -> bool {
+pub(crate) fn has_code_lines(block: Element<'_>) -> bool {
     let tree = block.tree;
     let first = block.tree.element(block.id + 1);
     if block.is_empty() || first.tag() != Tag::Code || first.end() == block.end() {
@@ -154,13 +154,13 @@ pub(super) fn has_code_lines(block: Element<'_>) -> bool {
 }
 
 /// Whether an inline element stands for one line.
-pub(super) fn is_line(element: Element<'_>) -> bool {
+pub(crate) fn is_line(element: Element<'_>) -> bool {
     let named = |class: &str| LINE_CLASSES.contains(&class);
     element.classes().any(named) || (element.tag() == Tag::Span && element.attr("data-line").is_some())
 }
 
 /// Whether an element inside a block is no part of the code.
-pub(super) fn is_furniture(element: Element<'_>) -> bool {
+pub(crate) fn is_furniture(element: Element<'_>) -> bool {
     // The types that Twoslash shows on hovering, and Doxygen's summaries.
     let is_pop_up = |class: &str| class.starts_with("twoslash-popup") || matches!(class, "tooltip" | "ttc");
     element.tag() == Tag::Button || is_gutter(element) || is_copy_button(element) || element.classes().any(is_pop_up)
@@ -171,7 +171,7 @@ fn holds_only_numbers(element: Element<'_>) -> bool {
 }
 
 /// A name alone is not enough: `line-numbers` is also set on the whole block, and `number` on literals.
-pub(super) fn is_gutter(element: Element<'_>) -> bool {
+pub(crate) fn is_gutter(element: Element<'_>) -> bool {
     let named = |class: &str| {
         GUTTER_CLASSES.contains(&class) || (class.len() > 5 && GUTTER_WORDS.iter().any(|it| contains_word(class, it)))
     };
@@ -183,13 +183,13 @@ pub(super) fn is_gutter(element: Element<'_>) -> bool {
     is_marked && holds_only_numbers(element) && !(element.tag() == Tag::Code || is_line(element) && element.has_text())
 }
 
-pub(super) fn is_gutter_cell(cell: Element<'_>) -> bool {
+pub(crate) fn is_gutter_cell(cell: Element<'_>) -> bool {
     let has_pre = |it: Element<'_>| it.descendants().take(MAX_NODES_TO_CODE).any(|it| it.tag() == Tag::Pre);
     let counts_lines = || has_pre(cell) && cell.next_sibling().is_some_and(has_pre) && holds_only_numbers(cell);
     is_gutter(cell) || cell.attr("data-line-number").is_some() || counts_lines()
 }
 
-pub(super) fn is_copy_button(element: Element<'_>) -> bool {
+pub(crate) fn is_copy_button(element: Element<'_>) -> bool {
     let says_copy = |text: &str| {
         let text = text.to_ascii_lowercase();
         (text.contains("copy") && !text.contains("copyright")) || text.contains("clipboard")

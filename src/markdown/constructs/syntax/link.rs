@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::state::Walk;
 use crate::base::options::LinkStyle;
 use crate::base::scan::contains_word;
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
 
 /// Every link asks, so it looks only this far in for a label, and out for what styles, names or heads it.
@@ -19,7 +19,7 @@ const ANCHOR_SIGNS: &str = "#¶§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}";
 /// Each link in a heading reads the heading's text, so a huge one must not be read whole.
 const MAX_HEADING_NODES: usize = 32;
 
-pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let Some(href) = element.get(Key::Href).map(str::trim_ascii) else { return false };
     if href.contains('#') && is_permalink(element, href) {
         return true;
@@ -53,12 +53,12 @@ pub(super) fn link<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
 }
 
 /// Writes the children of `content` as the text of `link`.
-pub(super) fn around<'a>(walk: &mut Walk<'a>, link: Element<'a>, content: Element<'a>) {
+pub(crate) fn around<'a>(walk: &mut Walk<'a>, link: Element<'a>, content: Element<'a>) {
     with_target(walk, link.get(Key::Href).unwrap_or_default(), |walk| walk.children(content));
 }
 
 /// Makes a link of what `write` writes, unless `href` is a script.
-pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnce(&mut Walk<'a>)) {
+pub(crate) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnce(&mut Walk<'a>)) {
     let job = walk.job;
     let references = &mut walk.references;
     let page = &mut walk.out.out;
@@ -81,7 +81,7 @@ pub(super) fn with_target<'a>(walk: &mut Walk<'a>, href: &str, write: impl FnOnc
 }
 
 /// The accessible name of something that shows only an icon.
-pub(super) fn label(element: Element<'_>) -> Option<String> {
+pub(crate) fn label(element: Element<'_>) -> Option<String> {
     let named = |it: Element<'_>| match it.tag() {
         Tag::Title => Some(it.line()),
         _ => [Key::AriaLabel, Key::Title]

@@ -1,8 +1,8 @@
 //! Boxes with a label: admonitions, tab panels, `details` and definition lists.
 
-use super::state::Walk;
-use super::text;
 use crate::html::dom::{Element, Tag};
+use crate::markdown::constructs::state::Walk;
+use crate::markdown::constructs::syntax::text;
 use crate::markdown::inline::STRONG;
 
 /// Labels and tab lists can nest, so each looks only this far for its heading and for its panels.
@@ -27,12 +27,12 @@ const TITLE_CLASSES: [&str; 5] = [
     "starlight-aside__title",
 ];
 
-pub(super) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn admonition<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     element.classes().any(|class| BOX_CLASSES.contains(&class)) && text::quote(walk, element, tag)
 }
 
 /// A term, a summary or a box's title stands in bold above its content.
-pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if tag == Tag::P && !element.classes().any(|class| TITLE_CLASSES.contains(&class)) {
         return false;
     }
@@ -43,7 +43,7 @@ pub(super) fn label<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> 
 }
 
 /// Each tab's name goes above its panel, so that a reader can tell which panel is which.
-pub(super) fn tabs<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn tabs<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     match element.role() {
         "tablist" => pair_with_panels(walk, element),
         role if role == "tabpanel" || walk.state.tabs.labels.contains_key(&element.id) => {

@@ -1,9 +1,10 @@
 //! Maths from KaTeX, MathJax and MathML, written once, as TeX.
 
 use super::grid::Grid;
-use super::state::Walk;
-use super::{katex, mathml};
+use super::mathml;
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::constructs::repairs::katex;
+use crate::markdown::constructs::state::Walk;
 
 /// MathJax and KaTeX put the pieces of a formula this close together, and a table's cell starts with it.
 const MAX_SIBLINGS_TO_SOURCE: usize = 2;
@@ -17,7 +18,7 @@ const DELIMITERS: [(&str, &str, bool); 4] =
 const SOURCE_ATTRIBUTES: [&str; 6] =
     ["data-latex", "data-tex", "data-math", "data-katex", "data-formula", "data-equation-content"];
 
-pub(super) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn math<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     match tag {
         Tag::Math => write_mathml(walk, element, false),
         Tag::Script => {
@@ -103,7 +104,7 @@ fn rendered<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> bool {
 }
 
 /// Whether a table only sets equations beside their numbers: it is named so, or each row is a formula and `(7)`.
-pub(super) fn lays_out_equations(table: Element<'_>, grid: &Grid<'_>) -> bool {
+pub(crate) fn lays_out_equations(table: Element<'_>, grid: &Grid<'_>) -> bool {
     let is_number = |cell: Element<'_>| {
         let is_label = |text: String| text.len() <= 12 && text.starts_with('(') && text.ends_with(')');
         cell.end() - cell.id <= 8 && cell.texts().any(|text| text.contains('(')) && is_label(cell.line())
@@ -174,7 +175,7 @@ fn harmless(tex: &str) -> String {
 }
 
 /// Text on a page that renders TeX in the browser: formulas pass unescaped.
-pub(super) fn text_with_tex(walk: &mut Walk<'_>, mut text: &str) {
+pub(crate) fn text_with_tex(walk: &mut Walk<'_>, mut text: &str) {
     // A delimiter with no closer in the rest of the text is not looked for again.
     let mut unclosed = [false; DELIMITERS.len()];
     let mut from = 0;

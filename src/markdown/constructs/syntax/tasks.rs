@@ -1,7 +1,7 @@
 //! Whether an item of a task list is done.
 
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, NodeId, Tag};
+use crate::markdown::constructs::state::Walk;
 
 /// Where an item, or its whole list, says so: Tiptap and Quill 1, ARIA as Lexical uses it, Quill 2, and Confluence.
 const STATE_ATTRIBUTES: [&str; 4] = ["data-checked", "aria-checked", "data-list", "data-task-state"];
@@ -13,7 +13,7 @@ fn checkbox(is_done: bool) -> &'static str {
 }
 
 /// The checkbox of an item that has its state in an attribute. `shared` is what the last list said of all its items.
-pub(super) fn of_item(item: Element<'_>, shared: &mut Option<(NodeId, Option<bool>)>) -> Option<&'static str> {
+pub(crate) fn of_item(item: Element<'_>, shared: &mut Option<(NodeId, Option<bool>)>) -> Option<&'static str> {
     let state = |it: Element<'_>| match it.any_attr(&STATE_ATTRIBUTES)? {
         "true" | "checked" | "DONE" => Some(true),
         "false" | "unchecked" | "TODO" => Some(false),
@@ -29,7 +29,7 @@ pub(super) fn of_item(item: Element<'_>, shared: &mut Option<(NodeId, Option<boo
 }
 
 /// A checkbox that starts a list item, or stands alone in a table cell.
-pub(super) fn task<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn task<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let starts_item = walk.state.list.is_some() && walk.out.at_container_start();
     let is_checkbox = element.get(Key::Type).is_some_and(|kind| kind.eq_ignore_ascii_case("checkbox"));
     if is_checkbox && walk.out.inline.is_empty() && (starts_item || walk.out.in_cell()) {

@@ -1,8 +1,8 @@
 //! What a style sheet parts although the markup has no space: blocks, boxes on one line, and a price's cents.
 
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::html::facts::is_currency_sign;
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::STRIKE;
 
 /// Every inline element asks, so only this many nodes are searched for the text after or in it.
@@ -24,7 +24,7 @@ enum Edge {
 
 /// Runs `write` between the element's edges.
 #[inline]
-pub(super) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
+pub(crate) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
     let edge = edge(walk, element);
     let marks = walk.out.inline.style.marks;
     if element.looks().has(Looks::STRUCK) && !walk.out.inline.in_code {
@@ -78,7 +78,7 @@ fn only_text(element: Element<'_>) -> Option<&str> {
 }
 
 /// Writes the two digits that shops set small beside an amount, with the decimal point that they leave out.
-pub(super) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let ends_amount = |text: &&str| text.ends_with(|it: char| it.is_ascii_digit() || it == '.' || it == ',');
     let Some(before) = walk.out.inline.touching_text().filter(ends_amount) else { return false };
     let Some(text) = only_text(element).map(str::trim_ascii).filter(|_| !walk.out.inline.in_code) else { return false };
@@ -126,7 +126,7 @@ pub(super) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
 
 /// Where no class is known to part a label from its value, the words may still show it. Spans also cut words and
 /// prices into pieces, so only a join that no word would have counts.
-pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) -> bool {
+pub(crate) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) -> bool {
     let Some(before) = walk.out.inline.touching_text() else { return false };
     let Some(previous) = element.previous_sibling().filter(|it| it.end() == element.id) else { return false };
     if matches!(tag, Tag::Label | Tag::Time) || (element.has(Key::Title) && previous.has(Key::Title)) {
@@ -153,7 +153,7 @@ pub(super) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) ->
 }
 
 /// A styled `Title:` whose margin is all that parts it from a capitalised value.
-pub(super) fn labels_what_follows(element: Element<'_>) -> bool {
+pub(crate) fn labels_what_follows(element: Element<'_>) -> bool {
     if element.end() != element.id + 2 || !element.has(Key::Class) {
         return false;
     }

@@ -1,11 +1,11 @@
 //! Inline elements whose meaning lies in their style: marks, and words that stand beside the text.
 
 use super::boxes;
-use super::state::Walk;
 use crate::html::dom::{Element, Looks, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::{EMPHASIS, Marks, STRONG};
 
-pub(super) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if walk.out.inline.in_code {
         return false;
     }

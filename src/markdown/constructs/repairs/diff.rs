@@ -22,7 +22,7 @@ const CHANGES: [(&str, &str); 8] = [
     ("added", "removed"),
 ];
 
-pub(super) fn sign(line: Element<'_>) -> Option<&'static str> {
+pub(crate) fn sign(line: Element<'_>) -> Option<&'static str> {
     line.classes().find_map(|class| {
         CHANGES
             .iter()
@@ -31,7 +31,7 @@ pub(super) fn sign(line: Element<'_>) -> Option<&'static str> {
 }
 
 /// `code` as a diff, given where each changed line starts. `None` if its text has the signs already.
-pub(super) fn with_signs(code: &str, changes: &[(usize, &str)], mut out: Output<'_>) -> Option<String> {
+pub(crate) fn with_signs(code: &str, changes: &[(usize, &str)], mut out: Output<'_>) -> Option<String> {
     if changes.iter().all(|&(start, sign)| code.get(start..).is_none_or(|line| line.starts_with(sign))) {
         return None;
     }

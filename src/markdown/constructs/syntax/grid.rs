@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::state::Walk;
 use crate::html::dom::{Element, NodeId, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
 
 /// The widest span honoured. Only columns in which a cell starts are written, so a span costs nothing beyond this.
@@ -13,28 +13,28 @@ pub(crate) const MAX_TABLE_CELLS: usize = 1_000_000;
 /// The same for each real cell: beyond it a table is nearly all padding.
 const MAX_SLOTS_PER_CELL: usize = 32;
 
-pub(super) struct Cell<'a> {
-    pub(super) element: Element<'a>,
-    pub(super) is_header: bool,
-    pub(super) column: usize,
+pub(crate) struct Cell<'a> {
+    pub(crate) element: Element<'a>,
+    pub(crate) is_header: bool,
+    pub(crate) column: usize,
 }
 
-pub(super) struct Row {
-    pub(super) cells: Range<usize>,
+pub(crate) struct Row {
+    pub(crate) cells: Range<usize>,
     /// Its `thead`, `tbody` or `tfoot`.
-    pub(super) section: (Tag, NodeId),
+    pub(crate) section: (Tag, NodeId),
 }
 
 #[derive(Default)]
-pub(super) struct Grid<'a> {
-    pub(super) rows: Vec<Row>,
-    pub(super) cells: Vec<Cell<'a>>,
+pub(crate) struct Grid<'a> {
+    pub(crate) rows: Vec<Row>,
+    pub(crate) cells: Vec<Cell<'a>>,
     /// The caption, and anything else outside the cells. Browsers show it before the table.
-    pub(super) outside: Vec<NodeId>,
+    pub(crate) outside: Vec<NodeId>,
 }
 
 impl<'a> Grid<'a> {
-    pub(super) fn read(walk: &mut Walk<'a>, table: Element<'a>) -> Self {
+    pub(crate) fn read(walk: &mut Walk<'a>, table: Element<'a>) -> Self {
         let mut grid = Self::default();
         grid.gather(walk, table, (Tag::Tbody, table.id));
         grid.rows.sort_by_key(|row| match row.section.0 {
@@ -79,12 +79,12 @@ impl<'a> Grid<'a> {
         }
     }
 
-    pub(super) fn cells(&self, row: &Row) -> &[Cell<'a>] {
+    pub(crate) fn cells(&self, row: &Row) -> &[Cell<'a>] {
         &self.cells[row.cells.clone()]
     }
 
     /// Gives each cell its column, and returns how many there are; `None` if the grid would be too large.
-    pub(super) fn place(&mut self) -> Option<usize> {
+    pub(crate) fn place(&mut self) -> Option<usize> {
         let slots = MAX_TABLE_CELLS.min(4096 + self.cells.len() * MAX_SLOTS_PER_CELL);
         // For each column, the row up to which a cell from above covers it.
         let mut covered: Vec<usize> = Vec::new();
@@ -125,7 +125,7 @@ impl<'a> Grid<'a> {
 }
 
 /// The part of a table that an element's role makes it.
-pub(super) fn table_part(element: Element<'_>) -> Option<Tag> {
+pub(crate) fn table_part(element: Element<'_>) -> Option<Tag> {
     match element.role() {
         "rowgroup" => Some(Tag::Tbody),
         "row" => Some(Tag::Tr),

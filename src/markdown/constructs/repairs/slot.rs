@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::state::Walk;
 use crate::html::dom::{Element, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
 
 /// A slot's content is written at the slot's depth on top of its own. Slots that are nested deeper than this, in sum,
 /// leave their content to follow the shadow root, which keeps recursion bounded.
 const MAX_ADDED_DEPTH: usize = 48;
 
-pub(super) fn slot<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn slot<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     match element.name() {
         "shadow-root" if walk.may_take_siblings(element) => shadow_root(walk, element),
         "slot" => fill(walk, element),

@@ -10,7 +10,7 @@ const MAX_NODES_TO_OPERATOR: usize = 4;
 /// The wrappers between a construct and its `vlist`.
 const MAX_NODES_TO_STACK: usize = 4;
 
-pub(super) fn to_tex(drawing: Element<'_>) -> String {
+pub(crate) fn to_tex(drawing: Element<'_>) -> String {
     let mut tex = Output::new(&drawing.tree.meter);
     write(drawing, &mut tex);
     tex.into_string()

@@ -2,10 +2,10 @@
 
 use std::io::{Cursor, Write};
 
-use super::state::{List, Walk};
 use super::tasks;
 use crate::base::options::BulletChar;
 use crate::html::dom::{Element, Tag};
+use crate::markdown::constructs::state::{List, Walk};
 use crate::markdown::inline::is_blank;
 use crate::markdown::writer::Last;
 
@@ -13,12 +13,12 @@ use crate::markdown::writer::Last;
 const MAX_NUMBER: i64 = 999_999_999;
 
 /// What [`close`] needs to end a list.
-pub(super) struct Level {
+pub(crate) struct Level {
     outer: Option<List>,
     width: usize,
 }
 
-pub(super) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let is_reversed = element.attr("reversed").is_some();
     let number = (tag == Tag::Ol).then(|| {
         let items = || element.children().filter(|child| child.tag() == Tag::Li).count() as i64;
@@ -42,7 +42,7 @@ pub(super) fn list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> b
 }
 
 /// Starts a list, inside the open item if there is one. Without a first number it has bullets.
-pub(super) fn open(walk: &mut Walk<'_>, number: Option<i64>, step: i64) -> Level {
+pub(crate) fn open(walk: &mut Walk<'_>, number: Option<i64>, step: i64) -> Level {
     walk.out.flush();
     let width = walk.out.prefix_width();
     let mark = match number {
@@ -57,25 +57,25 @@ pub(super) fn open(walk: &mut Walk<'_>, number: Option<i64>, step: i64) -> Level
     Level { outer: walk.state.list.replace(list), width }
 }
 
-pub(super) fn close(walk: &mut Walk<'_>, level: Level) {
+pub(crate) fn close(walk: &mut Walk<'_>, level: Level) {
     close_item(walk);
     if let Some(list) = std::mem::replace(&mut walk.state.list, level.outer).filter(|list| list.has_items) {
         walk.out.last = Last::List(level.width, list.mark);
     }
 }
 
-pub(super) fn next_number(walk: &Walk<'_>) -> Option<i64> {
+pub(crate) fn next_number(walk: &Walk<'_>) -> Option<i64> {
     walk.state.list.as_ref()?.number
 }
 
 /// Makes the element the open list's next item, whatever its tag and its parent are.
-pub(super) fn await_item(walk: &mut Walk<'_>, item: Element<'_>) {
+pub(crate) fn await_item(walk: &mut Walk<'_>, item: Element<'_>) {
     if let Some(list) = &mut walk.state.list {
         list.awaited = Some(item.id);
     }
 }
 
-pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     walk.out.flush();
     let parent_is_list = element.parent().is_some_and(|parent| parent.tag().is_list());
     let Some(list) = walk.state.list.as_mut().filter(|list| list.open_item.is_none()) else {
@@ -119,7 +119,7 @@ pub(super) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
     true
 }
 
-pub(super) fn close_item(walk: &mut Walk<'_>) {
+pub(crate) fn close_item(walk: &mut Walk<'_>) {
     if let Some(list) = &mut walk.state.list
         && let Some(container) = list.open_item.take()
         && walk.out.close(container)

@@ -1,11 +1,11 @@
 //! Inline marks.
 
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Tag};
 use crate::html::facts::is_currency_sign;
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT};
 
-pub(super) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let mark = match tag {
         // Word processors wrap whole documents in a `b` that is styled not to be bold.
         Tag::Strong | Tag::B if matches!(element.style("font-weight"), Some("normal" | "400")) => 0,
@@ -37,7 +37,7 @@ fn is_sign(sup: Element<'_>) -> bool {
         && sup.texts().any(|text| text.trim().chars().all(|it| "®™℠©".contains(it) || is_currency_sign(it)))
 }
 
-pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     // Pieces of code that touch are one span, but keys that touch are two keys.
     let is_touching_key = |it: Element<'_>| it.tag() == Tag::Kbd && it.end() == element.id;
     if tag == Tag::Kbd && element.previous_sibling().is_some_and(is_touching_key) {
@@ -50,7 +50,7 @@ pub(super) fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> b
 }
 
 /// Quotations and ruby readings, whose punctuation a browser supplies.
-pub(super) fn bracketed<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn bracketed<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if walk.has_content(element) {
         let (open, close) = if tag == Tag::Q { ("\"", "\"") } else { ("(", ")") };
         walk.out.inline.text(open);
@@ -61,7 +61,7 @@ pub(super) fn bracketed<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag)
 }
 
 /// A form control is a box of its own, so its words never join those beside it.
-pub(super) fn control<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn control<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     walk.out.inline.space();
     walk.children(element);
     walk.out.inline.space();

@@ -5,7 +5,7 @@ use crate::html::dom::{Element, Node};
 
 const FUNCTIONS: [&str; 12] = ["sin", "cos", "tan", "log", "ln", "exp", "lim", "min", "max", "det", "sup", "inf"];
 
-pub(super) fn to_tex(math: Element<'_>) -> String {
+pub(crate) fn to_tex(math: Element<'_>) -> String {
     let mut tex = Output::new(&math.tree.meter);
     write(math, &mut tex);
     tex.into_string()

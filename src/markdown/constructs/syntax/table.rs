@@ -1,15 +1,16 @@
 //! Tables: GFM for data, plain blocks for layout.
 
 use super::grid::{Cell, Grid};
-use super::state::Walk;
-use super::{icons, link, math};
+use super::{link, math};
 use crate::html::dom::{Element, Key, Tag};
+use crate::markdown::constructs::repairs::icons;
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::document::BlockKind;
 
 /// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
 const PAGE_COLUMN_BLOCKS: usize = 8;
 
-pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     if matches!(element.role(), "presentation" | "none") {
         return false;
     }
@@ -45,7 +46,7 @@ pub(super) fn table<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
 }
 
 /// A cell's content. An icon with no words gives its label, or else the sign that it draws.
-pub(super) fn cell<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn cell<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     if !walk.out.in_cell() {
         return false;
     }

@@ -1,13 +1,13 @@
 //! Headings, quotes and breaks.
 
 use super::link;
-use super::state::Walk;
 use crate::base::options::BulletChar;
 use crate::html::dom::{Element, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::document::BlockKind;
 use crate::markdown::inline::STRONG;
 
-pub(super) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     walk.out.flush();
     walk.out.heading = tag.heading_level();
     let marks = if walk.out.in_cell() { STRONG } else { 0 };
@@ -20,7 +20,7 @@ pub(super) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -
     true
 }
 
-pub(super) fn quote<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn quote<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let container = walk.out.open("> ", false);
     let list = walk.state.list.take();
     walk.children(element);
@@ -29,7 +29,7 @@ pub(super) fn quote<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     true
 }
 
-pub(super) fn thematic_break<'a>(walk: &mut Walk<'a>, _: Element<'a>, _: Tag) -> bool {
+pub(crate) fn thematic_break<'a>(walk: &mut Walk<'a>, _: Element<'a>, _: Tag) -> bool {
     walk.out.flush();
     if !walk.out.in_cell() {
         // Dashes would open front matter on the first line, and would swallow a `-` bullet before them.
@@ -44,7 +44,7 @@ pub(super) fn thematic_break<'a>(walk: &mut Walk<'a>, _: Element<'a>, _: Tag) ->
 }
 
 /// Two breaks in a row part paragraphs.
-pub(super) fn line_break(walk: &mut Walk<'_>) -> bool {
+pub(crate) fn line_break(walk: &mut Walk<'_>) -> bool {
     if walk.out.heading.is_some() {
         walk.out.inline.space();
     } else if walk.out.inline.ends_with_break() {

@@ -1,8 +1,8 @@
 //! Notes that pop up over the text, and controls that stand in it.
 
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::html::facts::Target;
+use crate::markdown::constructs::state::Walk;
 
 /// Where a mark keeps its note: Bigfoot and littlefoot, Bootstrap's popovers, Tippy, and the names that sites make up.
 const NOTE_ATTRIBUTES: [&str; 8] = [
@@ -19,12 +19,12 @@ const NOTE_ATTRIBUTES: [&str; 8] = [
 const MAX_MARK_NODES: usize = 6;
 const MAX_MARK_BYTES: usize = 8;
 
-pub(super) fn tool<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn tool<'a>(_: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     element.looks().has(Looks::TOOL)
 }
 
 /// A note is written in parentheses where it stands, so that it stays with its sentence in every part and section.
-pub(super) fn note<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn note<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if is_tooltip(element) && tag == Tag::Span && !walk.out.inline.is_empty() && !walk.out.inline.in_code {
         if walk.has_content(element) {
             parenthesised(walk, |walk| walk.children(element));

@@ -1,7 +1,7 @@
 //! Icons and labelled graphics: what they say, where they say anything.
 
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
 
 /// An icon lies close inside its control. A wider one is a card.
@@ -21,7 +21,7 @@ const MAX_GRAPHIC_NODES: usize = 48;
 /// The wrappers around a cell's icon are few.
 const MAX_NODES_TO_ICON: usize = 8;
 
-pub(super) fn graphic<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn graphic<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let looks = element.looks();
     if !(looks.has(Looks::ICON | Looks::LIGATURE | Looks::RATING) || element.has(Key::Role)) || walk.out.inline.in_code
     {
@@ -101,7 +101,7 @@ fn has_own_words<'a>(walk: &Walk<'a>, graphic: Element<'a>) -> bool {
 }
 
 /// The tick, cross or dash that a cell with no words shows.
-pub(super) fn sign_in(cell: Element<'_>) -> Option<&'static str> {
+pub(crate) fn sign_in(cell: Element<'_>) -> Option<&'static str> {
     cell.descendants().take(MAX_NODES_TO_ICON).chain([cell]).find_map(sign)
 }
 

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::state::Walk;
 use crate::base::address;
 use crate::base::meter::Meter;
 use crate::base::options::LinkStyle;
 use crate::html::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::escape_description;
 
 /// A placeholder says so early in its name. Later words describe a real picture.
@@ -29,7 +29,7 @@ const LAZY_SOURCES: [&str; 10] = [
 ];
 const SOURCE_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "srcset"];
 
-pub(super) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn image<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if tag == Tag::Other && !matches!(element.name(), "amp-img" | "amp-anim") {
         return false;
     }

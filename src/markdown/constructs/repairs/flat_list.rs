@@ -1,8 +1,8 @@
 //! Lists whose items are all siblings, with their depth in an attribute, as editors and word processors write them.
 
-use super::list::{self, Level};
-use super::state::Walk;
 use crate::html::dom::{Element, Looks, Tag};
+use crate::markdown::constructs::state::Walk;
+use crate::markdown::constructs::syntax::list::{self, Level};
 use crate::markdown::inline::is_blank;
 
 /// The class before a depth that counts from zero: Quill and Draft.js on an item, Google Docs on a list.
@@ -25,7 +25,7 @@ struct Item<'a> {
 }
 
 /// Writes the element and the siblings that continue it as one nested list.
-pub(super) fn flat_list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
+pub(crate) fn flat_list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if walk.state.list.as_ref().is_some_and(|list| list.awaits(element)) {
         return list::item(walk, element, tag);
     }
@@ -137,6 +137,6 @@ fn paragraph(element: Element<'_>) -> Option<Item<'_>> {
 }
 
 /// Word's own bullet goes where the list has written one. In a numbered heading it is part of the text.
-pub(super) fn marker<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn marker<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     element.looks().has(Looks::MARKER) && walk.state.list.is_some() && walk.out.heading.is_none()
 }

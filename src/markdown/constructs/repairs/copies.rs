@@ -2,8 +2,8 @@
 //!
 //! A copy goes only if its twin is written. Extraction may have dropped either, so this is decided here and not there.
 
-use super::state::Walk;
 use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
 
 /// A sample keeps only letters and digits, so it is drawn from more text than it holds.
@@ -14,7 +14,7 @@ const SAMPLE_NODES: usize = 128;
 /// Two layouts of the same facts need not give them in the same order, so only this many first words are looked for.
 const FIRST_WORDS: usize = 8;
 
-pub(super) fn copy<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
+pub(crate) fn copy<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let looks = element.looks();
     if !looks.has(Looks::ALTERNATE | Looks::SPOKEN) && !element.has(Key::AriaHidden) {
         return false;

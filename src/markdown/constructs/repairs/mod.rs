@@ -1,0 +1,14 @@
+//! What sites say by classes, styles and roles, or say twice, where HTML has plainer markup for it.
+
+pub(super) mod boxes;
+pub(super) mod copies;
+pub(super) mod diff;
+pub(super) mod flat_list;
+pub(super) mod highlighters;
+pub(super) mod icons;
+pub(super) mod katex;
+pub(super) mod notes;
+pub(super) mod panels;
+pub(super) mod roles;
+pub(super) mod slot;
+pub(super) mod spans;
