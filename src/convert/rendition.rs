@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::converter::Converter;
 use super::grade::{Quality, Source};
-use super::site::{Entry, Section};
+use super::site::{MenuItem, Section};
 use super::writing::Attempt;
 use crate::base::meter::{Allowance, Meter, PageSize};
 use crate::html::metadata::Metadata;
@@ -23,7 +23,7 @@ pub struct Renditions {
     pub(crate) full: Option<Rendition>,
     /// Empty unless they were wanted.
     #[serde(skip)]
-    pub(crate) menus: Vec<Entry>,
+    pub(crate) menus: Vec<MenuItem>,
     /// The page's `robots` tag keeps it out of search engines.
     pub(crate) is_noindex: bool,
 }

@@ -5,7 +5,7 @@ use url::Url;
 use super::page::Page;
 use super::writing::Writing;
 use crate::base::options::SiteLinks;
-use crate::convert::site::{Entry, Here, Links, Section};
+use crate::convert::site::{Here, Links, MenuItem, Section};
 use crate::html::dom::Mask;
 use crate::html::metadata::Metadata;
 
@@ -32,7 +32,7 @@ impl Writing<'_> {
         self.with_links(extracted, |links| links.section(body, wants_menus, address, &count))
     }
 
-    pub(super) fn menus(&self, extracted: Extracted<'_>) -> Vec<Entry> {
+    pub(super) fn menus(&self, extracted: Extracted<'_>) -> Vec<MenuItem> {
         self.with_links(extracted, |links| Some(links.entries())).unwrap_or_default()
     }
 

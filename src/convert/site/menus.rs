@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::links::{is_in_article, line};
-use super::{Entry, Links};
+use super::{Links, MenuItem};
 use crate::html::dom::{Element, NodeId, Tag};
 use crate::html::facts::Region;
 
@@ -22,14 +22,14 @@ const MAX_NODES_TO_LIST: usize = 8;
 /// Entries being gathered, each with its link.
 struct Gathering<'a, 'b> {
     links: &'b Links<'a>,
-    entries: Vec<(NodeId, Entry)>,
+    entries: Vec<(NodeId, MenuItem)>,
     /// How many links the whole menu has.
     total: usize,
 }
 
 impl<'a> Links<'a> {
     /// Every link once, in the page's order. A link that a menu has is listed there.
-    pub(crate) fn entries(&self) -> Vec<Entry> {
+    pub(crate) fn entries(&self) -> Vec<MenuItem> {
         let mut entries = Vec::new();
         let mut done = 0;
         for link in self.all().take_while(|_| self.tree.meter.is_running()) {
@@ -39,7 +39,7 @@ impl<'a> Links<'a> {
             let menu = self.region(link).map(|(menu, _)| menu).or_else(|| self.list_around(link));
             done = menu.unwrap_or(link).end();
             let found = self.gather(menu.unwrap_or(link)).into_iter();
-            entries.extend(found.map(|(_, entry)| Entry { is_in_menu: menu.is_some(), ..entry }));
+            entries.extend(found.map(|(_, entry)| MenuItem { is_in_menu: menu.is_some(), ..entry }));
         }
         let in_menus: HashSet<_> = entries.iter().filter(|it| it.is_in_menu).filter_map(|it| it.url.clone()).collect();
         let mut seen = HashSet::new();
@@ -55,7 +55,7 @@ impl<'a> Links<'a> {
     }
 
     /// The entries of the section that a sidebar shows this page to head.
-    pub(super) fn headed_section(&self, own_links: &[Element<'a>]) -> Vec<Entry> {
+    pub(super) fn headed_section(&self, own_links: &[Element<'a>]) -> Vec<MenuItem> {
         let section = |&link: &Element<'a>| {
             let (menu, _) = self.region(link).filter(|(_, it)| matches!(it, Region::Navigation | Region::Sidebar))?;
             let mut entries = self.gather(Some(menu).filter(|_| !is_in_article(link))?);
@@ -66,7 +66,7 @@ impl<'a> Links<'a> {
             let has_children = rest.first()?.1.depth > depth;
             let least = depth + usize::from(has_children);
             let within = rest.into_iter().map(|(_, entry)| entry).take_while(|entry| entry.depth >= least);
-            let within: Vec<_> = within.map(|entry| Entry { depth: entry.depth - least, ..entry }).collect();
+            let within: Vec<_> = within.map(|entry| MenuItem { depth: entry.depth - least, ..entry }).collect();
             // Where a group's label is no link, its first page stands for it.
             let urls = || within.iter().filter_map(|entry| entry.url.as_deref());
             let is_its_folder = || 2 * urls().filter(|url| self.here.shares_folder(url)).count() > urls().count();
@@ -76,7 +76,7 @@ impl<'a> Links<'a> {
         own_links.iter().take(MAX_OWN_LINKS).find_map(section).unwrap_or_default()
     }
 
-    fn gather(&self, menu: Element<'a>) -> Vec<(NodeId, Entry)> {
+    fn gather(&self, menu: Element<'a>) -> Vec<(NodeId, MenuItem)> {
         let mut gathering = Gathering { links: self, entries: Vec::new(), total: self.within(menu).len() };
         gathering.add(menu, 0);
         gathering.entries
@@ -120,10 +120,10 @@ impl<'a> Gathering<'a, '_> {
     fn push(&mut self, id: NodeId, depth: usize, text: String, url: Option<String>) {
         // A group whose first page has the group's own name is one entry.
         let is_its_label =
-            |(_, last): &mut (_, Entry)| last.url.is_none() && last.depth + 1 == depth && last.text == text;
+            |(_, last): &mut (_, MenuItem)| last.url.is_none() && last.depth + 1 == depth && last.text == text;
         let depth = self.entries.pop_if(is_its_label).map_or(depth, |(_, label)| label.depth);
         if self.links.tree.meter.charge(ENTRY_UNITS + text.len() + url.as_ref().map_or(0, String::len)) {
-            self.entries.push((id, Entry { depth, text, url, is_in_menu: true }));
+            self.entries.push((id, MenuItem { depth, text, url, is_in_menu: true }));
         }
     }
 
@@ -146,13 +146,13 @@ fn holds_list(element: Element<'_>) -> bool {
 }
 
 /// Without the links that `keeps` refuses. One that has entries left under it stays as their label.
-pub(super) fn pruned(mut entries: Vec<Entry>, mut keeps: impl FnMut(&Entry, &str) -> bool) -> Vec<Entry> {
+pub(super) fn pruned(mut entries: Vec<MenuItem>, mut keeps: impl FnMut(&MenuItem, &str) -> bool) -> Vec<MenuItem> {
     for entry in &mut entries {
         if entry.url.as_ref().is_some_and(|url| !keeps(entry, url)) {
             entry.url = None;
         }
     }
-    let mut kept: Vec<Entry> = Vec::new();
+    let mut kept: Vec<MenuItem> = Vec::new();
     for entry in entries.into_iter().rev() {
         if entry.url.is_some() || kept.last().is_some_and(|next| next.depth > entry.depth) {
             kept.push(entry);

@@ -14,7 +14,7 @@ pub(crate) use section::{Section, more_line};
 
 /// A line of a menu.
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct MenuItem {
     /// How many groups it lies in.
     pub(crate) depth: usize,
     pub(crate) text: String,

@@ -6,7 +6,7 @@ use memchr::memmem;
 use url::Url;
 
 use super::menus::pruned;
-use super::{Entry, Links};
+use super::{Links, MenuItem};
 use crate::markdown::write_destination;
 use crate::view::{link, quoted};
 use crate::{Request, View};
@@ -79,8 +79,8 @@ impl Links<'_> {
 }
 
 /// As many entries as fit, the outer levels first, and whether that is all of them.
-fn nested_list(entries: Vec<Entry>, mut room: usize, count: &dyn Fn(&str) -> usize) -> (String, bool) {
-    let line = |Entry { depth, text, url, .. }: &Entry| {
+fn nested_list(entries: Vec<MenuItem>, mut room: usize, count: &dyn Fn(&str) -> usize) -> (String, bool) {
+    let line = |MenuItem { depth, text, url, .. }: &MenuItem| {
         format!("{}- {}\n", "  ".repeat(*depth), url.as_ref().map_or_else(|| quoted(text), |url| link(text, url)))
     };
     let mut order: Vec<_> = (0..entries.len()).collect();
@@ -91,10 +91,10 @@ fn nested_list(entries: Vec<Entry>, mut room: usize, count: &dyn Fn(&str) -> usi
     let chosen = entries.into_iter().enumerate().filter(|(index, _)| chosen.contains(index)).map(|(_, entry)| entry);
     // No item may lie two levels under the one before it, which Markdown would read as code.
     let mut deepest = 0;
-    let placed = |entry: Entry| {
+    let placed = |entry: MenuItem| {
         let depth = entry.depth.min(deepest);
         deepest = depth + 1;
-        line(&Entry { depth, ..entry })
+        line(&MenuItem { depth, ..entry })
     };
     (pruned(chosen.collect(), |_, _| true).into_iter().map(placed).collect(), is_whole)
 }

@@ -6,7 +6,7 @@ use url::{Position, Url};
 
 use crate::base::address;
 use crate::base::meter::Meter;
-use crate::convert::site::Entry;
+use crate::convert::site::MenuItem;
 use crate::html::facts::is_same_site;
 
 /// The heading of the links that are in no group.
@@ -16,9 +16,9 @@ pub(super) const PAGES: &str = "Pages";
 type Section<'a> = (&'a str, Vec<(&'a str, String)>);
 
 /// The page itself and the menus' loose links, then each top-level group, then the links of the body.
-pub(super) fn sections<'a>(entries: &'a [Entry], title: &'a str, page: &Url, meter: &Meter) -> Vec<Section<'a>> {
+pub(super) fn sections<'a>(entries: &'a [MenuItem], title: &'a str, page: &Url, meter: &Meter) -> Vec<Section<'a>> {
     let path_of = |url: &Url| url[Position::BeforePath..Position::AfterQuery].to_owned();
-    let target = |entry: &Entry| {
+    let target = |entry: &MenuItem| {
         let url = address::parse(entry.url.as_ref()?, None, meter).filter(|url| is_same_site(url, page))?;
         Some((path_of(&url), url.fragment().is_some_and(|fragment| !fragment.is_empty())))
     };
@@ -29,7 +29,7 @@ pub(super) fn sections<'a>(entries: &'a [Entry], title: &'a str, page: &Url, met
     let whole: HashSet<_> = targets.filter(|(_, is_into)| !is_into).map(|(path, _)| key(path)).collect();
     let own = path_of(page);
     let mut listed = HashSet::from([key(&own).to_owned()]);
-    let mut link = |entry: &'a Entry, target: &Option<(String, bool)>| {
+    let mut link = |entry: &'a MenuItem, target: &Option<(String, bool)>| {
         let (path, is_into) = target.as_ref().filter(|_| !entry.text.trim().is_empty())?;
         let is_new = !(*is_into && whole.contains(key(path))) && listed.insert(key(path).to_owned());
         is_new.then(|| (entry.text.as_str(), path.clone()))
