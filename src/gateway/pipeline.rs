@@ -6,7 +6,7 @@ use url::Url;
 use super::answer::Converted;
 use crate::convert::rendition::Rendition;
 use crate::convert::{Conversion, Converter, Page, Purpose};
-use crate::gateway::http::{Format, GZIP_MAGIC, Head, MAX_SITEMAP_BYTES, charset};
+use crate::gateway::http::{Format, GZIP_MAGIC, MAX_SITEMAP_BYTES, Provenance, charset};
 
 /// What is known of a body before it is read.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub struct Input<'a> {
     pub format: Format,
     /// Empty if there is none.
     pub content_type: &'a str,
-    pub head: &'a Head,
+    pub head: &'a Provenance,
     pub url: Option<&'a Url>,
     pub(crate) purpose: &'a Purpose,
 }
@@ -25,7 +25,7 @@ impl<'a> Input<'a> {
         Self {
             format: Format::Html,
             content_type: "text/html; charset=utf-8",
-            head: const { &Head::NONE },
+            head: const { &Provenance::NONE },
             url,
             purpose,
         }
@@ -102,7 +102,6 @@ impl Reading {
     }
 
     /// The heap that the tree of an HTML page takes.
-    #[cfg(feature = "filter")]
     pub fn tree_memory(&self) -> usize {
         if let State::Html(conversion) = &self.state { conversion.memory() } else { 0 }
     }

@@ -31,5 +31,5 @@ pub use policy::{Figures, Whole, drop_html_headers};
 pub use redirect::Redirect;
 pub use refusal::Refusal;
 pub use request::{HtmlRequest, MarkdownRequest, Method};
-pub use response::{Body, Format, Head, MAX_SITEMAP_BYTES, Skip, charset};
+pub use response::{Body, Format, MAX_SITEMAP_BYTES, Provenance, Skip, charset};
 pub use verdict::Verdict;

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::headers::{essence, has_member, is, members};
 use super::response::is_html;
-use super::{Body, Coding, Format, Head, Headers, HtmlRequest, MarkdownRequest, Refusal, Skip, link};
+use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Provenance, Refusal, Skip, link};
 use crate::gateway::config::{CacheControl, Site};
 use crate::{Quality, Source};
 
@@ -177,7 +177,7 @@ impl MarkdownRequest {
     ) {
         let format = if figures.source == Source::Native { Format::Markdown } else { Format::Html };
         let content_type = response.text("content-type").unwrap_or_default();
-        let body = Body { format, content_type, head: Head::NONE, coding: Coding::Identity, length: None };
+        let body = Body { format, content_type, head: Provenance::NONE, coding: Coding::Identity, length: None };
         self.url = found_at;
         self.label_markdown(&body, response);
         if self.index.is_none() {

@@ -103,12 +103,12 @@ impl Format {
 }
 
 /// What a response tells of its page, if the page came in one.
-pub struct Head {
+pub struct Provenance {
     pub status: Option<u16>,
     pub last_modified: Option<String>,
 }
 
-impl Head {
+impl Provenance {
     pub const NONE: Self = Self { status: None, last_modified: None };
 }
 
@@ -116,7 +116,7 @@ impl Head {
 pub struct Body {
     pub format: Format,
     pub content_type: String,
-    pub head: Head,
+    pub head: Provenance,
     pub coding: Coding,
     /// As sent, so before decoding.
     pub length: Option<u64>,
@@ -136,7 +136,7 @@ impl Body {
         Ok(Self {
             format: format(&content_type).ok_or(Skip::NotHtml)?,
             coding: Coding::parse(&response.list("content-encoding")).ok_or(Skip::Encoding)?,
-            head: Head { status: response.number(":status"), last_modified: response.text("last-modified") },
+            head: Provenance { status: response.number(":status"), last_modified: response.text("last-modified") },
             length: response.number("content-length"),
             content_type,
         })

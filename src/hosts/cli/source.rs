@@ -9,9 +9,9 @@ use url::Url;
 use super::error::Error;
 use crate::convert::{Converter, Purpose};
 use crate::gateway::config::{Config, Site};
-use crate::gateway::http::{Format, Head};
+use crate::gateway::http::{Format, Provenance, names_markdown_file};
 use crate::gateway::pipeline::Input;
-use crate::hosts::serve::{Fetched, Fetcher, Limits, is_markdown};
+use crate::hosts::serve::{Fetched, Fetcher, Limits};
 
 /// In seconds.
 pub(super) const DEFAULT_TIMEOUT: &str = "15";
@@ -20,7 +20,7 @@ pub(super) struct Resource {
     /// After redirects, if the page was fetched.
     pub(super) url: Option<Url>,
     content_type: String,
-    head: Head,
+    head: Provenance,
     pub(super) format: Format,
     pub(super) body: Vec<u8>,
 }
@@ -39,11 +39,11 @@ impl Resource {
 
 pub(super) fn load(target: &Path, config: &Config, timeout: Duration) -> Result<Resource, Error> {
     let Some(url) = url(target)? else {
-        let format = if is_markdown(target) { Format::Markdown } else { Format::Html };
+        let format = if names_markdown_file(&target.to_string_lossy()) { Format::Markdown } else { Format::Html };
         return Ok(Resource {
             url: None,
             content_type: String::new(),
-            head: Head::NONE,
+            head: Provenance::NONE,
             format,
             body: read_input(target)?,
         });

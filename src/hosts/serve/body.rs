@@ -8,7 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use url::Url;
 
 use super::FetchError;
-use crate::gateway::http::{Body, Coding, DecodeError, Format, Head};
+use crate::gateway::http::{Body, Coding, DecodeError, Format, Provenance};
 
 /// What all bodies may hold from their first byte until they are answered, with the pages read from Redis. It is also the highest `max_html_bytes`.
 const MAX_BODY_BYTES: usize = 256 << 20;
@@ -24,7 +24,7 @@ pub(crate) struct Fetched {
     /// After any redirects.
     pub(crate) url: Url,
     pub(crate) content_type: String,
-    pub(crate) head: Head,
+    pub(crate) head: Provenance,
     pub(crate) format: Format,
     pub(crate) body: Vec<u8>,
     /// The body's share of the memory.
@@ -103,8 +103,4 @@ impl Bodies {
         }
         Ok(Fetched { url: response.url().clone(), content_type, head, format, body, room })
     }
-}
-
-pub(crate) fn is_markdown(path: &std::path::Path) -> bool {
-    crate::gateway::http::names_markdown_file(&path.to_string_lossy())
 }

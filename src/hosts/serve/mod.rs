@@ -35,7 +35,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 
-pub(crate) use body::{Fetched, is_markdown};
+pub(crate) use body::Fetched;
 pub(crate) use failure::FetchError;
 pub(crate) use fetch::{Fetcher, Limits};
 pub(crate) use settings::{ServeError, Settings};

@@ -3,7 +3,7 @@ use http_body_util::BodyExt;
 use super::*;
 use crate::convert::Purpose;
 use crate::gateway::config::Config;
-use crate::gateway::http::{Format, Head, MarkdownRequest, Negotiation, negotiate};
+use crate::gateway::http::{Format, MarkdownRequest, Negotiation, Provenance, negotiate};
 use crate::gateway::pipeline::Input;
 use crate::hosts::serve::outbox::Outbox;
 
@@ -18,7 +18,7 @@ fn request(path: &str) -> MarkdownRequest {
 
 fn entry(request: &MarkdownRequest, format: Format, content_type: &str, body: &[u8]) -> CacheEntry {
     let purpose = &Purpose { all_views: true, ..request.purpose() };
-    let input = Input { format, content_type, head: &Head::NONE, url: request.url.as_ref(), purpose };
+    let input = Input { format, content_type, head: &Provenance::NONE, url: request.url.as_ref(), purpose };
     let page = input.read(&request.site.converter, body);
     let page = page.index(request.into()).unwrap().unwrap_or(page);
     CacheEntry::new(request.url.clone().unwrap(), HeaderList::default(), page, Duration::ZERO, Duration::ZERO)
