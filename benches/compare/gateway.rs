@@ -12,12 +12,12 @@ use crate::{pages, views};
 /// The last runs only if its variable is set, to compare a change with the module before it.
 const FILTERS: [Filter; 7] = [
     Filter { name: "empty filter", module: "PEERS_WASM", configuration: "empty" },
-    Filter { name: "markgate, stream", module: "MARKGATE_WASM", configuration: "{}" },
+    Filter { name: "markgate, stream", module: "MARKGATE_WASM", configuration: r#"{"mode": "stream"}"# },
     Filter { name: "markgate, hold", module: "MARKGATE_WASM", configuration: r#"{"mode": "hold"}"# },
     Filter { name: "mdream", module: "PEERS_WASM", configuration: "mdream" },
     Filter { name: "htmd", module: "PEERS_WASM", configuration: "htmd" },
     Filter { name: "copy only", module: "PEERS_WASM", configuration: "copy" },
-    Filter { name: "baseline, stream", module: "BASELINE_WASM", configuration: "{}" },
+    Filter { name: "baseline, stream", module: "BASELINE_WASM", configuration: r#"{"mode": "stream"}"# },
 ];
 const BROWSING: [usize; 3] = [0, 1, 2];
 

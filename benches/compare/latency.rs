@@ -12,7 +12,7 @@ use crate::pages;
 use crate::rounds::{percentile, take_turns};
 
 const FILTERS: [Filter; 2] = [
-    Filter { name: "stream", module: "MARKGATE_WASM", configuration: "{}" },
+    Filter { name: "stream", module: "MARKGATE_WASM", configuration: r#"{"mode": "stream"}"# },
     Filter { name: "hold", module: "MARKGATE_WASM", configuration: r#"{"mode": "hold"}"# },
 ];
 /// The first page is the browsers'. When it is the turn of that one, no agent runs.
