@@ -6,10 +6,8 @@ use std::{fmt, io};
 use super::converter::Converter;
 use super::envelope::Envelope;
 use super::grade::Source;
-use super::limits::Limit;
 use super::output::Markdown;
 use super::page::Page;
-use super::purpose::Purpose;
 use super::rendition::{Rendition, Renditions};
 use super::site_links::Extracted;
 use super::writing::{Attempt, Writing};
@@ -17,8 +15,10 @@ use crate::html::dom::Parser;
 use crate::html::extract::Selection;
 use crate::html::facts::Base;
 use crate::html::metadata::is_noindex;
-use crate::view::View;
 use crate::view::sections::Sections;
+use crate::view::{Request, View};
+
+const DEPTH_NOTICE: &str = "*Simplified: elements nested beyond the depth limit were flattened.*";
 
 /// Converts a page that is already text, with the default [`Options`].
 pub fn convert(html: &str) -> Markdown {
@@ -50,6 +50,17 @@ impl Converter {
             markdown.len(),
         ))
     }
+}
+
+/// What a conversion is for. The default is the plain page, which pays nothing for the views.
+#[derive(Clone, Default)]
+pub(crate) struct Purpose {
+    /// The one view that will be asked for.
+    pub(crate) view: Option<Request>,
+    /// It is stored, and then answers any request.
+    pub(crate) all_views: bool,
+    /// The page's links as an index of its site lists them.
+    pub(crate) menus: bool,
 }
 
 /// A page that is being read. How its bytes are cut into pieces changes nothing.
@@ -122,18 +133,22 @@ impl Conversion {
         if let Some(date) = &self.page.last_modified {
             metadata.0.entry("modified").or_insert_with(|| date.as_str().into());
         }
-        let needs_anchors = self.purpose.needs_anchors();
-        let needs_regions = self.purpose.needs_regions();
+        let view = self.purpose.view.as_ref().map_or(View::Page, |request| request.view);
+        let needs_anchors = self.purpose.all_views || self.purpose.view.as_ref().is_some_and(Request::needs_anchors);
+        let needs_regions = self.purpose.all_views || view == View::Links;
         writing.traces = needs_anchors || needs_regions;
-        writing.counts_blocks = self.purpose.view() == View::Outline;
-        let reached = [
-            (self.is_cut, Limit::Input),
-            (tree.too_many_nodes, Limit::Nodes),
-            (tree.is_binary, Limit::Binary),
-            (tree.too_deep, Limit::Depth),
+        writing.counts_blocks = view == View::Outline;
+        let cuts = [
+            (self.is_cut, "*Truncated: the page is larger than the size limit.*"),
+            (tree.too_many_nodes, "*Truncated: the page has more elements than the limit.*"),
+            (tree.is_binary, "*Truncated: the page is binary data, not HTML.*"),
         ];
         let complete = |(mut attempt, selection): (Attempt, Selection), is_full: bool| {
-            attempt.limits.extend(reached.into_iter().filter_map(|(is_reached, limit)| is_reached.then_some(limit)));
+            for (_, notice) in cuts.into_iter().filter(|&(is_cut, _)| is_cut) {
+                attempt.notices.push(notice);
+                attempt.is_truncated = true;
+            }
+            attempt.notices.extend(tree.too_deep.then_some(DEPTH_NOTICE));
             if needs_anchors {
                 attempt.document.anchors = attempt.places.anchors(&tree, &selection.mask);
             }
@@ -142,7 +157,7 @@ impl Conversion {
             }
             (attempt, selection.mask)
         };
-        let is_full = self.purpose.view().reads_full_page();
+        let is_full = view.reads_full_page();
         let (mut attempt, shown) = complete(if is_full { writing.full() } else { writing.best() }, is_full);
         let extracted = Extracted { page: &self.page, metadata: &metadata, shown: &shown };
         let menus = if self.purpose.menus { writing.menus(extracted) } else { Vec::new() };

@@ -69,13 +69,15 @@ impl Converter {
     /// Starts a converter that also has rules written in Rust, or its own token counter.
     pub fn builder(options: Options) -> ConverterBuilder {
         let counter = Counter::BuiltIn(options.tokenizer);
-        ConverterBuilder {
+        let compiled = Compiled {
             options,
-            rules: Vec::new(),
+            rules: markdown::rules(Vec::new()),
+            extractor: None,
             counter,
             min_content_tokens: DEFAULT_MIN_CONTENT_TOKENS,
             max_page_bytes: DEFAULT_MAX_PAGE_BYTES,
-        }
+        };
+        ConverterBuilder { compiled, rules: Vec::new() }
     }
 
     /// Counts any text with this converter's tokenizer.
@@ -86,7 +88,7 @@ impl Converter {
 
 impl Default for Converter {
     fn default() -> Self {
-        Self::builder(Options::default()).assemble(Some(Extractor::default()))
+        Self(Arc::new(Compiled { extractor: Some(Extractor::default()), ..Self::builder(Options::default()).compiled }))
     }
 }
 
@@ -108,11 +110,8 @@ impl fmt::Debug for Converter {
 /// ```
 #[must_use]
 pub struct ConverterBuilder {
-    options: Options,
+    compiled: Compiled,
     rules: Vec<Rule>,
-    counter: Counter,
-    min_content_tokens: usize,
-    max_page_bytes: usize,
 }
 
 impl ConverterBuilder {
@@ -124,20 +123,21 @@ impl ConverterBuilder {
 
     /// Counts tokens with `count` in place of the options' tokenizer.
     pub fn token_counter(mut self, count: impl Fn(&str) -> usize + Send + Sync + 'static) -> Self {
-        self.counter = Counter::Custom(Arc::new(count));
+        self.compiled.counter = Counter::Custom(Arc::new(count));
         self
     }
 
     /// A body of fewer tokens is thin, and the whole page is converted instead. The default is 30.
     pub fn min_content_tokens(mut self, tokens: usize) -> Self {
-        self.min_content_tokens = tokens;
+        self.compiled.min_content_tokens = tokens;
         self
     }
 
     /// Gives the site's `max_html_bytes`, which bounds the size of every answer.
     #[doc(hidden)]
-    pub fn max_page_bytes(self, max_page_bytes: usize) -> Self {
-        Self { max_page_bytes, ..self }
+    pub fn max_page_bytes(mut self, max_page_bytes: usize) -> Self {
+        self.compiled.max_page_bytes = max_page_bytes;
+        self
     }
 
     /// Checks and compiles everything.
@@ -146,20 +146,8 @@ impl ConverterBuilder {
     ///
     /// If a selector, regular expression or template is not valid.
     pub fn build(mut self) -> Result<Converter, OptionError> {
-        let extractor = self.options.extract.as_ref().map(Extractor::new).transpose()?;
-        self.rules.extend(rules::compile(&self.options.rules)?);
-        Ok(self.assemble(extractor))
-    }
-
-    fn assemble(self, extractor: Option<Extractor>) -> Converter {
-        let Self { options, rules, counter, min_content_tokens, max_page_bytes } = self;
-        Converter(Arc::new(Compiled {
-            options,
-            rules: markdown::rules(rules),
-            extractor,
-            counter,
-            min_content_tokens,
-            max_page_bytes,
-        }))
+        self.compiled.extractor = self.compiled.options.extract.as_ref().map(Extractor::new).transpose()?;
+        self.rules.extend(rules::compile(&self.compiled.options.rules)?);
+        Ok(Converter(Arc::new(Compiled { rules: markdown::rules(self.rules), ..self.compiled })))
     }
 }

@@ -108,19 +108,15 @@ impl<'a> Envelope<'a> {
         }
         let tokens = meter.counted(document.body(), self.converter.count_tokens(document.body()));
         let empty = self.empty_view(page, stop.is_some());
-        self.for_views().around(Rendition { document, tokens, allowance: meter.allowance(), ..empty })
+        Self { addresses: &[], ..*self }.around(Rendition { document, tokens, allowance: meter.allowance(), ..empty })
     }
 
     /// The most tokens that front matter adds to a view of `page`, which may be one that `is_cut`.
     pub(super) fn view_tokens(&self, page: &Rendition, is_cut: bool) -> usize {
-        match self.for_views().margins(&self.empty_view(page, is_cut)).tokens {
+        match (Self { addresses: &[], ..*self }).margins(&self.empty_view(page, is_cut)).tokens {
             0 => 0,
             tokens => tokens + GROWTH_TOKENS,
         }
-    }
-
-    fn for_views(&self) -> Self {
-        Self { addresses: &[], ..*self }
     }
 
     /// A view has none of the page's own fields, which the reader did not ask for. One of a verbatim text has front

@@ -61,17 +61,16 @@ fn metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Metadata, D::E
 impl Rendition {
     /// Ends an attempt's text with its notices and site links.
     pub(super) fn new(converter: &Converter, attempt: Attempt, metadata: Metadata, allowance: Allowance) -> Self {
-        let Attempt { mut document, tokens, source, limits, site_links, is_doubtful, .. } = attempt;
+        let Attempt { mut document, tokens, source, notices, is_truncated, site_links, is_doubtful, .. } = attempt;
         let best = match source {
             Source::Fallback => Quality::Low,
             _ if is_doubtful => Quality::Medium,
             _ => Quality::High,
         };
         let quality = Quality::of(tokens, converter.0.min_content_tokens).min(best);
-        let is_truncated = limits.iter().any(|limit| limit.truncates());
         let counted = document.text().len();
-        for limit in &limits {
-            document.push(BlockKind::Paragraph, limit.notice());
+        for notice in notices {
+            document.push(BlockKind::Paragraph, notice);
         }
         let mut has_more_links = false;
         // A page that was cut short ends with its notice.

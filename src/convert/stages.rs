@@ -47,7 +47,8 @@ pub fn stages(converter: &Converter, html: &[u8], page: &Page) -> [(&'static str
         places: Default::default(),
         document: written.document,
         tokens,
-        limits: Vec::new(),
+        notices: Vec::new(),
+        is_truncated: false,
         is_doubtful: false,
         site_links: None,
     };

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use super::converter::Compiled;
 use super::grade::Source;
-use super::limits::Limit;
 use super::site::Section;
 use crate::html::dom::{Element, Mask, Matcher, Tree};
 use crate::html::extract::{Effort, Selection};
@@ -13,13 +12,19 @@ use crate::html::metadata::{Metadata, Removals};
 use crate::markdown::document::Document;
 use crate::markdown::{Job, Places};
 
+const TABLE_NOTICE: &str = "*Simplified: a table beyond the cell limit is written as lines.*";
+const LINKS_NOTICE: &str = "*Simplified: links are relative to this page, to stay within the size limit.*";
+
 /// The Markdown of one selection, before its front matter and notices.
 pub(super) struct Attempt {
     pub(super) document: Document,
     pub(super) places: Places,
     pub(super) tokens: usize,
     pub(super) source: Source,
-    pub(super) limits: Vec<Limit>,
+    /// One for each limit that was reached.
+    pub(super) notices: Vec<&'static str>,
+    /// Content is missing, and not only its structure.
+    pub(super) is_truncated: bool,
     /// Extraction had to guess, and may well have guessed wrong.
     pub(super) is_doubtful: bool,
     pub(super) site_links: Option<Section>,
@@ -96,18 +101,18 @@ impl<'a> Writing<'a> {
             true => document.tokens(0..document.blocks().len(), &|text| counter.count(text)),
             false => counter.count(document.body()),
         };
-        let stop = tree.meter.stop().map(Limit::Meter);
+        let stop = tree.meter.stop().map(|stop| stop.notice());
         tree.meter.counted(document.body(), tokens);
-        let simplified = [written.lost_table.then_some(Limit::TableCells), relative.map(|_| Limit::RelativeLinks)];
-        let limits = stop.into_iter().chain(simplified.into_iter().flatten()).collect();
-        let is_doubtful = !selection.is_sure;
+        let simplified = [written.lost_table.then_some(TABLE_NOTICE), relative.map(|_| LINKS_NOTICE)];
+        let notices = stop.into_iter().chain(simplified.into_iter().flatten()).collect();
         Attempt {
             document,
             places: written.places,
             tokens,
             source: Source::Fallback,
-            limits,
-            is_doubtful,
+            notices,
+            is_truncated: stop.is_some(),
+            is_doubtful: !selection.is_sure,
             site_links: None,
         }
     }

@@ -1,8 +1,9 @@
 //! The walk's side of custom rules: asking each at most once, converting children for it, and placing its result.
 
+use super::constructs::syntax::{code, list, table};
 use super::inline::escape_anywhere;
 use super::tidy;
-use super::walk::{Constructs, Walk};
+use super::walk::Walk;
 use super::writer::Writer;
 use crate::base::options::Options;
 use crate::html::dom::{Element, MAX_DEPTH, Matcher, NodeId, Tag};
@@ -19,7 +20,7 @@ const TEXT_NODE_UNITS: usize = 12;
 /// The work on a rule's Markdown for each line, quote mark and list marker, as it is placed, indented and parsed.
 const MARK_UNITS: usize = 16;
 
-impl<'a, C: Constructs> Walk<'a, C> {
+impl<'a> Walk<'a> {
     /// What custom rule `index` says. For one element, rules are asked in rising order.
     pub(super) fn ask(&mut self, index: usize, element: Element<'a>) -> Option<Verdict> {
         self.memo.asked.resize(self.job.tree.len(), 0);
@@ -111,11 +112,14 @@ impl<'a, C: Constructs> Walk<'a, C> {
         meter.charge(CAPTURE_UNITS);
         let fresh = Writer::for_rule(self.job.options, meter, self.out.in_cell());
         let mut outer = std::mem::replace(&mut self.out, fresh);
-        let definitions = self.references.definitions().len();
+        let definitions = self.references.definitions.len();
         self.memo.nesting += 1;
-        C::apart(self, write);
+        // No list is open for Markdown that the rule will place.
+        let list = self.state.list.take();
+        write(self);
+        self.state.list = list;
         self.memo.nesting -= 1;
-        outer.out.hold_back(self.references.definitions().len() - definitions);
+        outer.out.hold_back(self.references.definitions.len() - definitions);
         let markdown = std::mem::replace(&mut self.out, outer).finish();
         self.handed(markdown)
     }
@@ -136,7 +140,7 @@ fn units(markdown: &str) -> usize {
     markdown.len() + MARK_UNITS * memchr::memchr3_iter(b'\n', b'>', b'-', markdown.as_bytes()).count()
 }
 
-impl<C: Constructs> PageWriter for Walk<'_, C> {
+impl PageWriter for Walk<'_> {
     fn options(&self) -> &Options {
         self.job.options
     }
@@ -153,10 +157,15 @@ impl<C: Constructs> PageWriter for Walk<'_, C> {
         let before = self.memo.taken.len();
         self.memo.taken.extend(without);
         let markdown = if element.ancestors().chain([element]).any(|it| it.tag().is_preformatted()) {
-            let code = C::code(self, element);
+            let code = code::code_text(self, element);
             self.handed(code)
         } else {
-            self.capture(|walk| C::content(walk, element))
+            // The items of a list are still a list.
+            self.capture(|walk| match element.tag() {
+                tag if tag.is_list() => _ = list::list(walk, element, tag),
+                Tag::Table => _ = table::table(walk, element, Tag::Table),
+                _ => walk.children(element),
+            })
         };
         self.memo.taken.truncate(before);
         if without.is_empty() {
@@ -173,7 +182,7 @@ impl<C: Constructs> PageWriter for Walk<'_, C> {
     fn code(&mut self, id: NodeId) -> String {
         let element = self.job.tree.element(id);
         let block = element.first(Tag::Pre).filter(|_| !element.tag().is_preformatted()).unwrap_or(element);
-        let code = C::code(self, block);
+        let code = code::code_text(self, block);
         self.handed(code)
     }
 
@@ -197,7 +206,7 @@ impl<C: Constructs> PageWriter for Walk<'_, C> {
 
     fn language(&self, id: NodeId) -> Option<String> {
         let element = self.job.tree.element(id);
-        C::language(self, element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
+        self.state.languages.of(element.first(Tag::Pre).unwrap_or(element)).map(str::to_owned)
     }
 
     fn escape(&self, text: &str, how: Escape) -> String {

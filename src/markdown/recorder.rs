@@ -18,21 +18,16 @@ pub(super) struct Recorder {
     max_blocks: usize,
     pub(super) blocks: Blocks,
     /// The open containers that have no line yet, the outermost first.
-    pending: Vec<BlockKind>,
+    pub(super) pending: Vec<BlockKind>,
     pub(super) claims: Vec<Claim>,
     /// What no node has claimed yet: the first block that was not gathered as text, and additions past this number.
-    unclaimed: Option<BlockId>,
+    pub(super) unclaimed: Option<BlockId>,
     claimed_additions: usize,
 }
 
 impl Recorder {
     pub(super) fn new(tree: &Tree) -> Self {
         Self { max_blocks: BLOCKS_PER_NODE * tree.len() + tree.meter.cap() / CAP_BYTES_PER_BLOCK, ..Self::default() }
-    }
-
-    /// Notes that a block which is not gathered as text begins.
-    pub(super) fn begin(&mut self) {
-        self.unclaimed.get_or_insert(self.blocks.len());
     }
 
     /// Gives `node` what was written since the last claim, from block `first` if that is known. Text that is still
@@ -43,10 +38,6 @@ impl Recorder {
             let last = self.blocks.len().saturating_sub(usize::from(!is_gathering));
             self.claims.push(Claim { node, first: first.or(begun).unwrap_or(last).min(last), last });
         }
-    }
-
-    pub(super) fn open(&mut self, kind: BlockKind) {
-        self.pending.push(kind);
     }
 
     pub(super) fn close(&mut self) {

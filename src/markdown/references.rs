@@ -8,7 +8,7 @@ use crate::base::meter::Output;
 pub(super) struct References {
     numbers: HashMap<String, usize>,
     /// A line for each target.
-    definitions: String,
+    pub(super) definitions: String,
 }
 
 impl References {
@@ -24,9 +24,5 @@ impl References {
             self.numbers.insert(target.to_owned(), number);
             number
         })
-    }
-
-    pub(super) fn definitions(&self) -> &str {
-        &self.definitions
     }
 }

@@ -1,49 +1,33 @@
 //! The walk over the tree, which offers each element to the rules.
 //!
-//! The built-in constructs call the walk to write their children. It calls them only through its table of rules and
-//! through [`Constructs`], so it imports none of them.
+//! The built-in constructs call the walk to write their children. It calls them through its table of rules, and through
+//! the two methods that `constructs` gives it, for text and for an element's edges.
 
+use std::collections::BTreeMap;
+
+use super::constructs::state::State;
 use super::inline::{Marks, is_blank};
-use super::memo::Memo;
 use super::places::Places;
 use super::references::References;
 use super::writer::Writer;
 use crate::base::options::Options;
-use crate::html::dom::{Element, Key, Mask, NodeId, Shown, Tag, Tree};
+use crate::html::dom::{Element, Key, Mask, Matcher, NodeId, Shown, Tag, Tree};
 use crate::html::facts::Base;
 use crate::markdown::document::{BlockKind, Document};
 use crate::markdown::rules::{Candidate, RuleSet, Verdict};
 
 /// A built-in rule. It writes the element, which is to be treated as this tag, or returns false to pass it on.
-pub(crate) type Write<C> = for<'a> fn(&mut Walk<'a, C>, Element<'a>, Tag) -> bool;
-
-/// What the walk needs of the built-in constructs, beside their rules.
-pub(crate) trait Constructs: Copy + 'static {
-    /// What they remember during one walk.
-    type State<'a>: Default;
-
-    /// Runs `write` for an element, and parts it from its neighbours if a browser would.
-    fn lay_out<'a>(walk: &mut Walk<'a, Self>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a, Self>));
-    /// Writes a text node.
-    fn text(walk: &mut Walk<'_, Self>, text: &str);
-    /// Writes what is inside an element for a custom rule. The items of a list are still a list.
-    fn content<'a>(walk: &mut Walk<'a, Self>, element: Element<'a>);
-    /// Runs `write` as if no list were open, for Markdown that a custom rule will place.
-    fn apart<'a>(walk: &mut Walk<'a, Self>, write: impl FnOnce(&mut Walk<'a, Self>));
-    /// An element's text as it is shown in a code block.
-    fn code<'a>(walk: &mut Walk<'a, Self>, element: Element<'a>) -> String;
-    /// The language that the markup of a code block names.
-    fn language<'a>(walk: &Walk<'a, Self>, block: Element<'a>) -> Option<&'a str>;
-}
+pub(crate) type Write = for<'a> fn(&mut Walk<'a>, Element<'a>, Tag) -> bool;
+pub(crate) type Rules = RuleSet<Write>;
 
 /// Everything that decides a page's Markdown.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'a, C: Constructs> {
+pub(crate) struct Job<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) mask: &'a Mask,
     pub(crate) base: &'a Base,
     pub(crate) options: &'a Options,
-    pub(crate) rules: &'a RuleSet<Write<C>>,
+    pub(crate) rules: &'a Rules,
     /// Whether to record which node wrote which block.
     pub(crate) traces: bool,
 }
@@ -55,12 +39,12 @@ pub(crate) struct Written {
     pub(crate) lost_table: bool,
 }
 
-impl<'a, C: Constructs> Job<'a, C> {
-    fn walk(self) -> Walk<'a, C> {
+impl<'a> Job<'a> {
+    fn walk(self) -> Walk<'a> {
         Walk {
             job: self,
             out: Writer::for_page(self.options, self.tree),
-            state: C::State::default(),
+            state: State::default(),
             keeps_lines: false,
             lost_table: false,
             memo: Memo::default(),
@@ -109,17 +93,37 @@ impl<'a, C: Constructs> Job<'a, C> {
             places.renumber(&numbers);
             document = kept;
         }
-        if let Some(definitions) = walk.references.definitions().strip_suffix('\n') {
+        if let Some(definitions) = walk.references.definitions.strip_suffix('\n') {
             document.push(BlockKind::Definitions, definitions);
         }
         Written { document, places, lost_table: walk.lost_table }
     }
 }
 
-pub(crate) struct Walk<'a, C: Constructs> {
-    pub(super) job: Job<'a, C>,
+/// What custom rules have said so far. Without it, each rule that converts its children and then
+/// passes would double the work at every level of the tree.
+#[derive(Default)]
+pub(super) struct Memo {
+    pub(super) matcher: Matcher,
+    /// For each node, how many rules have been asked.
+    pub(super) asked: Vec<u32>,
+    /// The rule that took a node, and what it said.
+    pub(super) verdicts: BTreeMap<NodeId, (usize, Verdict)>,
+    pub(super) children: BTreeMap<NodeId, String>,
+    /// Descendants that a template has placed elsewhere.
+    pub(super) taken: Vec<NodeId>,
+    /// Conversions under way. A rule may convert any element, so the tree's depth does not bound this.
+    pub(super) nesting: usize,
+    /// The size of the Markdown in `verdicts` and `children`.
+    pub(super) kept_bytes: usize,
+    /// The work on Markdown that was handed to rules after the conversion had stopped.
+    pub(super) late_units: usize,
+}
+
+pub(crate) struct Walk<'a> {
+    pub(super) job: Job<'a>,
     pub(super) out: Writer<'a>,
-    pub(super) state: C::State<'a>,
+    pub(super) state: State<'a>,
     /// A style shows the line breaks of the text at hand.
     pub(super) keeps_lines: bool,
     /// As in [`Written`].
@@ -132,15 +136,15 @@ pub(crate) struct Walk<'a, C: Constructs> {
     taken: (NodeId, NodeId),
 }
 
-impl<'a, C: Constructs> Walk<'a, C> {
+impl<'a> Walk<'a> {
     pub(super) fn node(&mut self, id: NodeId) {
         let tree = self.job.tree;
         let first = (self.job.traces && tree.tag(id) == Tag::Text).then(|| self.out.next_block()).flatten();
         match (self.job.mask.get(id), tree.tag(id)) {
             (Shown::No, _) => {}
             _ if !tree.meter.is_running() => {}
-            (_, Tag::Text) => C::text(self, tree.text(id)),
-            (Shown::Yes, tag) => C::lay_out(self, tree.element(id), |walk| walk.apply_rules(tree.element(id), tag)),
+            (_, Tag::Text) => self.text_node(tree.text(id)),
+            (Shown::Yes, tag) => self.lay_out(tree.element(id), |walk| walk.apply_rules(tree.element(id), tag)),
             (Shown::ContentOnly, _) => self.block(tree.element(id)),
         }
         if self.job.traces {

@@ -159,7 +159,7 @@ impl<'a> Writer<'a> {
     fn begin(&mut self) {
         self.flush();
         if let Some(recorder) = &mut self.recorder {
-            recorder.begin();
+            recorder.unclaimed.get_or_insert(recorder.blocks.len());
         }
     }
 
@@ -195,6 +195,15 @@ impl<'a> Writer<'a> {
         self.out.push_all(["\n", &self.prefix]);
     }
 
+    /// Writes `text` from the open line on, with `indent` before each line.
+    pub(super) fn text(&mut self, text: &str, indent: &str) {
+        let split = text.split_once('\n');
+        self.out.push_all([indent, split.map_or(text, |(first, _)| first)]);
+        if let Some((_, rest)) = split {
+            self.lines(rest, indent);
+        }
+    }
+
     /// Continues the block with each line of `text`, after `indent`.
     pub(super) fn lines(&mut self, text: &str, indent: &str) {
         for line in text.split('\n') {
@@ -226,11 +235,7 @@ impl<'a> Writer<'a> {
             }
             return;
         }
-        let split = markdown.split_once('\n');
-        self.out.push(split.map_or(markdown, |(first, _)| first));
-        if let Some((_, rest)) = split {
-            self.lines(rest, "");
-        }
+        self.text(markdown, "");
         if let Some((start, recorder)) = start.zip(self.recorder.as_mut()) {
             let later = memchr::memchr_iter(b'\n', &self.out.as_bytes()[start..]).map(|at| start + at + 1);
             recorder.parse(markdown, [start].into_iter().chain(later), self.out.meter());
@@ -246,7 +251,7 @@ impl<'a> Writer<'a> {
                 self.tight = tight;
             }
             if let Some(recorder) = self.recorder.as_mut().filter(|_| self.cell.is_none()) {
-                recorder.open(if marker == "> " { BlockKind::Quote } else { BlockKind::Item });
+                recorder.pending.push(if marker == "> " { BlockKind::Quote } else { BlockKind::Item });
                 container.is_recorded = true;
             }
             self.lead.push_str(marker);

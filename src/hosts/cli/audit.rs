@@ -7,8 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 use url::Url;
 
-use super::error::Error;
-use super::print::{print, print_json};
+use super::outcome::{Error, print, print_json};
 use super::source::{self, converter, read_config, site};
 use crate::gateway::answer::{Answer, AnswerRequest};
 use crate::gateway::http::{Format, Variant};

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::error::Error;
-use super::print::print;
+use super::outcome::{Error, print};
 use super::source::read_config;
 
 #[derive(clap::Args)]

@@ -3,8 +3,7 @@
 mod audit;
 mod check;
 mod convert;
-mod error;
-mod print;
+mod outcome;
 mod serve;
 mod source;
 
@@ -14,7 +13,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::hosts::serve::Settings;
-use error::Error;
+use outcome::Error;
 
 /// HTML to Markdown, by the same converter as the markgate proxy filter.
 #[derive(Parser)]

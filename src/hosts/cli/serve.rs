@@ -1,6 +1,6 @@
 //! `markgate serve`: the URL proxy.
 
-use super::error::Error;
+use super::outcome::Error;
 use super::source::read_file;
 use crate::gateway::config::Config;
 use crate::hosts::serve::{self, Settings};

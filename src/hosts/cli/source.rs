@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::error::Error;
+use super::outcome::Error;
 use crate::convert::{Converter, Purpose};
 use crate::gateway::config::{Config, Site};
 use crate::gateway::http::{Format, Provenance, names_markdown_file};

@@ -1,19 +1,14 @@
 //! The built-in rules, a file for each construct.
 
 mod repairs;
-mod state;
-mod syntax;
+pub(super) mod state;
+pub(super) mod syntax;
 
-use super::walk::{self, Constructs};
-use crate::html::dom::{Element, Tag};
+use super::walk::{Rules, Walk, Write};
+use crate::html::dom::Tag;
 use crate::markdown::rules::{Rule, RuleSet};
 use repairs::{boxes, copies, flat_list, icons, notes, panels, roles, slot, spans};
-use state::{BuiltIn, State, Walk};
 use syntax::{code, image, link, list, marks, math, media, table, tasks, text};
-
-pub(crate) type Job<'a> = walk::Job<'a, BuiltIn>;
-pub(crate) type Rules = RuleSet<Write>;
-type Write = walk::Write<BuiltIn>;
 
 /// Each built-in rule's name, the tags that it is offered, and its code. Earlier ones are asked first.
 pub(crate) const BUILT_IN: &[(&str, &[Tag], Write)] = {
@@ -69,49 +64,20 @@ pub(crate) fn rules(custom: Vec<Rule>) -> Rules {
     RuleSet::new(BUILT_IN.iter().map(|&(_, tags, write)| (tags, write)), custom)
 }
 
-impl Constructs for BuiltIn {
-    type State<'a> = State<'a>;
-
+impl Walk<'_> {
     #[inline]
-    fn lay_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
-        boxes::laid_out(walk, element, write);
-    }
-
-    #[inline]
-    fn text(walk: &mut Walk<'_>, text: &str) {
-        if walk.keeps_lines {
+    pub(super) fn text_node(&mut self, text: &str) {
+        if self.keeps_lines {
             for (index, line) in text.split('\n').enumerate() {
                 if index > 0 {
-                    text::line_break(walk);
+                    text::line_break(self);
                 }
-                walk.out.inline.text(line);
+                self.out.inline.text(line);
             }
-        } else if walk.job.tree.uses_tex && !walk.out.inline.in_code {
-            math::text_with_tex(walk, text);
+        } else if self.job.tree.uses_tex && !self.out.inline.in_code {
+            math::text_with_tex(self, text);
         } else {
-            walk.out.inline.text(text);
+            self.out.inline.text(text);
         }
-    }
-
-    fn content<'a>(walk: &mut Walk<'a>, element: Element<'a>) {
-        match element.tag() {
-            tag if tag.is_list() => _ = list::list(walk, element, tag),
-            Tag::Table => _ = table::table(walk, element, Tag::Table),
-            _ => walk.children(element),
-        }
-    }
-
-    fn apart<'a>(walk: &mut Walk<'a>, write: impl FnOnce(&mut Walk<'a>)) {
-        let list = walk.state.list.take();
-        write(walk);
-        walk.state.list = list;
-    }
-
-    fn code<'a>(walk: &mut Walk<'a>, element: Element<'a>) -> String {
-        code::code_text(walk, element)
-    }
-
-    fn language<'a>(walk: &Walk<'a>, block: Element<'a>) -> Option<&'a str> {
-        walk.state.languages.of(block)
     }
 }

@@ -3,33 +3,26 @@
 use std::collections::BTreeMap;
 
 use super::repairs::highlighters::Languages;
-use crate::html::dom::{Element, NodeId};
-use crate::markdown::walk;
+use crate::html::dom::NodeId;
 use crate::markdown::writer::Container;
-
-pub(super) type Walk<'a> = walk::Walk<'a, BuiltIn>;
 
 /// What constructs need to know of those around them.
 #[derive(Default)]
 pub(crate) struct State<'a> {
-    pub(super) list: Option<List>,
+    pub(crate) list: Option<List>,
     /// A link around a card, and the heading in it that gets the link.
     pub(super) card: Option<(NodeId, NodeId)>,
     pub(super) tabs: Tabs,
     // What many elements would each ask of the same one, which is examined once.
-    pub(super) languages: Languages<'a>,
+    pub(crate) languages: Languages<'a>,
     pub(super) slots: Slots<'a>,
     /// The last heading that had an icon in it, and whether it has words too.
     pub(super) heading_has_text: Option<(NodeId, bool)>,
 }
 
-/// Stands for the constructs of this folder, in the walk's types.
-#[derive(Clone, Copy)]
-pub(crate) struct BuiltIn;
-
 /// The list whose items are being written.
 #[derive(Default)]
-pub(super) struct List {
+pub(crate) struct List {
     /// The next item's number; `None` for bullets.
     pub(super) number: Option<i64>,
     pub(super) step: i64,
@@ -44,12 +37,6 @@ pub(super) struct List {
     pub(super) awaited: Option<NodeId>,
     /// What the last item's list says of all its items, which is read once for them all.
     pub(super) tasks: Option<(NodeId, Option<bool>)>,
-}
-
-impl List {
-    pub(super) fn awaits(&self, element: Element<'_>) -> bool {
-        self.awaited == Some(element.id)
-    }
 }
 
 /// The tab lists met so far.

@@ -109,11 +109,6 @@ impl Blocks {
     }
 }
 
-/// Whether these could be the blocks of `body`, such that reading it by them cannot fail.
-pub(super) fn describe(blocks: &[Block], body: &str) -> bool {
-    blocks.is_sorted_by_key(|block| block.start) && blocks.iter().all(|block| body.is_char_boundary(block.start))
-}
-
 /// The stored form: each block's kind, start and container.
 pub(super) mod stored {
     use std::sync::OnceLock;

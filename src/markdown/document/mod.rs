@@ -57,9 +57,10 @@ impl Document {
     /// Gives a stored document its text back. `None` if the two do not belong together.
     pub(crate) fn with_text(self, text: Arc<String>) -> Option<Self> {
         let body = text.get(self.body_start..)?;
-        let count = self.blocks.get().map_or(0, Vec::len);
-        let is_within = |named: &Named| !named.blocks.is_empty() && named.blocks.end <= count;
-        let are_its_own = self.blocks.get().is_none_or(|all| blocks::describe(all, body))
+        let blocks = self.blocks.get().map_or(&[][..], Vec::as_slice);
+        let is_within = |named: &Named| !named.blocks.is_empty() && named.blocks.end <= blocks.len();
+        let are_its_own = blocks.is_sorted_by_key(|block| block.start)
+            && blocks.iter().all(|block| body.is_char_boundary(block.start))
             && self.anchors.iter().chain(&self.regions).all(is_within);
         are_its_own.then_some(Self { text, ..self })
     }

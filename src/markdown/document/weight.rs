@@ -10,7 +10,7 @@ pub(super) fn signs(markdown: &str) -> usize {
     let mut steps = 0_usize;
     for line in markdown.as_bytes().split(|byte| matches!(byte, b'\n' | b'\r')) {
         steps = steps.saturating_add(deepest);
-        let Opening { depth, items } = Opening::of(line);
+        let (depth, items) = opening(line);
         deepest = deepest.max(depth);
         // The line's end stands for its first item. Each other is a list too.
         signs += 2 * items.saturating_sub(1);
@@ -18,36 +18,29 @@ pub(super) fn signs(markdown: &str) -> usize {
     signs.saturating_add(steps / STEPS_PER_SIGN)
 }
 
-/// The quotes and list items that may start a line.
-struct Opening {
-    /// How deep the last of them can lie.
-    depth: usize,
-    items: usize,
-}
-
-impl Opening {
-    fn of(mut line: &[u8]) -> Self {
-        let mut opening = Self { depth: 0, items: 0 };
-        // An item that is already open takes two columns at least.
-        let mut columns = 0;
-        loop {
-            let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
-            line = match (digits, &line[digits..]) {
-                (0, [gap @ (b' ' | b'\t'), rest @ ..]) => {
-                    columns += if *gap == b' ' { 1 } else { 4 };
-                    line = rest;
-                    continue;
-                }
-                (0, [b'>', rest @ ..]) => rest,
-                (0, [b'-' | b'+' | b'*', rest @ ..]) | (1.., [b'.' | b')', rest @ ..])
-                    if matches!(rest, [] | [b' ' | b'\t', ..]) =>
-                {
-                    opening.items += 1;
-                    rest
-                }
-                _ => return opening,
-            };
-            opening.depth += 1 + std::mem::take(&mut columns) / 2;
-        }
+/// How deep the last of the quotes and list items that may start a line can lie, and how many of them are items.
+fn opening(mut line: &[u8]) -> (usize, usize) {
+    let mut depth = 0;
+    let mut items = 0;
+    // An item that is already open takes two columns at least.
+    let mut columns = 0;
+    loop {
+        let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        line = match (digits, &line[digits..]) {
+            (0, [gap @ (b' ' | b'\t'), rest @ ..]) => {
+                columns += if *gap == b' ' { 1 } else { 4 };
+                line = rest;
+                continue;
+            }
+            (0, [b'>', rest @ ..]) => rest,
+            (0, [b'-' | b'+' | b'*', rest @ ..]) | (1.., [b'.' | b')', rest @ ..])
+                if matches!(rest, [] | [b' ' | b'\t', ..]) =>
+            {
+                items += 1;
+                rest
+            }
+            _ => return (depth, items),
+        };
+        depth += 1 + std::mem::take(&mut columns) / 2;
     }
 }

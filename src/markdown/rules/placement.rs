@@ -16,12 +16,6 @@ pub(super) enum Place {
     Html,
 }
 
-impl Place {
-    pub(super) fn takes_markdown(self) -> bool {
-        self == Self::Text
-    }
-}
-
 /// An open fence or code span.
 struct Code {
     /// Where its opening run ends.
@@ -34,15 +28,15 @@ struct Code {
 }
 
 #[derive(Default)]
-pub(super) struct Draft {
-    text: String,
+pub(super) struct Filling {
+    pub(super) text: String,
     line_start: usize,
     /// The template's own characters on this line, with one placeholder character for each value.
     line: String,
     code: Option<Code>,
 }
 
-impl Draft {
+impl Filling {
     pub(super) fn place(&self) -> Place {
         let target = self.line.rsplit_once("](").map(|(_, target)| target).filter(|target| !target.contains(')'));
         match (&self.code, target) {
@@ -135,10 +129,6 @@ impl Draft {
             self.text.extend(["\n", if is_blank { prefix.trim_end() } else { &prefix }, line]);
         }
         self.line.push(char::REPLACEMENT_CHARACTER);
-    }
-
-    pub(super) fn finish(self) -> String {
-        self.text
     }
 }
 

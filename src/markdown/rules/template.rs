@@ -1,6 +1,6 @@
 //! Templates: Markdown with placeholders for the parts of an element.
 
-use super::placement::{Draft, Place};
+use super::placement::{Filling, Place};
 use super::{Escape, PageWriter};
 use crate::html::dom::{Element, NodeId, Selector};
 
@@ -57,26 +57,26 @@ impl Template {
         let taken: Vec<NodeId> =
             pieces().filter(|(piece, _)| matches!(piece, Piece::Child(_))).map(|(_, child)| child.id).collect();
 
-        let mut draft = Draft::default();
+        let mut filling = Filling::default();
         element.tree.meter.charge(PIECE_UNITS * self.0.len());
         for (piece, subject) in pieces() {
-            let place = draft.place();
+            let place = filling.place();
             let id = subject.id;
             let text = match piece {
                 Piece::Literal(literal) => {
                     element.tree.meter.charge(LITERAL_BYTE_UNITS * literal.len());
-                    draft.literal(literal);
+                    filling.literal(literal);
                     continue;
                 }
                 Piece::Content | Piece::Child(_) | Piece::Text if place == Place::Fence => writer.code(id),
-                Piece::Content if place.takes_markdown() => {
-                    draft.markdown(&writer.children(id, &taken));
+                Piece::Content if place == Place::Text => {
+                    filling.markdown(&writer.children(id, &taken));
                     continue;
                 }
-                Piece::Child(_) if place.takes_markdown() => {
+                Piece::Child(_) if place == Place::Text => {
                     // Within a line, a heading or a summary gives its words without its own markup.
-                    let within_line = subject.tag().is_block() && !draft.at_line_start() && !is_structure(*subject);
-                    draft.markdown(&if within_line { writer.children(id, &[]) } else { writer.element(id) });
+                    let within_line = subject.tag().is_block() && !filling.at_line_start() && !is_structure(*subject);
+                    filling.markdown(&if within_line { writer.children(id, &[]) } else { writer.element(id) });
                     continue;
                 }
                 Piece::Content | Piece::Child(_) | Piece::Text => writer.text(id),
@@ -84,12 +84,12 @@ impl Template {
                 Piece::Attribute { name, .. } => subject.attr(name)?.to_owned(),
             };
             match place {
-                Place::Text => draft.markdown(&writer.escape(&text, Escape::Text)),
-                Place::Destination => draft.markdown(&writer.escape(&text, Escape::Destination)),
-                _ => draft.verbatim(&text, place),
+                Place::Text => filling.markdown(&writer.escape(&text, Escape::Text)),
+                Place::Destination => filling.markdown(&writer.escape(&text, Escape::Destination)),
+                _ => filling.verbatim(&text, place),
             }
         }
-        Some(draft.finish())
+        Some(filling.text)
     }
 }
 

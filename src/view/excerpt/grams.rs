@@ -54,7 +54,7 @@ fn each_gram(text: &str, mut take: impl FnMut(Gram)) {
 #[derive(Clone, Default)]
 pub(super) struct Counts {
     /// Each gram's place in the query, and its count.
-    found: Vec<(u16, u32)>,
+    pub(super) found: Vec<(u16, u32)>,
     /// All of the text's grams.
     length: u32,
 }
@@ -163,11 +163,6 @@ impl Counts {
             *count = std::mem::take(&mut tally[usize::from(*place)]);
         }
         self
-    }
-
-    /// What it costs to keep and to score.
-    pub(super) fn len(&self) -> usize {
-        self.found.len()
     }
 }
 

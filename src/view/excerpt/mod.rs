@@ -124,7 +124,7 @@ impl<'a> Excerpt<'a> {
             let mut start = text.content.start;
             for end in ends.into_iter().take_while(|_| meter.charge(PASSAGE_UNITS)) {
                 let counts = query.count(&text.markdown[start..end]);
-                meter.charge(GRAM_UNITS * counts.len());
+                meter.charge(GRAM_UNITS * counts.found.len());
                 own.push(counts);
                 self.passages.push(Passage { text: self.texts.len(), bytes: start..end, score: 0.0 });
                 start = end;

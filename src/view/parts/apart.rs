@@ -21,7 +21,7 @@ impl Splitter<'_> {
 
     fn blocks(&mut self, run: Range<BlockId>, level: usize) -> Progress {
         let pieces = Pieces::blocks(self.document, run, self.are_blocks_counted);
-        self.fill(&pieces, &|splitter, index| splitter.block(pieces.block(index), level))
+        self.fill(&pieces, &|splitter, index| splitter.block(pieces.starts[index], level))
     }
 
     fn block(&mut self, id: BlockId, level: usize) -> Progress {
@@ -110,7 +110,7 @@ impl Splitter<'_> {
     fn leaves_room(&mut self, frame: &Frame) -> bool {
         self.frames.push(frame.clone(), self.count);
         let tokens = self.frames.tokens();
-        self.frames.pop();
+        self.frames.0.pop();
         2 * tokens <= self.room
     }
 
@@ -118,15 +118,15 @@ impl Splitter<'_> {
         self.frames.push(frame, self.count);
         self.meter.charge(FRAME_TOKEN_UNITS * self.frames.tokens());
         place(self)?;
-        self.frames.pop();
+        self.frames.0.pop();
         Ok(())
     }
 
     /// Runs `place` without the innermost frame.
     fn outside(&mut self, place: impl FnOnce(&mut Self) -> Progress) -> Progress {
-        let innermost = self.frames.pop();
+        let innermost = self.frames.0.pop();
         place(self)?;
-        self.frames.restore(innermost);
+        self.frames.0.extend(innermost);
         Ok(())
     }
 }

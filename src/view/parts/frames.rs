@@ -15,7 +15,7 @@ pub(super) enum Frame {
 
 /// The open frames, the outermost first, each with the tokens that it and those outside it add to a piece.
 #[derive(Default)]
-pub(super) struct Frames(Vec<(Frame, usize)>);
+pub(super) struct Frames(pub(super) Vec<(Frame, usize)>);
 
 impl Frames {
     pub(super) fn depth(&self) -> usize {
@@ -30,14 +30,6 @@ impl Frames {
     pub(super) fn push(&mut self, frame: Frame, count: &dyn Fn(&str) -> usize) {
         let tokens = self.tokens() + count(&frame.around(String::new()));
         self.0.push((frame, tokens));
-    }
-
-    pub(super) fn pop(&mut self) -> Option<(Frame, usize)> {
-        self.0.pop()
-    }
-
-    pub(super) fn restore(&mut self, popped: Option<(Frame, usize)>) {
-        self.0.extend(popped);
     }
 
     pub(super) fn around(&self, piece: &str) -> String {

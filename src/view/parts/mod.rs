@@ -8,7 +8,6 @@
 //! neither the text so far nor the closing link is ever counted again.
 
 mod apart;
-mod error;
 mod frames;
 mod pieces;
 mod references;
@@ -20,13 +19,36 @@ use std::ops::RangeInclusive;
 use crate::base::meter::{Meter, WORK_NOTICE};
 use crate::markdown::document::Document;
 use crate::markdown::write_destination;
-pub use error::PartError;
 use splitter::{Halt, Splitter};
 
 /// The least room that a part must have beside its link: a fence and a few characters.
 pub(crate) const MIN_ROOM: usize = 24;
 /// Room is kept for a link to the part with this number.
 const LARGEST_NUMBER: usize = 999_999;
+
+/// Why there is no such [`Part`](crate::Part).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PartError {
+    /// The budget cannot hold the link to the next part and some content.
+    #[error("a budget of {budget} tokens is too small: a part of this page needs at least {needed}")]
+    #[non_exhaustive]
+    BudgetTooSmall {
+        /// The budget given.
+        budget: usize,
+        /// The smallest that would do.
+        needed: usize,
+    },
+    /// The number is zero, or past the last part.
+    #[error("there is no part {number}: at this budget the parts are 1 to {parts}")]
+    #[non_exhaustive]
+    NoSuchPart {
+        /// The number given.
+        number: usize,
+        /// How many parts there are.
+        parts: usize,
+    },
+}
 
 /// How a document is to be cut.
 pub(crate) struct Plan<'a> {
@@ -103,7 +125,7 @@ impl Plan<'_> {
         };
         match outcome {
             Err(Halt::TooSmall) => Err(self.budget + MIN_ROOM),
-            _ => Ok(splitter.finish()),
+            _ => Ok((splitter.texts, splitter.number)),
         }
     }
 }

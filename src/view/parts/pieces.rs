@@ -8,9 +8,9 @@ use crate::markdown::document::{BlockId, Document};
 pub(super) struct Pieces<'a> {
     source: Source<'a>,
     /// Where each piece starts, and then where the last one ends: as blocks of a document, or as bytes of a text.
-    starts: Vec<usize>,
+    pub(super) starts: Vec<usize>,
     /// The document that knows their tokens.
-    counted_in: Option<&'a Document>,
+    pub(super) counted_in: Option<&'a Document>,
 }
 
 enum Source<'a> {
@@ -55,10 +55,6 @@ impl<'a> Pieces<'a> {
         self.starts.len() - 1
     }
 
-    pub(super) fn block(&self, index: usize) -> BlockId {
-        self.starts[index]
-    }
-
     fn span(&self, run: Range<usize>) -> Range<usize> {
         self.starts[run.start]..self.starts[run.end]
     }
@@ -81,11 +77,6 @@ impl<'a> Pieces<'a> {
             (_, Some(line)) if (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 => &line[..line.len() - 1],
             _ => text.trim_start_matches(['\r', '\n']).trim_ascii_end(),
         })
-    }
-
-    /// Whether the document knows their tokens.
-    pub(super) fn are_counted(&self) -> bool {
-        self.counted_in.is_some()
     }
 
     /// The tokens of a run's source, if the document knows them.

@@ -38,10 +38,10 @@ pub(super) struct Splitter<'a> {
     pub(super) room: usize,
     wanted: RangeInclusive<usize>,
     /// The part being filled, and the tokens in it.
-    number: usize,
+    pub(super) number: usize,
     used: usize,
     /// Those of the wanted parts so far.
-    texts: Vec<String>,
+    pub(super) texts: Vec<String>,
     pub(super) frames: Frames,
     /// The density last measured, which guides the next guess.
     bytes_per_token: f32,
@@ -89,11 +89,6 @@ impl<'a> Splitter<'a> {
         }
         self.place(Draft { end: 0, text, tokens });
         Ok(())
-    }
-
-    /// The wanted parts, and the number of the last one that was begun.
-    pub(super) fn finish(self) -> (Vec<String>, usize) {
-        (self.texts, self.number)
     }
 
     /// `None` for a run that is plainly too large for `room`.
@@ -187,8 +182,8 @@ impl<'a> Splitter<'a> {
             let good = best.as_ref().map_or(start, |draft| draft.end);
             let guess = match attempt {
                 _ if good + 1 >= bad => break,
-                0 if pieces.are_counted() => pieces.within_tokens(start, free, self.count),
-                _ if pieces.are_counted() && good > start => break,
+                0 if pieces.counted_in.is_some() => pieces.within_tokens(start, free, self.count),
+                _ if pieces.counted_in.is_some() && good > start => break,
                 0..3 => pieces.within_bytes(start, (free as f32 * self.bytes_per_token * 0.94) as usize),
                 _ if good > start => break,
                 _ => (good + bad) / 2,

@@ -1,9 +1,9 @@
 //! What a style sheet parts although the markup has no space: blocks, boxes on one line, and a price's cents.
 
-use crate::html::dom::{Element, Key, Looks, Tag};
+use crate::html::dom::{Element, Key, Looks, NodeId, Tag, Tree};
 use crate::html::facts::is_currency_sign;
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::STRIKE;
+use crate::markdown::walk::Walk;
 
 /// Every inline element asks, so only this many nodes are searched for the text after or in it.
 const MAX_NODES_TO_CURRENCY: usize = 3;
@@ -22,18 +22,25 @@ enum Edge {
     Block,
 }
 
-/// Runs `write` between the element's edges.
-#[inline]
-pub(crate) fn laid_out<'a>(walk: &mut Walk<'a>, element: Element<'a>, write: impl FnOnce(&mut Walk<'a>)) {
-    let edge = edge(walk, element);
-    let marks = walk.out.inline.style.marks;
-    if element.looks().has(Looks::STRUCK) && !walk.out.inline.in_code {
-        walk.out.inline.style.marks |= STRIKE;
+impl<'a> Walk<'a> {
+    /// Runs `write` for an element, and parts it from its neighbours if a browser would.
+    #[inline]
+    pub(crate) fn lay_out(&mut self, element: Element<'a>, write: impl FnOnce(&mut Self)) {
+        let edge = edge(self, element);
+        let marks = self.out.inline.style.marks;
+        if element.looks().has(Looks::STRUCK) && !self.out.inline.in_code {
+            self.out.inline.style.marks |= STRIKE;
+        }
+        mark(self, edge);
+        write(self);
+        self.out.inline.style.marks = marks;
+        mark(self, edge);
     }
-    mark(walk, edge);
-    write(walk);
-    walk.out.inline.style.marks = marks;
-    mark(walk, edge);
+}
+
+/// Parts the words on the two sides of a place where an element with this tag stands.
+pub(super) fn part(walk: &mut Walk<'_>, tag: Tag) {
+    mark(walk, if tag.is_block() { Edge::Block } else { Edge::Box });
 }
 
 #[inline]
@@ -71,6 +78,10 @@ fn edge(walk: &Walk<'_>, element: Element<'_>) -> Edge {
     if is_letter && !outer.has(Looks::GAPS) { Edge::None } else { Edge::Box }
 }
 
+fn first_text(tree: &Tree, nodes: std::ops::Range<NodeId>, most: usize) -> Option<&str> {
+    nodes.take(most).find(|&id| tree.tag(id) == Tag::Text).map(|id| tree.text(id))
+}
+
 /// The text of an element that holds nothing else.
 fn only_text(element: Element<'_>) -> Option<&str> {
     let is_alone = element.end() == element.id + 2 && element.tree.tag(element.id + 1) == Tag::Text;
@@ -87,13 +98,7 @@ pub(crate) fn cents<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bo
     let tail = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_AMOUNT_BYTES))..];
     let lead = tail.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == ',');
     let amount = &tail[lead.len()..];
-    let tree = element.tree;
-    let next_text = || {
-        (element.end()..tree.len())
-            .take(MAX_NODES_TO_CURRENCY)
-            .find(|&id| tree.tag(id) == Tag::Text)
-            .map(|id| tree.text(id))
-    };
+    let next_text = || first_text(element.tree, element.end()..element.tree.len(), MAX_NODES_TO_CURRENCY);
     let has_currency = || {
         digits.len() < fraction.len()
             || lead.trim_end().ends_with(is_currency_sign)
@@ -133,9 +138,8 @@ pub(crate) fn starts_own_box(walk: &Walk<'_>, element: Element<'_>, tag: Tag) ->
         return before.ends_with(|it: char| it.is_alphanumeric() || it == ':');
     }
     let tree = element.tree;
-    let first = (element.id + 1..element.end()).take(MAX_NODES_TO_TEXT).find(|&id| tree.tag(id) == Tag::Text);
     let mut end = before.chars().rev();
-    let mut start = first.map_or("", |id| tree.text(id)).chars();
+    let mut start = first_text(tree, element.id + 1..element.end(), MAX_NODES_TO_TEXT).unwrap_or_default().chars();
     let (Some(last), Some(next)) = (end.next(), start.next()) else { return false };
     let ends_word = (last.is_lowercase() || last == ':') && end.next().is_some_and(char::is_alphabetic);
     let starts_word = next.is_uppercase() && start.next().is_some_and(char::is_lowercase);
@@ -158,8 +162,7 @@ pub(crate) fn labels_what_follows(element: Element<'_>) -> bool {
         return false;
     }
     let is_name = |name: &str| name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase);
-    let tree = element.tree;
-    let value = || (element.end()..tree.len()).take(MAX_NODES_TO_VALUE).find(|&id| tree.tag(id) == Tag::Text);
+    let value = || first_text(element.tree, element.end()..element.tree.len(), MAX_NODES_TO_VALUE);
     element.texts().any(|text| text.strip_suffix(':').is_some_and(is_name))
-        && value().is_some_and(|id| tree.text(id).starts_with(char::is_uppercase))
+        && value().is_some_and(|text| text.starts_with(char::is_uppercase))
 }

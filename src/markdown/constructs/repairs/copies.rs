@@ -2,9 +2,10 @@
 //!
 //! A copy goes only if its twin is written. Extraction may have dropped either, so this is decided here and not there.
 
+use super::boxes;
 use crate::html::dom::{Element, Key, Looks, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
 
 /// A sample keeps only letters and digits, so it is drawn from more text than it holds.
 const MAX_SAMPLED_CHARACTERS: usize = 4 * SAMPLE_BYTES;
@@ -24,10 +25,8 @@ pub(crate) fn copy<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
             || (is_read_as(walk, element, other) && !says_more_to_the_eye(element))
             || (is_read_as(walk, other, element) && says_more_to_the_eye(other))
     });
-    if is_copy && element.tag().is_block() {
-        walk.out.boundary();
-    } else if is_copy {
-        walk.out.inline.part();
+    if is_copy {
+        boxes::part(walk, element.tag());
     }
     is_copy
 }

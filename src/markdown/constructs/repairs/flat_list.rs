@@ -1,9 +1,9 @@
 //! Lists whose items are all siblings, with their depth in an attribute, as editors and word processors write them.
 
 use crate::html::dom::{Element, Looks, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::constructs::syntax::list::{self, Level};
 use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
 
 /// The class before a depth that counts from zero: Quill and Draft.js on an item, Google Docs on a list.
 const DEPTH_CLASSES: [&str; 3] = ["ql-indent-", "public-DraftStyleDefault-depth", "lst-kix_"];
@@ -26,7 +26,7 @@ struct Item<'a> {
 
 /// Writes the element and the siblings that continue it as one nested list.
 pub(crate) fn flat_list<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
-    if walk.state.list.as_ref().is_some_and(|list| list.awaits(element)) {
+    if walk.state.list.as_ref().is_some_and(|list| list.awaited == Some(element.id)) {
         return list::item(walk, element, tag);
     }
     // Quill's first list has no mark of its own.
@@ -55,7 +55,8 @@ fn write<'a>(walk: &mut Walk<'a>, items: &[Item<'a>]) {
     let mut open: Vec<(&Item<'a>, Level)> = Vec::new();
     for item in items {
         while let Some((first, _)) = open.last() {
-            let starts_again = item.number.is_some() && item.number != list::next_number(walk);
+            let starts_again =
+                item.number.is_some() && item.number != walk.state.list.as_ref().and_then(|it| it.number);
             let is_other_list = first.depth == item.depth && (first.is_ordered != item.is_ordered || starts_again);
             let Some((_, level)) = open.pop_if(|(first, _)| first.depth > item.depth || is_other_list) else { break };
             list::close(walk, level);
@@ -65,7 +66,9 @@ fn write<'a>(walk: &mut Walk<'a>, items: &[Item<'a>]) {
         } else {
             open.push((item, list::open(walk, item.is_ordered.then(|| item.number.unwrap_or(1)), 1)));
         }
-        list::await_item(walk, item.element);
+        if let Some(list) = &mut walk.state.list {
+            list.awaited = Some(item.element.id);
+        }
         walk.node(item.element.id);
     }
     while let Some((_, level)) = open.pop() {

@@ -1,8 +1,9 @@
 //! Icons and labelled graphics: what they say, where they say anything.
 
+use super::boxes;
 use crate::html::dom::{Element, Key, Looks, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
 
 /// An icon lies close inside its control. A wider one is a card.
 const MAX_CONTROL_WRAPPERS: usize = 3;
@@ -58,17 +59,9 @@ pub(crate) fn graphic<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -
 }
 
 fn write(walk: &mut Walk<'_>, tag: Tag, words: &str) -> bool {
-    if tag.is_block() {
-        walk.out.boundary()
-    } else {
-        walk.out.inline.part()
-    }
+    boxes::part(walk, tag);
     walk.out.inline.text(words);
-    if tag.is_block() {
-        walk.out.boundary()
-    } else {
-        walk.out.inline.part()
-    }
+    boxes::part(walk, tag);
     true
 }
 

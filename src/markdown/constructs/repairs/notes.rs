@@ -2,7 +2,7 @@
 
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::html::facts::Target;
-use crate::markdown::constructs::state::Walk;
+use crate::markdown::walk::Walk;
 
 /// Where a mark keeps its note: Bigfoot and littlefoot, Bootstrap's popovers, Tippy, and the names that sites make up.
 const NOTE_ATTRIBUTES: [&str; 8] = [

@@ -1,9 +1,9 @@
 //! Boxes with a label: admonitions, tab panels, `details` and definition lists.
 
 use crate::html::dom::{Element, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::constructs::syntax::text;
 use crate::markdown::inline::STRONG;
+use crate::markdown::walk::Walk;
 
 /// Labels and tab lists can nest, so each looks only this far for its heading and for its panels.
 const MAX_NODES_TO_HEADING: usize = 64;

@@ -1,9 +1,9 @@
 //! Headings, lists and tables that are built of `div`s and known by their ARIA roles.
 
 use crate::html::dom::{Element, Key, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::constructs::syntax::grid::table_part;
 use crate::markdown::constructs::syntax::{list, table, text};
+use crate::markdown::walk::Walk;
 
 pub(crate) fn role<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     let is_item = |it: Element<'_>| it.role() == "listitem";

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::html::dom::{Element, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
 
 /// A slot's content is written at the slot's depth on top of its own. Slots that are nested deeper than this, in sum,
 /// leave their content to follow the shadow root, which keeps recursion bounded.

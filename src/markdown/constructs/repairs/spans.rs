@@ -2,8 +2,8 @@
 
 use super::boxes;
 use crate::html::dom::{Element, Looks, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::{EMPHASIS, Marks, STRONG};
+use crate::markdown::walk::Walk;
 
 pub(crate) fn span<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     if walk.out.inline.in_code {

@@ -7,10 +7,10 @@ use crate::base::options::{CodeBlockStyle, FenceChar};
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::constructs::repairs::diff;
 use crate::markdown::constructs::repairs::highlighters::{self, Languages};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::document::BlockKind;
 use crate::markdown::inline::longest_run;
 use crate::markdown::rules::Verdict;
+use crate::markdown::walk::Walk;
 use crate::markdown::writer::Last;
 
 /// A copy button lies close to its code, and every button asks, so the search is short.
@@ -127,12 +127,8 @@ fn write(walk: &mut Walk<'_>, code: &str, language: Option<&str>) {
     // Indentation would join a list or code just before it, and is unsafe right after a marker.
     let can_indent = matches!(out.last, Last::Other | Last::Paragraph) && !out.at_container_start();
     if options.code_block_style == CodeBlockStyle::Indented && can_indent && !code.starts_with('\n') {
-        let (first, rest) = code.split_once('\n').map_or((code, None), |(first, rest)| (first, Some(rest)));
         out.block(BlockKind::Indented);
-        out.out.push_all(["    ", first]);
-        if let Some(rest) = rest {
-            out.lines(rest, "    ");
-        }
+        out.text(code, "    ");
         out.last = Last::IndentedCode;
         return;
     }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::html::dom::{Element, NodeId, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
 
 /// The widest span honoured. Only columns in which a cell starts are written, so a span costs nothing beyond this.
 const MAX_COLSPAN: i64 = 128;

@@ -6,8 +6,8 @@ use crate::base::address;
 use crate::base::meter::Meter;
 use crate::base::options::LinkStyle;
 use crate::html::dom::{Element, Key, Shown, THEME_FRAGMENTS, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::escape_description;
+use crate::markdown::walk::Walk;
 
 /// A placeholder says so early in its name. Later words describe a real picture.
 const MAX_NAME_WORDS: usize = 6;

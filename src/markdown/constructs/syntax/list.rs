@@ -5,8 +5,9 @@ use std::io::{Cursor, Write};
 use super::tasks;
 use crate::base::options::BulletChar;
 use crate::html::dom::{Element, Tag};
-use crate::markdown::constructs::state::{List, Walk};
+use crate::markdown::constructs::state::List;
 use crate::markdown::inline::is_blank;
+use crate::markdown::walk::Walk;
 use crate::markdown::writer::Last;
 
 /// CommonMark allows nine digits.
@@ -64,17 +65,6 @@ pub(crate) fn close(walk: &mut Walk<'_>, level: Level) {
     }
 }
 
-pub(crate) fn next_number(walk: &Walk<'_>) -> Option<i64> {
-    walk.state.list.as_ref()?.number
-}
-
-/// Makes the element the open list's next item, whatever its tag and its parent are.
-pub(crate) fn await_item(walk: &mut Walk<'_>, item: Element<'_>) {
-    if let Some(list) = &mut walk.state.list {
-        list.awaited = Some(item.id);
-    }
-}
-
 pub(crate) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> bool {
     walk.out.flush();
     let parent_is_list = element.parent().is_some_and(|parent| parent.tag().is_list());
@@ -83,14 +73,14 @@ pub(crate) fn item<'a>(walk: &mut Walk<'a>, element: Element<'a>, _: Tag) -> boo
         let width = walk.out.prefix_width();
         let mark = bullet(walk);
         let has_items = walk.out.last == Last::List(width, mark);
-        let stray = List { number: None, step: 1, mark, has_items, ..List::default() };
+        let stray = List { step: 1, mark, has_items, ..List::default() };
         let outer = walk.state.list.replace(stray);
         item(walk, element, Tag::Li);
         close_item(walk);
         walk.state.list = outer;
         return true;
     };
-    let stays_open = parent_is_list || list.awaits(element);
+    let stays_open = parent_is_list || list.awaited == Some(element.id);
     let number = list.number.map(|next| element.integer("value").unwrap_or(next).clamp(0, MAX_NUMBER));
     list.number = number.map(|number| number + list.step);
     let mut marker = Cursor::new([0; 12]);

@@ -2,8 +2,8 @@
 
 use crate::html::dom::{Element, Key, Tag};
 use crate::html::facts::is_currency_sign;
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::inline::{EMPHASIS, STRIKE, STRONG, SUBSCRIPT, SUPERSCRIPT};
+use crate::markdown::walk::Walk;
 
 pub(crate) fn emphasis<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     let mark = match tag {

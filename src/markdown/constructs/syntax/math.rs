@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::mathml;
 use crate::html::dom::{Element, Key, Looks, Tag};
 use crate::markdown::constructs::repairs::katex;
-use crate::markdown::constructs::state::Walk;
+use crate::markdown::walk::Walk;
 
 /// MathJax and KaTeX put the pieces of a formula this close together, and a table's cell starts with it.
 const MAX_SIBLINGS_TO_SOURCE: usize = 2;

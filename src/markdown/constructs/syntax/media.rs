@@ -2,7 +2,7 @@
 
 use super::link;
 use crate::html::dom::{Element, Key, Looks, Tag};
-use crate::markdown::constructs::state::Walk;
+use crate::markdown::walk::Walk;
 
 /// A word in the name of a player that a script would load, and the address that a video's id completes.
 const SERVICES: [(&str, &str); 4] = [

@@ -4,8 +4,8 @@ use super::grid::{Cell, Grid};
 use super::{link, math};
 use crate::html::dom::{Element, Key, Tag};
 use crate::markdown::constructs::repairs::icons;
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::document::BlockKind;
+use crate::markdown::walk::Walk;
 
 /// A cell with this many paragraphs or breaks, in a table with no header, is a column of the page.
 const PAGE_COLUMN_BLOCKS: usize = 8;

@@ -1,7 +1,7 @@
 //! Whether an item of a task list is done.
 
 use crate::html::dom::{Element, Key, Looks, NodeId, Tag};
-use crate::markdown::constructs::state::Walk;
+use crate::markdown::walk::Walk;
 
 /// Where an item, or its whole list, says so: Tiptap and Quill 1, ARIA as Lexical uses it, Quill 2, and Confluence.
 const STATE_ATTRIBUTES: [&str; 4] = ["data-checked", "aria-checked", "data-list", "data-task-state"];

@@ -3,9 +3,9 @@
 use super::link;
 use crate::base::options::BulletChar;
 use crate::html::dom::{Element, Tag};
-use crate::markdown::constructs::state::Walk;
 use crate::markdown::document::BlockKind;
 use crate::markdown::inline::STRONG;
+use crate::markdown::walk::Walk;
 
 pub(crate) fn heading<'a>(walk: &mut Walk<'a>, element: Element<'a>, tag: Tag) -> bool {
     walk.out.flush();
