@@ -1,19 +1,13 @@
 //! The `convert` object: plain data that every stage may read.
 
-mod error;
 mod extract;
-mod rule;
-mod site_links;
 mod style;
 mod switch;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-pub use error::OptionError;
 pub use extract::Extract;
-pub(crate) use rule::{JsonAction, JsonRule};
-pub use site_links::SiteLinks;
 pub use style::{BulletChar, CodeBlockStyle, EmDelimiter, FenceChar, HeadingStyle, LinkStyle, StrongDelimiter};
 
 /// How pages are converted: the `convert` object of the filter's configuration.
@@ -125,4 +119,67 @@ pub enum Tokenizer {
     Cl100kBase,
     /// Characters divided by four, rounded up.
     Estimate,
+}
+
+/// What closes an extracted page, under the heading `## Site links`.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(try_from = "Value")]
+#[non_exhaustive]
+pub enum SiteLinks {
+    /// Nothing. In JSON, `false`.
+    Off,
+    /// The next, previous and upper page. A home page also has the site's menus, and the head of a section has its
+    /// entries. In JSON, `true`.
+    #[default]
+    On,
+    /// The same, with the menus on every page. In JSON, `"menus"`.
+    Menus,
+}
+
+impl TryFrom<Value> for SiteLinks {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::Bool(false) => Ok(Self::Off),
+            Value::Bool(true) => Ok(Self::On),
+            _ if value == "menus" => Ok(Self::Menus),
+            _ => Err(r#"must be true, false or "menus""#),
+        }
+    }
+}
+
+/// A rule as JSON spells it.
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct JsonRule {
+    pub(crate) selector: String,
+    pub(crate) priority: Option<i32>,
+    pub(crate) action: Option<JsonAction>,
+    #[serde(rename = "as")]
+    pub(crate) treat_as: Option<String>,
+    pub(crate) template: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum JsonAction {
+    Remove,
+    Unwrap,
+    KeepHtml,
+}
+
+/// An option that cannot be used. The message names its place and its value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {value:?}: {reason}")]
+pub struct OptionError {
+    place: String,
+    value: String,
+    reason: String,
+}
+
+impl OptionError {
+    pub(crate) fn new(place: impl Into<String>, value: &str, reason: impl Into<String>) -> Self {
+        Self { place: place.into(), value: value.to_owned(), reason: reason.into() }
+    }
 }

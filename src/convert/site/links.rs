@@ -121,10 +121,8 @@ impl<'a> Links<'a> {
     /// A link's words, or else the name of its icon.
     pub(super) fn text(&self, link: Element<'a>) -> Option<String> {
         let named = || {
-            let around = [link]
-                .into_iter()
-                .chain(link.descendants().take(MAX_NODES_TO_ICON))
-                .filter(|&it| self.is_permitted(it));
+            let around = [link].into_iter().chain(link.descendants().take(MAX_NODES_TO_ICON));
+            let around = around.filter(|&it| self.is_permitted(it));
             let mut names = around.flat_map(|it| [Key::AriaLabel, Key::Title, Key::Alt].map(|key| it.get(key)));
             names.find_map(|name| line(&[name.map(|it| &it[..it.floor_char_boundary(MAX_TEXT_BYTES)])?]))
         };

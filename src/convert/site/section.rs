@@ -108,10 +108,8 @@ fn destination(url: &str) -> String {
 }
 
 fn target(rest: &str) -> &str {
-    &rest[..rest
-        .bytes()
-        .position(|byte| matches!(byte, b')' | b'<' | b'>' | b'#' | b']' | ..=b' '))
-        .unwrap_or(rest.len())]
+    let end = rest.bytes().position(|byte| matches!(byte, b')' | b'<' | b'>' | b'#' | b']' | ..=b' '));
+    &rest[..end.unwrap_or(rest.len())]
 }
 
 /// What the body's links lead to, in any style.

@@ -80,15 +80,11 @@ impl Stream {
         })
     }
 
-    fn lexer(&mut self) -> &mut Lexer {
-        self.lexer.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<(), RewritingError> {
         self.queue().clear();
         self.limiter.decrease_usage(bytes.len());
         self.allowance += bytes.len();
-        self.lexer().write(bytes)?;
+        self.lexer.get_mut().unwrap_or_else(PoisonError::into_inner).write(bytes)?;
         self.unfinished = if lock(&self.queue).tokens.is_empty() { self.unfinished + bytes.len() } else { 0 };
         self.piece = MAX_PIECE.min(2 * self.piece);
         self.least_piece =
@@ -100,7 +96,7 @@ impl Stream {
     pub(super) fn end(&mut self) {
         self.queue().clear();
         // Nothing is left to read, so a failure here loses nothing.
-        let _ = self.lexer().end();
+        let _ = self.lexer.get_mut().unwrap_or_else(PoisonError::into_inner).end();
     }
 
     pub(super) fn queue(&self) -> MutexGuard<'_, Queue> {

@@ -1,7 +1,7 @@
 //! Storing a start tag's attributes in the tree.
 
-use super::record::Attribute;
 use super::token::{Span, StartTag};
+use super::tree::Attribute;
 use super::{Key, Tag, Tree, references};
 
 impl Tree {

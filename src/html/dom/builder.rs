@@ -3,13 +3,11 @@
 mod formatting;
 mod text;
 
-use super::foreign::{self, Shapes};
-use super::interrupted::Formatting;
-use super::looks::KnownLooks;
-use super::nesting::{Open, Stack, name_hash};
-use super::record::Record;
+use super::looks::REMEMBERED_LISTS;
+use super::nesting::{Formatting, Open, Stack, holds_html, is_html_only, name_hash};
 use super::reorder::Fostered;
 use super::token::{Sink, StartTag};
+use super::tree::Record;
 use super::{Key, Tag, Tree};
 
 /// The deepest nesting kept. It bounds recursion; real pages
@@ -19,15 +17,19 @@ pub(crate) const MAX_DEPTH: usize = 256;
 const MAX_WRAPPER_DEPTH: usize = MAX_DEPTH - 48;
 /// The most elements and texts kept: 28 MB of tree, where 5 MB of dense real tables need 600,000.
 pub(crate) const MAX_NODES: usize = 1_000_000;
+/// How many open shapes are remembered, which bounds the search for each end tag.
+const MAX_OPEN_SHAPES: usize = 16;
 /// Ranges into the tree's one string are 32 bits wide.
 const MAX_STRING_BYTES: usize = 1 << 30;
 
+#[derive(Default)]
 pub(super) struct Builder {
     pub(super) tree: Tree,
     stack: Stack,
     /// Flattened wrappers whose end tags are still to come.
     flattened: usize,
-    shapes: Shapes,
+    /// The names of the open elements inside a drawing. Their end tags must not close the page's elements.
+    shapes: Vec<u64>,
     formatting: Formatting,
     fostered: Vec<Fostered>,
     /// Misnested formatting has left the arena out of document order.
@@ -39,17 +41,7 @@ pub(super) struct Builder {
 
 impl Builder {
     pub(super) fn new() -> Self {
-        let mut builder = Self {
-            tree: Tree::default(),
-            stack: Stack::new(),
-            flattened: 0,
-            shapes: Shapes::default(),
-            formatting: Formatting::default(),
-            fostered: Vec::new(),
-            has_moved_nodes: false,
-            is_in_noscript: false,
-            at_block_edge: true,
-        };
+        let mut builder = Self::default();
         builder.open(StartTag::implied(Tag::Html));
         builder
     }
@@ -60,7 +52,8 @@ impl Builder {
             self.tree.reorder(&self.fostered);
         }
         self.tree.drop_smuggled();
-        self.tree.looks = KnownLooks::new(self.tree.len());
+        self.tree.node_looks.resize_with(self.tree.len(), Default::default);
+        self.tree.list_looks.resize_with(REMEMBERED_LISTS, Default::default);
         self.tree
     }
 
@@ -71,16 +64,14 @@ impl Builder {
         let stored =
             if is_shadow_root { StartTag { tag: Tag::Other, name: "shadow-root", ..element } } else { element };
         let (start, length, keys) = self.tree.store_attributes(stored);
-        let record = Record { tag: stored.tag, keys, parent: 0, previous: 0, index: 0, end: 0, start, length };
+        let record = Record { tag: stored.tag, keys, start, length, ..Record::default() };
         self.tree.tags[stored.tag as usize / 64] |= 1 << (stored.tag as usize % 64);
         let open = Open {
             tag,
             name: if tag == Tag::Other { name_hash(name) } else { 0 },
-            id: 0,
-            last_child: 0,
-            ended: false,
             preformatted: tag.is_preformatted() || matches!(tag, Tag::Code | Tag::Textarea),
-            holds_math: tag == Tag::Math || (self.is_in_math() && !foreign::holds_html(element)),
+            holds_math: tag == Tag::Math || (self.is_in_math() && !holds_html(element)),
+            ..Open::default()
         };
         self.open_record(record, open, keys & Key::Style.bit() != 0);
     }
@@ -180,13 +171,13 @@ impl Builder {
     /// Whether the tag is a shape in a drawing. Of those a `title` is kept, and in a table cell a `use`, which names
     /// an icon.
     fn skip_in_foreign_content(&mut self, element: StartTag<'_>) -> bool {
-        if foreign::is_html_only(element) {
+        if is_html_only(element) {
             self.leave_foreign_content();
         }
         let names_icon = || element.name == "use" && self.stack.has(Tag::Td);
         let is_shape = self.stack.has(Tag::Svg) && element.tag != Tag::Title && !names_icon();
-        if is_shape && !element.spans.self_closing {
-            self.shapes.open(element.name);
+        if is_shape && !element.spans.self_closing && self.shapes.len() < MAX_OPEN_SHAPES {
+            self.shapes.push(name_hash(element.name));
         }
         is_shape
     }
@@ -253,8 +244,9 @@ impl Sink for Builder {
     }
 
     fn end_tag(&mut self, tag: Tag, name: &str) {
-        if self.stack.has(Tag::Svg) && self.shapes.close(name) {
-            return;
+        let shape = self.stack.has(Tag::Svg).then(|| name_hash(name));
+        if let Some(depth) = self.shapes.iter().rposition(|&open| Some(open) == shape) {
+            return self.shapes.truncate(depth);
         }
         if tag == Tag::P {
             self.leave_foreign_content();

@@ -1,4 +1,6 @@
-//! Which encoding a page declares. A byte order mark outranks all of this, and the decoder honours it.
+//! Whether a page is text, and which encoding it declares. A byte order mark outranks that, and the decoder honours it.
+
+use std::cell::Cell;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
@@ -9,6 +11,24 @@ use super::token::{Sink, StartTag};
 /// How far a `<meta>` charset is looked for. The standard says 1,024 bytes, but browsers go on
 /// through the head, and real pages put scripts and styles first.
 pub(super) const MAX_META_OFFSET: usize = 64 * 1024;
+
+/// How much decoded text shows whether a page is binary data.
+pub(super) const SAMPLE_BYTES: usize = 1024;
+/// From this much text, the whole is judged too. Some formats open with text, and the rest is slow to count as tokens.
+pub(super) const RECHECK_BYTES: usize = 1 << 20;
+/// Random bytes have one control code in ten, and text has next to none. One in this many is too many for text.
+const BYTES_PER_CONTROL: usize = 32;
+/// Terminal output and ISO-2022 text are full of this control code.
+const ESCAPE: u8 = 0x1b;
+
+/// Whether decoded text is really binary data.
+pub(super) fn is_binary(text: &[u8]) -> bool {
+    // Of a long text, a sample from all over it. An odd step does not fall in with records of a round size.
+    let sample = text.iter().step_by((text.len() / (4 * SAMPLE_BYTES)) | 1);
+    let is_control = |&&byte: &&u8| byte < b' ' && !byte.is_ascii_whitespace() && byte != ESCAPE;
+    let size = sample.len();
+    sample.filter(is_control).count() > size / BYTES_PER_CONTROL
+}
 
 /// The `charset` parameter of a Content-Type.
 pub(super) fn from_content_type(content_type: &str) -> Option<&'static Encoding> {
@@ -48,42 +68,24 @@ fn from_xml_declaration(head: &[u8]) -> Option<&'static Encoding> {
     search(&tag, |element| Encoding::for_label_no_replacement(element.get("encoding")?.as_bytes()))
 }
 
-type Declared = fn(StartTag<'_>) -> Option<&'static Encoding>;
-
 /// The first encoding that `declared` finds in a start tag.
-fn search(markup: &[u8], declared: Declared) -> Option<&'static Encoding> {
+fn search(markup: &[u8], declared: fn(StartTag<'_>) -> Option<&'static Encoding>) -> Option<&'static Encoding> {
     let mut reader = TokenFeed::default();
-    let mut search = Search { declared, found: None };
+    let found = Cell::new(None);
+    let mut search = |element: StartTag<'_>| found.set(found.get().or_else(|| declared(element)));
     for slice in markup.chunks(1024) {
         reader.input.push_str(&String::from_utf8_lossy(slice));
         reader.advance(&mut search);
-        if search.found.is_some() {
-            return search.found;
+        if found.get().is_some() {
+            return found.get();
         }
     }
     reader.finish(&mut search);
-    search.found
+    found.get()
 }
 
-struct Search {
-    declared: Declared,
-    found: Option<&'static Encoding>,
-}
-
-impl Sink for Search {
+impl<F: FnMut(StartTag<'_>)> Sink for F {
     fn start_tag(&mut self, element: StartTag<'_>) {
-        self.found = self.found.or_else(|| (self.declared)(element));
-    }
-
-    fn end_tag(&mut self, _: Tag, _: &str) {}
-
-    fn text(&mut self, _: &str, _: bool) {}
-
-    fn is_in_foreign_content(&self) -> bool {
-        false
-    }
-
-    fn needs_raw_text(&self) -> bool {
-        false
+        self(element);
     }
 }

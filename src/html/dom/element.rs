@@ -5,7 +5,7 @@
 use std::num::NonZero;
 use std::{fmt, iter};
 
-use super::record::{Attribute, Record};
+use super::tree::{Attribute, Record};
 use super::{Key, NodeId, Tag, Tree};
 use crate::base::scan::Block;
 

@@ -4,12 +4,16 @@
 //! tag costs no more at the bottom of a deep page than at its top.
 
 use super::Tag;
+use super::token::StartTag;
+use crate::base::scan::is_among;
 
 /// How many open elements of unknown names an end tag is compared with.
 const MAX_NAMES_COMPARED: usize = 16;
+/// The most formatting elements that wait to be reopened. The outermost are forgotten first.
+const MAX_INTERRUPTED: usize = 6;
 
 /// An element whose end has not been reached.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Open {
     pub(super) tag: Tag,
     /// A hash of its name, if the tag is `Other`.
@@ -45,11 +49,13 @@ pub(super) struct Stack {
     innermost: [u16; Tag::COUNT],
 }
 
-impl Stack {
-    pub(super) fn new() -> Self {
+impl Default for Stack {
+    fn default() -> Self {
         Self { open: Vec::with_capacity(32), nearest: Vec::with_capacity(32), innermost: [0; Tag::COUNT] }
     }
+}
 
+impl Stack {
     #[inline]
     pub(super) fn push(&mut self, open: Open) {
         let tag = open.tag;
@@ -160,4 +166,64 @@ impl Stack {
 /// FNV-1a, whatever the case.
 pub(super) fn name_hash(name: &str) -> u64 {
     name.bytes().fold(0, |hash, byte| (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3))
+}
+
+/// The formatting elements that another element's end cut short, and that wait to be reopened.
+#[derive(Default)]
+pub(super) struct Formatting {
+    /// Elements that were closed without their end tags, outermost first.
+    pub(super) interrupted: Vec<Open>,
+    /// Those before this place belong outside the open cell or other scope, and wait for its end.
+    pub(super) floor: usize,
+    outer_floors: Vec<usize>,
+    pub(super) copied_bytes: usize,
+}
+
+impl Formatting {
+    #[inline]
+    pub(super) fn opened(&mut self, tag: Tag) {
+        if confines_formatting(tag) {
+            self.outer_floors.push(std::mem::replace(&mut self.floor, self.interrupted.len()));
+        }
+    }
+
+    #[inline]
+    pub(super) fn closed(&mut self, open: Open) {
+        if confines_formatting(open.tag) {
+            self.interrupted.truncate(self.floor);
+            self.floor = self.outer_floors.pop().unwrap_or_default();
+        } else if open.tag.is_formatting() && !open.ended && self.interrupted.len() - self.floor < MAX_INTERRUPTED {
+            self.interrupted.insert(self.floor, open);
+        }
+    }
+
+    /// Whether an end `tag` belongs to an interrupted element, which is then not reopened.
+    #[inline]
+    pub(super) fn cancel(&mut self, tag: Tag) -> bool {
+        let place = self.interrupted[self.floor..].iter().rposition(|open| open.tag == tag);
+        place.map(|place| self.interrupted.remove(self.floor + place)).is_some()
+    }
+}
+
+fn confines_formatting(tag: Tag) -> bool {
+    tag.is_scope() && tag != Tag::Table
+}
+
+/// Whether this start tag shows that an `svg` or `math` was left unclosed. To the standard's list are added the newer
+/// blocks, such as `section`, whose text a browser loses.
+pub(super) fn is_html_only(element: StartTag<'_>) -> bool {
+    use Tag::*;
+    match element.tag {
+        B | Big | Br | Code | Em | Embed | Head | I | Img | Meta | Nobr | Ruby | S | Small | Span | Strike | Strong
+        | Sub | Sup | Tt | U | Var => true,
+        Font => ["color", "face", "size"].iter().any(|name| element.get(name).is_some()),
+        tag => tag.is_block(),
+    }
+}
+
+/// Whether this MathML element holds HTML.
+pub(super) fn holds_html(element: StartTag<'_>) -> bool {
+    is_among(element.name, &["mi", "mo", "mn", "ms", "mtext"])
+        || (is_among(element.name, &["annotation-xml"])
+            && element.get("encoding").is_some_and(|it| is_among(it, &["text/html", "application/xhtml+xml"])))
 }

@@ -4,7 +4,7 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::builder::Builder;
 use super::reader::TokenFeed;
-use super::{Tree, binary, charset};
+use super::{Tree, charset};
 use crate::base::meter::{DEFAULT_MAX_PAGE_BYTES, Meter, PageSize};
 
 /// Bytes decoded and tokenized at a time: small enough to stay in the processor's cache.
@@ -77,18 +77,14 @@ impl Parser {
     pub(crate) fn finish(mut self) -> Tree {
         self.settle_charset();
         self.decode(&[], true);
-        let size = self.size();
+        let size = PageSize::new(self.bytes, self.utf8_bytes, self.max_page_bytes);
         self.reader.finish(&mut self.builder);
         let mut tree = self.builder.finish();
-        if tree.string_bytes() >= binary::RECHECK_BYTES && binary::is_binary(tree.strings.as_bytes()) {
+        if tree.string_bytes() >= charset::RECHECK_BYTES && charset::is_binary(tree.strings.as_bytes()) {
             tree = Tree { is_binary: true, ..Builder::new().finish() };
         }
         start_meter(&mut tree, size);
         tree
-    }
-
-    fn size(&self) -> PageSize {
-        PageSize::new(self.bytes, self.utf8_bytes, self.max_page_bytes)
     }
 
     /// Bytes held on the heap.
@@ -122,9 +118,9 @@ impl Parser {
             return input.truncate(undecoded);
         }
         if !self.is_checked {
-            let Some(sample) = input.as_bytes().get(..binary::SAMPLE_BYTES) else { return };
+            let Some(sample) = input.as_bytes().get(..charset::SAMPLE_BYTES) else { return };
             self.is_checked = true;
-            if binary::is_binary(sample) {
+            if charset::is_binary(sample) {
                 self.builder.tree.is_binary = true;
                 return input.clear();
             }

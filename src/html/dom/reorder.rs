@@ -3,7 +3,7 @@
 //! The builder only appends. It moves a node by changing its `parent`, and siblings stand in the order of their ids,
 //! except that misplaced content of a table stands before that table.
 
-use super::record::Record;
+use super::tree::Record;
 use super::{Tag, Tree};
 
 /// A node that belongs just before a table.

@@ -3,14 +3,7 @@
 //! A mask binds only the readers that remember to ask it, and labels, fields and links are read from all over the tree.
 //! So what is withheld is also erased, and a reader that never heard of it finds nothing. Every node keeps its number.
 
-use super::{Key, Mask, NodeId, Screened, Shown, Tag, Tree};
-
-impl Mask {
-    /// Every node that is not withheld.
-    pub(crate) fn all(tree: &Tree) -> Self {
-        tree.screened.mask.clone().unwrap_or_else(|| Self(vec![Shown::Yes; tree.len()]))
-    }
-}
+use super::{Key, NodeId, Screened, Shown, Tag, Tree};
 
 impl Tree {
     pub(crate) fn is_withheld(&self, id: NodeId) -> bool {
@@ -55,7 +48,7 @@ impl Tree {
         let node = &mut self.nodes[root];
         node.keys &= Key::TagName.bit();
         node.length = u32::from(node.keys != 0);
-        self.looks.forget(root);
+        self.node_looks[root] = Default::default();
     }
 
     /// These are never shown, and speak for the page wherever they stand. React streams them in a hidden element.

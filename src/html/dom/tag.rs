@@ -24,9 +24,10 @@ bitflags::bitflags! {
 macro_rules! tags {
     ($($variant:ident $name:literal $($traits:ident)|*,)*) => {
         /// An interned tag name.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         pub(crate) enum Tag {
             /// A text node.
+            #[default]
             Text,
             /// Any other element; the tree keeps its name.
             Other,

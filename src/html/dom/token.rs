@@ -11,13 +11,17 @@ pub(super) const RAW_TEXT_SAMPLE: usize = 1024;
 /// Receives a page's tokens in order.
 pub(super) trait Sink {
     fn start_tag(&mut self, start: StartTag<'_>);
-    fn end_tag(&mut self, tag: Tag, name: &str);
+    fn end_tag(&mut self, _tag: Tag, _name: &str) {}
     /// All the text between two other tokens, as written. If it is plain, it has no `&`, CR or NUL.
-    fn text(&mut self, text: &str, is_plain: bool);
+    fn text(&mut self, _text: &str, _is_plain: bool) {}
     /// Whether the next tag would be SVG or MathML, where no element holds raw text.
-    fn is_in_foreign_content(&self) -> bool;
+    fn is_in_foreign_content(&self) -> bool {
+        false
+    }
     /// Whether the open element's raw text matters beyond its start. Half of the web's HTML is text that does not.
-    fn needs_raw_text(&self) -> bool;
+    fn needs_raw_text(&self) -> bool {
+        false
+    }
     /// A tag was too large to read, so no more tokens will come.
     fn cut_short(&mut self) {}
 }

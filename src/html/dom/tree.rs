@@ -1,19 +1,58 @@
-//! The arena: one vector of nodes in document order, with ranges into one string.
+//! The arena: one vector of nodes in document order, with ranges into one string, and masks over it.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 
-use super::looks::KnownLooks;
-use super::record::{Attribute, Record};
-use super::{Key, NodeId, Screened, Tag};
+use super::{Key, Tag};
 use crate::base::meter::Meter;
 use crate::base::scan::Block;
+
+/// A node's place in document order. A subtree is the range from its root to its `end`.
+pub(crate) type NodeId = usize;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Record {
+    pub(super) tag: Tag,
+    /// The bits of the `Key`s among its attributes.
+    pub(super) keys: u16,
+    pub(super) parent: u32,
+    /// The element before it under the same parent, or zero.
+    pub(super) previous: u32,
+    /// Its place among its parent's elements.
+    pub(super) index: u32,
+    /// One past its last descendant.
+    pub(super) end: u32,
+    /// Where its attributes start in `attributes` or, for text, its bytes in `strings`.
+    pub(super) start: u32,
+    pub(super) length: u32,
+}
+
+impl Record {
+    pub(super) fn range(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.length) as usize
+    }
+}
+
+/// Its name stands in `strings` just before its value.
+#[derive(Clone, Copy)]
+pub(super) struct Attribute {
+    pub(super) key: Key,
+    pub(super) name_length: u8,
+    /// The bytes between the two.
+    pub(super) gap: u8,
+    pub(super) value_start: u32,
+    pub(super) value_end: u32,
+}
 
 /// A parsed page. Node zero is its `html` element.
 pub(crate) struct Tree {
     pub(super) nodes: Vec<Record>,
     pub(super) attributes: Vec<Attribute>,
     pub(super) strings: String,
-    pub(super) looks: KnownLooks,
+    /// The looks that have been worked out. As in the meter, they are atomic only so that `Element` stays `Sync`.
+    pub(super) node_looks: Vec<AtomicU32>,
+    /// A page repeats its class lists. These are the last ones, each as an element that has it and the list's looks.
+    pub(super) list_looks: Vec<[AtomicU32; 2]>,
     pub(crate) screened: Screened,
     /// A bit for each tag that the page has.
     pub(super) tags: [u64; Tag::COUNT.div_ceil(64)],
@@ -36,7 +75,8 @@ impl Default for Tree {
             nodes: Vec::new(),
             attributes: Vec::new(),
             strings: String::new(),
-            looks: KnownLooks::default(),
+            node_looks: Vec::new(),
+            list_looks: Vec::new(),
             screened: Screened::default(),
             tags: Default::default(),
             uses_tex: false,
@@ -125,4 +165,63 @@ impl Tree {
             + self.attributes.capacity() * size_of::<Attribute>()
             + self.strings.capacity()
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shown {
+    Yes,
+    /// Neither the node nor anything inside it.
+    No,
+    /// Its children only: the element itself is page layout, or a `noscript` that is being read.
+    ContentOnly,
+}
+
+/// A verdict on each node of one document.
+#[derive(Clone)]
+pub(crate) struct Mask(Vec<Shown>);
+
+impl Mask {
+    /// Every node that is not withheld.
+    pub(crate) fn all(tree: &Tree) -> Self {
+        tree.screened.mask.clone().unwrap_or_else(|| Self(vec![Shown::Yes; tree.len()]))
+    }
+
+    pub(crate) fn get(&self, id: NodeId) -> Shown {
+        self.0[id]
+    }
+
+    pub(crate) fn fill(&mut self, nodes: Range<NodeId>, shown: Shown) {
+        self.0[nodes].fill(shown);
+    }
+
+    /// Gives these nodes the verdicts of another mask.
+    pub(crate) fn restore(&mut self, nodes: Range<NodeId>, other: &Self) {
+        self.0[nodes.clone()].copy_from_slice(&other.0[nodes]);
+    }
+
+    pub(crate) fn set(&mut self, id: NodeId, shown: Shown) {
+        self.0[id] = shown;
+    }
+}
+
+/// What the operator said of one element. Inside it, a descendant's own directive takes over.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Directive {
+    Content,
+    Keep,
+    /// It is of a kind that is kept, such as every `nav`, which is no reason to show one that is hidden.
+    KeepIfSeen,
+    Remove,
+}
+
+/// What was found while the tree was whole, and could not be found again.
+#[derive(Default)]
+pub(crate) struct Screened {
+    /// It leaves out what is withheld. `None` until the tree has been screened.
+    pub(crate) mask: Option<Mask>,
+    /// The submenus and dialogs that a control opens, in document order.
+    pub(crate) pop_ups: Vec<NodeId>,
+    /// In document order.
+    pub(crate) directives: Vec<(NodeId, Directive)>,
+    pub(crate) keeps_hidden: bool,
 }

@@ -22,12 +22,9 @@ impl Directives {
         let content = options.content.as_ref().map(|source| {
             Selector::parse(source).map_err(|reason| OptionError::new("extract.content", source, reason))
         });
-        let word = |name: &str| match name.is_empty()
-            || name.contains(|it: char| !it.is_alphanumeric() && !"-_:".contains(it))
-        {
-            true => Err("not a single name; selectors go in `remove`".to_owned()),
-            false => Ok(()),
-        };
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "-_:".contains(it));
+        let word = |name: &str| is_name(name).then_some(()).ok_or("not a single name; selectors go in `remove`".into());
         compile("strip_tags", &options.strip_tags, word)?;
         compile("strip_roles", &options.strip_roles, word)?;
         Ok(Self {

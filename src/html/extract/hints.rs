@@ -134,19 +134,6 @@ struct Classes {
     first: u64,
 }
 
-impl Classes {
-    fn read(key: u64, list: &str, element: Element<'_>) -> Self {
-        // Utility classes such as `md:hidden` and `top-[3px]` describe looks.
-        let is_utility = |name: &str| {
-            find(name.as_bytes(), 0, |block| block.any_of(b":[")).is_some() || name.starts_with("overflow")
-        };
-        let hints = element.classes().take(MAX_CLASSES).filter(|name| !is_utility(name)).map(of_class).collect();
-        let first = list.as_bytes().trim_ascii_start();
-        let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
-        Self { key, hints, first: hash(0, &first[..end]) }
-    }
-}
-
 impl Classifier {
     pub(super) fn new() -> Self {
         Self(Box::new([Classes::default(); _]))
@@ -166,7 +153,10 @@ impl Classifier {
             let key = hash(0, list.as_bytes());
             let classes = &mut self.0[(key >> (u64::BITS - REMEMBERED_LISTS.ilog2())) as usize];
             if classes.key != key {
-                *classes = Classes::read(key, list, element);
+                let hints = element.classes().take(MAX_CLASSES).map(of_class).collect();
+                let first = list.as_bytes().trim_ascii_start();
+                let end = find(first, 0, |block| block.any_of(b" ") | block.within(b'1', b'9')).unwrap_or(first.len());
+                *classes = Classes { key, hints, first: hash(0, &first[..end]) };
             }
             // `hidden md:block` shows on a wide screen.
             let is_shown = classes.hints.contains(CONCEALED) && element.looks().has(Looks::PRIMARY);
@@ -238,6 +228,10 @@ fn of_role(role: &str) -> Hints {
 }
 
 fn of_class(name: &str) -> Hints {
+    // Utility classes such as `md:hidden` and `top-[3px]` describe looks.
+    if find(name.as_bytes(), 0, |block| block.any_of(b":[")).is_some() || name.starts_with("overflow") {
+        return Hints::empty();
+    }
     MISLEADING.iter().find(|(start, _)| name.starts_with(start)).map_or_else(|| of_names(name), |(_, kind)| *kind)
 }
 
@@ -274,10 +268,8 @@ fn of_names(names: &str) -> Hints {
 }
 
 fn of_stem(word: &[u8]) -> Hints {
-    STEMS
-        .iter()
-        .find(|(stem, _)| word.starts_with(stem) || word.ends_with(stem))
-        .map_or(Hints::empty(), |(_, kind)| *kind)
+    let found = STEMS.iter().find(|(stem, _)| word.starts_with(stem) || word.ends_with(stem));
+    found.map_or(Hints::empty(), |(_, kind)| *kind)
 }
 
 /// The positions of the kinds in a set.

@@ -45,7 +45,7 @@ pub(super) fn chances(weights: &[u8], survey: &Survey<'_>, overview: &Overview) 
 pub(super) fn round(trees: &[u8], columns: &Columns) -> Vec<f32> {
     let mut sums = vec![0; columns.stride()];
     for tree in trees.as_chunks().0 {
-        add_tree(tree, columns.cells(), &mut sums);
+        add_tree(tree, &columns.cells, &mut sums);
     }
     sums[..columns.rows].iter().map(|&sum| chance(sum)).collect()
 }

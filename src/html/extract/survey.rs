@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::hints::{self, Hints, MEANINGS};
 use super::indivisible::{Menus, is_indivisible};
 use super::scale::{self, hash};
-use super::text::{self, Counts};
+use super::text::Counts;
 use crate::html::dom::{Key, Mask, NodeId, Shown, Tag, Tree};
 use crate::html::facts::has_currency;
 
@@ -151,8 +151,8 @@ impl<'a> Survey<'a> {
 
     #[inline]
     pub(super) fn totals(&self, passages: Range<usize>) -> Totals {
-        let (start, end) =
-            (self.totals_before[passages.start], self.totals_before[passages.end.min(self.passages.len())]);
+        let start = self.totals_before[passages.start];
+        let end = self.totals_before[passages.end.min(self.passages.len())];
         Totals {
             weight: end.weight - start.weight,
             linked: end.linked - start.linked,
@@ -163,6 +163,11 @@ impl<'a> Survey<'a> {
             teasers: end.teasers - start.teasers,
             amounts: end.amounts - start.amounts,
         }
+    }
+
+    /// The smallest first, and then the whole page without end.
+    pub(super) fn groups_around(&self, passage: &Passage) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(passage.group), |&group| Some(self.groups[group].parent))
     }
 
     pub(super) fn tag(&self, passage: &Passage) -> Tag {
@@ -314,10 +319,6 @@ impl Passage {
     /// Whether it is in an element with one of these hints that is smaller than any such around `other`.
     pub(super) fn is_apart_from(&self, other: &Self, kinds: Hints) -> bool {
         hints::each(kinds & self.context.kinds).any(|kind| self.context.hints[kind] > other.context.hints[kind])
-    }
-
-    pub(super) fn ends_sentence(&self, tree: &Tree) -> bool {
-        text::ends_sentence(tree.text(self.nodes.end - 1))
     }
 }
 

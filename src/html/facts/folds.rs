@@ -37,24 +37,20 @@ pub(crate) enum Sight {
 }
 
 /// Tells what opens a concealed element. Each answer is `None` if nothing does.
+#[derive(Default)]
 pub(super) struct Folds<'a> {
-    tree: &'a Tree,
     /// The ids that controls name, each with whether one of them folds text. They are gathered when first asked for.
     targets: Option<BTreeMap<&'a str, bool>>,
 }
 
 impl<'a> Folds<'a> {
-    pub(super) fn of(tree: &'a Tree) -> Self {
-        Self { tree, targets: None }
-    }
-
     /// By its role, or by a control that names it.
     pub(super) fn named(&mut self, element: Element<'a>) -> Option<Sight> {
         if element.role() == "tabpanel" {
             return Some(Sight::Seen);
         }
         let id = element.get(Key::Id).filter(|_| !element.is_empty())?;
-        let folds_text = *self.targets.get_or_insert_with(|| targets(self.tree)).get(id)?;
+        let folds_text = *self.targets.get_or_insert_with(|| targets(element.tree)).get(id)?;
         Some(if folds_text && may_be_panel(element) && element.has_text() { Sight::Seen } else { Sight::PopUp })
     }
 

@@ -1,7 +1,7 @@
 //! The one test of whether a visitor can see an element.
 
 use super::folds::{Folds, Sight};
-use crate::html::dom::{Element, Key, Looks, Tag, Tree};
+use crate::html::dom::{Element, Key, Looks, Tag};
 
 /// What AOS, WOW.js, Sal and Webflow put on an element that they will fade in.
 const FADE_ATTRIBUTES: [&str; 4] = ["data-aos", "data-wow-delay", "data-sal", "data-w-id"];
@@ -21,18 +21,9 @@ enum Concealment {
     Astray,
 }
 
-/// Judges the elements of one page.
-pub(crate) struct Visitor<'a> {
-    folds: Folds<'a>,
-}
-
-impl<'a> Visitor<'a> {
-    pub(crate) fn of(tree: &'a Tree) -> Self {
-        Self { folds: Folds::of(tree) }
-    }
-
+impl<'a> Folds<'a> {
     #[inline]
-    pub(crate) fn sight(&mut self, element: Element<'a>) -> Sight {
+    pub(super) fn sight(&mut self, element: Element<'a>) -> Sight {
         match concealment(element) {
             Some(concealment) => self.sight_of_concealed(element, concealment),
             None if element.tree.has(Tag::Template) && is_suspense_fallback(element) => Sight::PopUp,
@@ -46,8 +37,8 @@ impl<'a> Visitor<'a> {
             return Sight::Seen;
         }
         let opened = match concealment {
-            Concealment::Astray => self.folds.named(element),
-            Concealment::Shut | Concealment::Invisible => self.folds.shut(element),
+            Concealment::Astray => self.named(element),
+            Concealment::Shut | Concealment::Invisible => self.shut(element),
         };
         opened.unwrap_or(if concealment == Concealment::Invisible { Sight::Invisible } else { Sight::Hidden })
     }

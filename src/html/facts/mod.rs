@@ -8,12 +8,10 @@ mod money;
 mod region;
 mod screen;
 mod site;
-mod target;
 
 pub(crate) use base::{Base, is_plain};
 pub(super) use headline::is_logo;
 pub(crate) use money::{has_currency, is_currency_sign};
 pub(crate) use region::Region;
 pub(super) use screen::{open_wrappers, screen};
-pub(crate) use site::{Here, is_same_site};
-pub(crate) use target::Target;
+pub(crate) use site::{Here, Target, is_same_site};

@@ -1,7 +1,6 @@
 //! The one pass that settles what no output may have: what no visitor sees, and what the operator removes.
 
-use super::folds::Sight;
-use super::hidden::Visitor;
+use super::folds::{Folds, Sight};
 use crate::html::dom::{Directive, Element, Key, Mask, NodeId, Screened, Shown, Tag, Tree};
 
 /// Why the nodes in an element are withheld, if they are.
@@ -17,19 +16,9 @@ impl Cover {
 
 /// Erases it from the tree, which must come before anything else reads that. `by_rule` tells whether a rule removes an
 /// element. `screened` has what the operator said.
-pub(crate) fn screen(tree: &mut Tree, mut screened: Screened, by_rule: impl FnMut(Element<'_>) -> bool) {
-    let mut mask = judge(tree, &mut screened, by_rule);
-    // A selector that the meter cut short may have missed something.
-    if !tree.meter.is_running() {
-        mask.fill(1..tree.len(), Shown::No);
-    }
-    screened.mask = Some(mask);
-    tree.withhold(screened);
-}
-
-fn judge(tree: &Tree, screened: &mut Screened, mut by_rule: impl FnMut(Element<'_>) -> bool) -> Mask {
+pub(crate) fn screen(tree: &mut Tree, mut screened: Screened, mut by_rule: impl FnMut(Element<'_>) -> bool) {
     let mut mask = Mask::all(tree);
-    let mut visitor = Visitor::of(tree);
+    let mut folds = Folds::default();
     let mut directives = screened.directives.iter().peekable();
     // The end of each open element that changed the cover, and the cover around that element.
     let mut open: Vec<(NodeId, Cover)> = Vec::new();
@@ -54,7 +43,7 @@ fn judge(tree: &Tree, screened: &mut Screened, mut by_rule: impl FnMut(Element<'
             let directive = directives.next_if(|(id, _)| *id == element.id).map(|&(_, directive)| directive);
             let is_removed = directive.map_or(cover.is_removed, |directive| directive == Directive::Remove);
             let is_exempt = screened.keeps_hidden || matches!(directive, Some(Directive::Content | Directive::Keep));
-            let sight = if is_exempt { Sight::Seen } else { sight_within(cover.sight, element, &mut visitor) };
+            let sight = if is_exempt { Sight::Seen } else { sight_within(cover.sight, element, &mut folds) };
             match sight {
                 Sight::PopUp => screened.pop_ups.push(element.id),
                 Sight::Mute => drop_own_words(element, &mut mask),
@@ -74,15 +63,20 @@ fn judge(tree: &Tree, screened: &mut Screened, mut by_rule: impl FnMut(Element<'
             mask.set(element.id, Shown::No);
         }
     }
-    mask
+    // A selector that the meter cut short may have missed something.
+    if !tree.meter.is_running() {
+        mask.fill(1..tree.len(), Shown::No);
+    }
+    screened.mask = Some(mask);
+    tree.withhold(screened);
 }
 
 #[inline]
-fn sight_within<'a>(outer: Sight, element: Element<'a>, visitor: &mut Visitor<'a>) -> Sight {
+fn sight_within<'a>(outer: Sight, element: Element<'a>, folds: &mut Folds<'a>) -> Sight {
     if outer == Sight::Hidden {
         return outer;
     }
-    match visitor.sight(element) {
+    match folds.sight(element) {
         Sight::Seen | Sight::PopUp | Sight::Mute if outer == Sight::Invisible && !element.shows_itself() => outer,
         own => own,
     }

@@ -1,9 +1,9 @@
-//! Whether an address is on the page's own site, whether it is the page itself, and whether it is the home page.
+//! Where a link leads: whether to a page, on the page's own site, to the page itself, or to the home page.
 
 use url::{Position, Url};
 
-use super::target::scheme;
-use crate::base::scan::find;
+use crate::base::scan::{find, is_among};
+use crate::html::dom::{Element, Key};
 
 /// The names under which servers give a folder's own page.
 const INDEX_NAMES: [&str; 3] = ["/index.html", "/index.htm", "/index.php"];
@@ -128,6 +128,42 @@ fn split_host(rest: &str) -> (&str, &str) {
     let (authority, target) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
     let host = authority.rsplit_once('@').map_or(authority, |(_, host)| host);
     (host.strip_prefix("www.").unwrap_or(host), target)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    /// The link is a button for a script.
+    Nothing,
+    /// A place on the same page.
+    Fragment,
+    Page,
+    /// Something that is no page, such as a mailbox or a telephone.
+    Elsewhere,
+}
+
+impl Element<'_> {
+    /// `None` if it is no link.
+    pub(crate) fn target(self) -> Option<Target> {
+        let href = self.get(Key::Href)?.trim_ascii();
+        Some(match scheme(href) {
+            None if matches!(href, "" | "#" | "#0") => Target::Nothing,
+            None if href.starts_with('#') => Target::Fragment,
+            Some(name) if name.eq_ignore_ascii_case("javascript") => Target::Nothing,
+            Some(name) if !is_among(name, &["http", "https"]) => Target::Elsewhere,
+            _ => Target::Page,
+        })
+    }
+
+    /// Whether it is a link that leaves the page.
+    pub(crate) fn leads_away(self) -> bool {
+        matches!(self.target(), Some(Target::Page | Target::Elsewhere))
+    }
+}
+
+/// What stands before a colon in the first segment of a reference.
+fn scheme(reference: &str) -> Option<&str> {
+    let end = find(reference.as_bytes(), 0, |it| it.any_of(b":/?#"))?;
+    reference[end..].starts_with(':').then(|| &reference[..end])
 }
 
 #[cfg(test)]

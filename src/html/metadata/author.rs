@@ -1,8 +1,7 @@
 //! Which of a page's words for its author to believe, and the name in them.
 
-use super::site::SiteNames;
 use super::tags::{Field, Tags};
-use super::text::one_line;
+use super::text::{SiteNames, one_line};
 
 /// None of `LEADS` is longer.
 const MAX_LEAD_BYTES: usize = 24;

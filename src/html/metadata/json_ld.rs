@@ -99,11 +99,8 @@ impl<'a> JsonLd<'a> {
 
     fn with_id(&self, id: &str) -> Option<&Value<'a>> {
         let by_id = self.by_id.get_or_init(|| {
-            let mut by_id = BTreeMap::new();
-            for (index, item) in self.items.iter().enumerate().rev() {
-                by_id.extend(item.get("@id").and_then(Value::as_str).map(|id| (id.to_owned(), index)));
-            }
-            by_id
+            let items = self.items.iter().enumerate().rev();
+            items.filter_map(|(index, item)| Some((item.get("@id")?.as_str()?.to_owned(), index))).collect()
         });
         self.items.get(*by_id.get(id)?)
     }
@@ -119,17 +116,19 @@ fn properties<'a>(field: &'a &'a str) -> &'a [&'a str] {
     }
 }
 
-fn flatten<'a>(mut value: Value<'a>, items: &mut Vec<Value<'a>>) {
-    if let Some(graph) = value.take("@graph") {
-        flatten(graph, items);
-    }
+fn flatten<'a>(value: Value<'a>, items: &mut Vec<Value<'a>>) {
     match value {
         Value::List(list) => {
             for item in list {
                 flatten(item, items);
             }
         }
-        Value::Object(_) => items.push(value),
+        Value::Object(mut entries) => {
+            if let Some(graph) = entries.iter().position(|(name, _)| *name == "@graph") {
+                flatten(entries.remove(graph).1, items);
+            }
+            items.push(Value::Object(entries));
+        }
         _ => {}
     }
 }

@@ -26,13 +26,11 @@ const PROPERTIES: [&str; 15] = [
     "url",
 ];
 
-#[derive(Default)]
 pub(super) enum Value<'a> {
     Text(Cow<'a, str>),
     List(Vec<Value<'a>>),
     /// It has each of `PROPERTIES` at most once.
     Object(Vec<(&'static str, Value<'a>)>),
-    #[default]
     Other,
 }
 
@@ -40,11 +38,6 @@ impl Value<'_> {
     pub(super) fn get(&self, property: &str) -> Option<&Self> {
         let Self::Object(entries) = self else { return None };
         entries.iter().find(|(name, _)| *name == property).map(|(_, value)| value)
-    }
-
-    pub(super) fn take(&mut self, property: &str) -> Option<Self> {
-        let Self::Object(entries) = self else { return None };
-        entries.iter_mut().find(|(name, _)| *name == property).map(|(_, value)| std::mem::take(value))
     }
 
     pub(super) fn as_str(&self) -> Option<&str> {

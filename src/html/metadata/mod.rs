@@ -5,9 +5,7 @@ mod byline;
 mod date;
 mod json_ld;
 mod json_value;
-mod robots;
 mod search;
-mod site;
 mod tags;
 mod text;
 mod title;
@@ -21,12 +19,11 @@ use crate::html::dom::{Tree, is_invisible, is_smuggled};
 use crate::html::facts::Base;
 use byline::Byline;
 use json_ld::JsonLd;
-pub(crate) use robots::is_noindex;
 use search::BodySearch;
 pub(crate) use search::Removals;
-use site::SiteNames;
+pub(crate) use tags::is_noindex;
 use tags::{Field, Tags};
-use text::{MAX_FIELD_BYTES, one_line};
+use text::{MAX_FIELD_BYTES, SiteNames, one_line};
 
 /// A page's `title`, `description`, `author`, `published`, `modified`, `keywords`, `image`, `language` and `url`,
 /// where it has them. For native Markdown, the fields of its own front matter.
@@ -61,7 +58,8 @@ impl Metadata {
 
         let url = address(Field::Url);
         let language = declared(Field::Language).map(|it| one_line(&it).replace('_', "-"));
-        let site = SiteNames::new(&tags, url.clone().or_else(|| base.resolve_on("/", &tree.meter)).as_deref());
+        let address_on_site = url.clone().or_else(|| base.resolve_on("/", &tree.meter));
+        let site = SiteNames::new(tags.all(Field::Site), address_on_site.as_deref());
         let (title, headline) = title::read(&tags, &search, &site, &|| linked(Field::Title));
         let dates = date::DateParser::new(language.as_deref(), &tree.meter);
         let byline = Byline::new(tree, &tags, &search, dates, title.as_deref(), headline);

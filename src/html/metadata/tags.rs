@@ -1,6 +1,7 @@
 //! One pass over the page for the elements that declare something about it.
 
 use super::search::is_of_other_item;
+use crate::base::scan::is_among;
 use crate::html::dom::{Element, Key, Tag, Tree};
 
 /// The most headings of each rank, authors of a paper and properties of microdata that are looked at.
@@ -10,6 +11,8 @@ const MAX_PROPERTIES: usize = 8;
 /// No row of `FIELDS` has more names, nor a longer one.
 const MAX_NAMES: usize = 16;
 const MAX_NAME_BYTES: usize = 32;
+/// `none` stands for `noindex, nofollow`.
+const NOINDEX_WORDS: [&str; 2] = ["noindex", "none"];
 
 macro_rules! fields {
     ($($variant:ident $name:literal: $($tag:literal)*;)*) => {
@@ -141,4 +144,14 @@ fn declared<'a>(element: Element<'a>, traced: &mut usize) -> Option<(&'a str, &'
         Tag::Html => Some(("<html>", element.attr("lang").or(element.attr("xml:lang"))?)),
         _ => None,
     }
+}
+
+/// Whether any `robots` tag asks that the page be left out of their indexes.
+pub(crate) fn is_noindex(tree: &Tree) -> bool {
+    let is_robots = |name: &str| name.trim_ascii().eq_ignore_ascii_case("robots");
+    let tags = tree.all(Tag::Meta).filter(|meta| meta.attr("name").is_some_and(is_robots));
+    let rules = tags.filter_map(|meta| meta.attr("content")).flat_map(|list| list.split([',', ';']));
+    // In `max-image-preview: none`, the word is a value.
+    let mut words = rules.filter_map(|rule| rule.split(':').next()).flat_map(str::split_ascii_whitespace);
+    words.any(|word| is_among(word, &NOINDEX_WORDS))
 }

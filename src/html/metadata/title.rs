@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::search::BodySearch;
-use super::site::SiteNames;
 use super::tags::{Field, Tags};
-use super::text::{BARS, letters, one_line, parts};
+use super::text::{BARS, SiteNames, letters, one_line, parts};
 use crate::html::dom::{Element, Tag};
 use crate::html::facts::is_logo;
 

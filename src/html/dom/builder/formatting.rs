@@ -6,7 +6,7 @@
 
 use super::{Builder, MAX_WRAPPER_DEPTH};
 use crate::html::dom::nesting::Open;
-use crate::html::dom::record::Record;
+use crate::html::dom::tree::Record;
 
 /// The most open elements that one end tag rearranges.
 const MAX_ADOPTED: usize = 16;

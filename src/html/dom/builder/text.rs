@@ -3,9 +3,9 @@
 use super::Builder;
 use crate::base::scan::{contains, is_white_space};
 use crate::html::dom::reader::TokenFeed;
-use crate::html::dom::record::Record;
 use crate::html::dom::reorder::Fostered;
 use crate::html::dom::token::{RAW_TEXT_SAMPLE, StartTag};
+use crate::html::dom::tree::Record;
 use crate::html::dom::{Key, Tag, Tree, references};
 
 /// A script's first bytes show whether it configures a TeX renderer.
@@ -16,7 +16,11 @@ impl Builder {
         let Some(&parent) = self.stack.open.last() else { return };
         match parent.tag {
             _ if text.is_empty() || self.is_full() => return,
-            Tag::Script => return self.script_text(parent.id, text),
+            Tag::Script if self.is_kept_script(parent.id) => return self.append_text(text),
+            Tag::Script => {
+                let start = text[..text.floor_char_boundary(RAW_TEXT_SAMPLE)].trim_ascii_start();
+                return self.tree.uses_tex |= contains(&start[..start.floor_char_boundary(SCRIPT_PEEK)], "MathJax");
+            }
             Tag::Noscript => return self.noscript_text(text),
             tag if has_no_text(tag) => return,
             _ => {}
@@ -76,16 +80,7 @@ impl Builder {
         match nodes.last_mut().filter(|last| last.tag == Tag::Text && last.parent == parent && is_same_side) {
             Some(last) if last.start + last.length == start => last.length += length,
             _ => {
-                nodes.push(Record {
-                    tag: Tag::Text,
-                    keys: 0,
-                    parent,
-                    previous: 0,
-                    index: 0,
-                    end: id + 1,
-                    start,
-                    length,
-                });
+                nodes.push(Record { tag: Tag::Text, parent, end: id + 1, start, length, ..Record::default() });
                 self.fostered.extend(table.map(|table| Fostered { node: id, table }));
             }
         }
@@ -96,15 +91,6 @@ impl Builder {
     fn is_kept_script(&self, id: u32) -> bool {
         let kind = self.tree.element(id as usize).get(Key::Type).unwrap_or_default().trim_ascii();
         kind.eq_ignore_ascii_case("application/ld+json") || kind.starts_with("math/tex")
-    }
-
-    fn script_text(&mut self, id: u32, text: &str) {
-        if self.is_kept_script(id) {
-            self.append_text(text);
-        } else {
-            let start = text[..text.floor_char_boundary(RAW_TEXT_SAMPLE)].trim_ascii_start();
-            self.tree.uses_tex |= contains(&start[..start.floor_char_boundary(SCRIPT_PEEK)], "MathJax");
-        }
     }
 
     /// `lol_html` gives `noscript` content as text; the tree holds it as elements. One that is nested is not read.

@@ -9,10 +9,8 @@ mod style;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(super) use set::KnownLooks;
 pub(crate) use set::Looks;
 
-use self::set::REMEMBERED_LISTS;
 use super::{Element, Key};
 use crate::base::scan;
 
@@ -24,6 +22,7 @@ pub(crate) const THEME_FRAGMENTS: [(&str, Looks); 4] = [
     ("#gh-dark-mode-only", Looks::ALTERNATE),
 ];
 
+pub(super) const REMEMBERED_LISTS: usize = 128;
 /// Sorting out a byte of a class takes this many times the work of reading it.
 const BYTE_UNITS: usize = 4;
 /// Marks a node's entry as one that has been worked out.
@@ -32,7 +31,7 @@ const KNOWN: u32 = 1 << 31;
 impl Element<'_> {
     #[inline(always)]
     pub(crate) fn looks(self) -> Looks {
-        match self.tree.looks.of_nodes.get(self.id).map_or(0, |known| known.load(Relaxed)) {
+        match self.tree.node_looks.get(self.id).map_or(0, |known| known.load(Relaxed)) {
             0 => self.read_looks(),
             known => Looks::from_bits_retain(known & !KNOWN),
         }
@@ -55,7 +54,7 @@ impl Element<'_> {
                 looks |= theme.when(address.ends_with(end));
             }
         }
-        if let Some(known) = self.tree.looks.of_nodes.get(self.id) {
+        if let Some(known) = self.tree.node_looks.get(self.id) {
             known.store(looks.bits() | KNOWN, Relaxed);
         }
         looks
@@ -68,7 +67,7 @@ impl Element<'_> {
         let ends = scan::word(&bytes[..edge]) ^ scan::word(&bytes[bytes.len() - edge..]).rotate_left(29);
         let hash = (ends ^ bytes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let place = (hash >> (u64::BITS - REMEMBERED_LISTS.ilog2())) as usize;
-        let Some([holder, looks]) = self.tree.looks.of_lists.get(place) else { return classes::read(list) };
+        let Some([holder, looks]) = self.tree.list_looks.get(place) else { return classes::read(list) };
         let other = self.tree.element(holder.load(Relaxed) as usize);
         if other.id == 0 || !other.has_value(Key::Class, list) {
             self.tree.meter.charge(BYTE_UNITS * list.len());

@@ -1,10 +1,4 @@
-//! The looks that an element can have, and where the tree remembers them.
-
-use std::sync::atomic::AtomicU32;
-
-use crate::html::dom::NodeId;
-
-pub(super) const REMEMBERED_LISTS: usize = 128;
+//! The looks that an element can have.
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -78,26 +72,5 @@ impl Looks {
 
     pub(super) fn when(self, holds: bool) -> Self {
         if holds { self } else { Self::empty() }
-    }
-}
-
-/// The looks that have been worked out. As in the meter, the fields are atomic only so that `Element` stays `Sync`.
-#[derive(Default)]
-pub(in crate::html::dom) struct KnownLooks {
-    pub(super) of_nodes: Vec<AtomicU32>,
-    /// A page repeats its class lists. These are the last ones, each as an element that has it and the list's looks.
-    pub(super) of_lists: Vec<[AtomicU32; 2]>,
-}
-
-impl KnownLooks {
-    pub(in crate::html::dom) fn new(nodes: usize) -> Self {
-        Self {
-            of_nodes: (0..nodes).map(|_| AtomicU32::default()).collect(),
-            of_lists: (0..REMEMBERED_LISTS).map(|_| Default::default()).collect(),
-        }
-    }
-
-    pub(in crate::html::dom) fn forget(&mut self, id: NodeId) {
-        self.of_nodes[id] = AtomicU32::default();
     }
 }

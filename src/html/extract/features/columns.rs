@@ -62,16 +62,12 @@ impl Evidence<'_> {
 /// A column of steps for each feature, with a row for each passage.
 pub(in crate::html::extract) struct Columns {
     pub(in crate::html::extract) rows: usize,
-    pub(super) cells: Vec<u8>,
+    pub(in crate::html::extract) cells: Vec<u8>,
 }
 
 impl Columns {
     pub(in crate::html::extract) fn stride(&self) -> usize {
         self.rows.next_multiple_of(BATCH).max(BATCH)
-    }
-
-    pub(in crate::html::extract) fn cells(&self) -> &[u8] {
-        &self.cells
     }
 
     pub(super) fn column(&mut self, steps: impl IntoIterator<Item = u8>) {
@@ -96,10 +92,8 @@ impl Columns {
 
     /// A column for each of the `levels` smallest groups around a passage.
     pub(super) fn groups(&mut self, page: &Evidence<'_>, levels: usize, of_group: impl Fn(usize) -> u8) {
-        self.spread(page.survey, levels, (0..page.groups.len()).map(of_group).collect());
-    }
-
-    pub(super) fn spread(&mut self, survey: &Survey<'_>, levels: usize, mut steps: Vec<u8>) {
+        let survey = page.survey;
+        let mut steps: Vec<u8> = (0..page.groups.len()).map(of_group).collect();
         for _ in 0..levels {
             self.column(survey.passages.iter().map(|passage| steps[passage.group]));
             // A parent comes before its children, so going backwards reads each before it changes.

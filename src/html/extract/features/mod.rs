@@ -5,7 +5,6 @@
 
 mod columns;
 mod own;
-mod page;
 mod place;
 mod second;
 
@@ -17,7 +16,7 @@ use super::hints::MEANINGS;
 use super::overview::Overview;
 use super::survey::Survey;
 
-const FIRST: [&[Feature]; 3] = [own::FEATURES, place::FEATURES, page::FEATURES];
+const FIRST: [&[Feature]; 3] = [own::FEATURES, place::FEATURES, place::OF_PAGE];
 
 /// A hash of the names and widths of all features, and of the kinds of hints.
 pub(super) const FINGERPRINT: u64 = {

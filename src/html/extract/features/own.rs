@@ -4,7 +4,7 @@ use super::columns::{Columns, Evidence, Feature, first_equal};
 use crate::html::dom::{Key, Tag};
 use crate::html::extract::scale::{flag, hash, share, size};
 use crate::html::extract::survey::Passage;
-use crate::html::extract::text::{opens_like_furniture, trails_off};
+use crate::html::extract::text::{ends_sentence, opens_like_furniture, trails_off};
 
 /// A heading that opens like furniture is the title of a box only if it is shorter than this.
 const BOX_TITLE_WEIGHT: u32 = 40;
@@ -47,8 +47,8 @@ pub(super) const FEATURES: &[Feature] = &[
 
 /// Zero for text that trails off, one for other text without an end, and two for a sentence.
 fn ending(page: &Evidence<'_>, passage: &Passage) -> u8 {
-    let tree = page.survey.tree;
-    if trails_off(tree.text(passage.nodes.end - 1)) { 0 } else { 1 + flag(passage.ends_sentence(tree)) }
+    let text = page.survey.tree.text(passage.nodes.end - 1);
+    if trails_off(text) { 0 } else { 1 + flag(ends_sentence(text)) }
 }
 
 fn emphasis(page: &Evidence<'_>, passage: &Passage) -> u8 {

@@ -1,4 +1,4 @@
-//! Features of where a passage stands: its neighbourhood, its containers, its repeats and the page's landmarks.
+//! Features of where a passage stands: its neighbourhood, its containers, its repeats and its page.
 
 use super::columns::{Columns, Evidence, Feature};
 use crate::html::extract::hints::{self, MEANINGS};
@@ -77,6 +77,23 @@ pub(super) const FEATURES: &[Feature] = &[
         for kind in 0..MEANINGS.len() {
             let rows = if page.survey.hints.bits() >> kind & 1 == 0 { 0 } else { page.rows };
             to.column(page.each().take(rows).map(|passage| passage.context.hints[kind]));
+        }
+    }),
+];
+
+/// All its passages share these. They tell an article from a thread, a shop or a manual.
+pub(super) const OF_PAGE: &[Feature] = &[
+    ("page's text", 1, |page, to| to.constant(size(page.totals.weight))),
+    ("page's prose", 1, |page, to| to.constant(size(page.totals.prose))),
+    ("page's links", 1, |page, to| to.constant(share(page.totals.linked, page.totals.weight))),
+    ("page's sums of money", 1, |page, to| to.constant(size(page.totals.amounts))),
+    ("says that it is an article", 1, |page, to| to.constant(flag(page.overview.says_article))),
+    ("says that it is a product", 1, |page, to| to.constant(flag(page.overview.says_product))),
+    ("looks like a manual", 1, |page, to| to.constant(page.overview.manual as u8)),
+    ("prose in each landmark", 5, |page, to| {
+        for kind in [hints::MAIN_LANDMARK, hints::ARTICLE_LANDMARK, hints::THREAD, hints::PRODUCT, hints::COMMENTS] {
+            let prose = page.each().filter(|it| it.is_prose() && it.is_in(kind)).map(|it| it.counts.weight).sum();
+            to.constant(share(prose, page.totals.prose));
         }
     }),
 ];

@@ -52,10 +52,9 @@ pub(super) fn fit(pages: &[(&Columns, &[Label])], count: usize) -> Vec<u8> {
             let ((_, threshold), column) = splits.max_by(|a, b| a.0.0.total_cmp(&b.0.0)).unwrap_or_default();
             tree[2 * level] = column as u8;
             tree[2 * level + 1] = threshold;
-            leaves
-                .iter_mut()
-                .zip(columns[column])
-                .for_each(|(leaf, &step)| *leaf = 2 * *leaf + u8::from(step > threshold));
+            for (leaf, &step) in leaves.iter_mut().zip(columns[column]) {
+                *leaf = 2 * *leaf + u8::from(step > threshold);
+            }
         }
         let mut totals = [[0.0; 2]; LEAVES];
         for (&leaf, &slope) in leaves.iter().zip(&slopes) {
@@ -78,8 +77,8 @@ fn sample(pages: &[(&Columns, &[Label])]) -> (Vec<u8>, Vec<Label>) {
         rows.extend(drawn.map(|(row, label)| (features, row, Label { weight: label.weight.max(LIGHT_ROW), ..*label })));
     }
     rows.truncate(rows.len() / BATCH * BATCH);
-    let width = pages.first().map_or(0, |(features, _)| features.cells().len() / features.stride());
-    let column = |column| rows.iter().map(move |(features, row, _)| features.cells()[column * features.stride() + row]);
+    let width = pages.first().map_or(0, |(features, _)| features.cells.len() / features.stride());
+    let column = |column| rows.iter().map(move |(features, row, _)| features.cells[column * features.stride() + row]);
     ((0..width).flat_map(column).collect(), rows.iter().map(|&(.., label)| label).collect())
 }
 

@@ -49,10 +49,8 @@ pub fn run(folder: &Path, output: &Path, folds: bool) -> io::Result<()> {
     let count = examples.iter().map(|example| example.fold + 1).max().unwrap_or(0);
     let extractors = thread::scope(|scope| {
         let threads: Vec<_> = (0..count).map(|fold| scope.spawn(move || without(fold))).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().map_err(|_| io::Error::other("a fit failed"))?)
-            .collect::<io::Result<Vec<_>>>()
+        let fitted = threads.into_iter().map(|thread| thread.join().map_err(|_| io::Error::other("a fit failed"))?);
+        fitted.collect::<io::Result<Vec<_>>>()
     })?;
     for (folder, pages) in folders.iter().zip(&sets) {
         println!("{}", folder.display());
@@ -108,12 +106,8 @@ fn report(pages: &[(Labelled, Tree)], extractors: &[Extractor]) {
             *sums = [sums[0] + 1.0, sums[1] + f1, sums[2] + precision, sums[3] + recall];
         }
     }
-    for (kind, [count, f1, precision, recall]) in kinds {
-        println!(
-            "{kind}: F1 {:.4}, precision {:.3}, recall {:.3} on {count} pages",
-            f1 / count,
-            precision / count,
-            recall / count
-        );
+    for (kind, sums @ [count, ..]) in kinds {
+        let [_, f1, precision, recall] = sums.map(|sum| sum / count);
+        println!("{kind}: F1 {f1:.4}, precision {precision:.3}, recall {recall:.3} on {count} pages");
     }
 }

@@ -126,7 +126,7 @@ pub(super) fn keep_posters(Draft { survey, kept, .. }: &mut Draft<'_>) {
     let has_text = |passages: &Range<usize>| before[passages.end.min(before.len() - 1)] > before[passages.start];
     let mut posts = Vec::new();
     for index in names {
-        let groups = std::iter::successors(Some(survey.passages[index].group), |&it| Some(survey.groups[it].parent));
+        let groups = survey.groups_around(&survey.passages[index]);
         let post = groups.take(POSTER_DEPTH).find(|&group| has_text(&survey.groups[group].passages));
         let is_near = has_text(&(index.saturating_sub(POSTER_REACH_BACK)..index + POSTER_REACH));
         posts.extend(post.filter(|_| is_near).map(|post| (post, index)));

@@ -3,7 +3,6 @@
 mod details;
 mod draft;
 mod furniture;
-mod manual;
 mod text;
 
 use std::ops::Range;
@@ -22,7 +21,7 @@ const RULES: [fn(&mut Draft<'_>); 11] = [
     // The rules below reach no further than the element that holds the content.
     |draft| draft.find_core(),
     // Reference material keeps its signatures, short lines and lists of links.
-    manual::keep,
+    furniture::keep_manual,
     // An article keeps its code, tables, notes, figures and short lines.
     text::keep_running_text,
     // No quotation, answer or button is missing from the middle of a text.

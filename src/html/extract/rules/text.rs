@@ -37,18 +37,14 @@ pub(super) fn keep_running_text(draft: &mut Draft<'_>) {
             || (is_part && is_running[group.parent]);
     }
     for (index, passage) in survey.passages.iter().enumerate() {
-        let inside = |marked: u32| marked as usize > core.id;
         let tag = survey.tag(passage);
-        let is_sound = !inside(passage.context.suspect);
         kept[index] |= core.contains(passage.longest)
-            && if tag.is_preformatted() {
-                is_sound
-            } else if tag == Tag::Table || passage.is_in(PROTECTED) {
-                is_sound
-                    && chances[index] >= BAR_WHEN_PROTECTED
-                    && surroundings(survey, passage).any(|group| is_running[group])
+            && passage.context.suspect as usize <= core.id
+            && if tag == Tag::Table || (passage.is_in(PROTECTED) && !tag.is_preformatted()) {
+                chances[index] >= BAR_WHEN_PROTECTED
+                    && survey.groups_around(passage).take(SURROUNDINGS).any(|it| is_running[it])
             } else {
-                is_sound && is_running[passage.group] && chances[index] >= BAR_IN_RUNNING_TEXT
+                tag.is_preformatted() || (is_running[passage.group] && chances[index] >= BAR_IN_RUNNING_TEXT)
             };
     }
 }
@@ -102,8 +98,4 @@ pub(super) fn keep_main_heading(draft: &mut Draft<'_>) {
     if let Some(heading) = draft.overview.heading {
         draft.kept[heading] = true;
     }
-}
-
-fn surroundings(survey: &Survey<'_>, passage: &Passage) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(passage.group), |&group| Some(survey.groups[group].parent)).take(SURROUNDINGS)
 }
