@@ -4,7 +4,7 @@ use super::Links;
 use super::links::{is_in_article, line};
 use crate::base::scan::{contains, contains_word, is_among};
 use crate::html::dom::{Element, Key, Tag};
-use crate::html::facts::Region;
+use crate::html::facts::{Region, is_logo_link};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
@@ -52,7 +52,6 @@ const MAX_NAME_BYTES: usize = 160;
 
 /// The folders in which blogs keep the pages that list a tag's or a category's posts.
 const TAG_FOLDERS: [&str; 4] = ["/tag/", "/tags/", "/category/", "/categories/"];
-const LOGO_WORDS: [&str; 2] = ["logo", "brand"];
 
 pub(super) struct Neighbour {
     pub(super) label: &'static str,
@@ -82,15 +81,11 @@ impl<'a> Links<'a> {
 
     /// Whether the page is where its own logo or its first breadcrumb leads.
     pub(super) fn is_home(&self, own_links: &[Element<'a>]) -> bool {
-        let is_named = |it: Element<'_>| it.names().flat_map(words).any(|word| is_among(word, &LOGO_WORDS));
         let is_logo = |&link: &Element<'a>| {
             let is_first = self.anchors.first() == Some(&link.id);
             let in_header =
                 || self.region(link).is_some_and(|(it, region)| region == Region::Header && self.is_dropped(it));
-            let mut around = [link].into_iter().chain(link.parent()).chain(link.children().next());
-            has_relation(link, &["home"])
-                || (self.is_dropped(link) && around.any(is_named))
-                || (is_first && in_header())
+            has_relation(link, &["home"]) || (self.is_dropped(link) && is_logo_link(link)) || (is_first && in_header())
         };
         let first_crumb = self.crumbs().next().filter(|crumb| own_links.contains(crumb));
         self.here.is_root() || first_crumb.is_some() || own_links.iter().any(is_logo)

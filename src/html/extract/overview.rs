@@ -3,8 +3,8 @@
 use super::hints;
 use super::survey::{Passage, Survey};
 use crate::base::scan::contains;
-use crate::html::dom::{Element, Tag};
-use crate::html::facts::is_logo;
+use crate::html::dom::Tag;
+use crate::html::facts::{Candidate, HEAD_NODES, headline, is_logo, repeats_title, window_title};
 
 /// Tools that generate manuals, as `<meta name="generator">` names them.
 const MANUAL_TOOLS: [&str; 17] = [
@@ -26,10 +26,6 @@ const MANUAL_TOOLS: [&str; 17] = [
     "antora",
     "groff",
 ];
-/// The page's metadata is looked for among this many nodes.
-const HEAD_NODES: usize = 512;
-/// So many characters of the title are compared with the headings.
-const TITLE_CHARS: usize = 256;
 /// A page is a thread if one of its first passages of prose, this many, is in a post or a comment.
 const THREAD_PASSAGES: usize = 8;
 /// A passage is the lead if it starts with this much of the description. A shorter description says too little.
@@ -38,14 +34,6 @@ const MIN_OPENING_BYTES: usize = 20;
 /// So many headings compete to be the main one, none of them heavier than this.
 const MAX_HEADINGS: usize = 24;
 const MAX_HEADING_WEIGHT: u32 = 300;
-/// What is added to a heading's agreement with the title, in percent. It can be the main one if the sum is over zero.
-const FOR_H1: i32 = 60;
-const FOR_H2: i32 = -55;
-const IN_POP_UP: i32 = -50;
-const IN_FURNITURE: i32 = -100;
-/// The work of copying a word in lower case and searching the title for it, and the same for each of its bytes.
-const WORD_UNITS: usize = 4;
-const WORD_BYTE_UNITS: usize = 12;
 
 pub(super) struct Overview {
     /// The passage that is the page's main heading.
@@ -72,7 +60,7 @@ pub(super) enum Manual {
 
 impl Overview {
     pub(super) fn new(survey: &Survey<'_>) -> Self {
-        let mut title = String::new();
+        let title = window_title(survey.tree);
         let mut says_article = false;
         let mut is_generated = false;
         let mut is_shared = false;
@@ -83,9 +71,6 @@ impl Overview {
             let says = |key: &str, name: &str| element.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name));
             let content = || element.attr("content").unwrap_or_default().to_ascii_lowercase();
             match element.tag() {
-                Tag::Title if title.is_empty() => {
-                    title = element.texts().flat_map(str::chars).take(TITLE_CHARS).collect::<String>().to_lowercase()
-                }
                 Tag::Meta if says("name", "generator") => {
                     let generator = content();
                     is_generated |= MANUAL_TOOLS.iter().any(|tool| contains(&generator, tool))
@@ -131,49 +116,21 @@ impl Overview {
             opening.len() > MIN_OPENING_BYTES && survey.first_text(it).trim_ascii_start().starts_with(opening)
         });
         let heading = main_heading(survey, &title);
-        let headline = heading.or_else(|| headline(survey, &title));
+        let is_title = |it: &Passage| it.linked == 0 && repeats_title(survey.first_text(it), &title);
+        let headline = heading.or_else(|| survey.passages.iter().position(is_title));
         Self { heading, lead, says_article, says_product, headline, manual }
     }
 }
 
-/// The first passage with which the title starts, and which makes up a third of it or more.
-fn headline(survey: &Survey<'_>, title: &str) -> Option<usize> {
-    let title = title.trim_start();
-    survey.passages.iter().position(|it| {
-        let text = survey.first_text(it).trim_ascii();
-        let lower = text.chars().flat_map(char::to_lowercase);
-        (title.len() / 3..=title.len()).contains(&text.len())
-            && it.linked == 0
-            && lower.zip(title.chars()).all(|(own, titles)| own == titles)
-    })
-}
-
-/// The heading that agrees best with the title, an `h1` before others.
 fn main_heading(survey: &Survey<'_>, title: &str) -> Option<usize> {
-    let headings = survey
-        .passages
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| matches!(survey.tag(it), Tag::H1 | Tag::H2) && it.counts.weight < MAX_HEADING_WEIGHT);
-    let rank = |(index, passage): (usize, &Passage)| {
-        let is_first_level = survey.tag(passage) == Tag::H1;
-        let agreement = agreement(survey.tree.element(passage.block), title);
-        let is_logo =
-            passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && is_logo(survey.tree.element(passage.block));
-        let is_astray = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
-        // A pop-up's heading yields to any other.
-        let agreement = agreement + if passage.is_in(hints::OVERLAY | hints::ASIDE_LANDMARK) { IN_POP_UP } else { 0 };
-        let score = agreement + if is_first_level { FOR_H1 } else { FOR_H2 } + if is_astray { IN_FURNITURE } else { 0 };
-        (score > 0).then_some((-score, index))
+    let candidate = |(index, passage): (usize, &Passage)| {
+        let heading = survey.tree.element(passage.block);
+        let is_logo = passage.is_in(hints::HEADER | hints::HEADER_LANDMARK) && is_logo(heading);
+        let is_in_furniture = is_logo || passage.is_in(hints::NAV_LANDMARK | hints::FOOTER_LANDMARK);
+        (index, Candidate { heading, is_in_furniture, is_aside: passage.is_in(hints::OVERLAY | hints::ASIDE_LANDMARK) })
     };
-    headings.take(MAX_HEADINGS).filter_map(rank).min().map(|(_, index)| index)
-}
-
-/// How much of the title the heading's words make up, in percent.
-fn agreement(heading: Element<'_>, title: &str) -> i32 {
-    let words = heading.texts().flat_map(|text| text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric()));
-    let words = words.take_while(|word| heading.tree.meter.charge(WORD_UNITS + WORD_BYTE_UNITS * word.len()));
-    let found: usize =
-        words.filter(|word| word.len() > 2 && contains(title, &word.to_lowercase())).map(|word| word.len() + 1).sum();
-    (100 * found / title.len().max(1)).min(100) as i32
+    let is_heading =
+        |it: &Passage| matches!(survey.tag(it), Tag::H1 | Tag::H2) && it.counts.weight < MAX_HEADING_WEIGHT;
+    let headings = survey.passages.iter().enumerate().filter(|(_, it)| is_heading(it));
+    headline(headings.take(MAX_HEADINGS).map(candidate), title)
 }

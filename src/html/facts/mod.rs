@@ -10,7 +10,8 @@ mod screen;
 mod site;
 
 pub(crate) use base::{Base, is_plain};
-pub(super) use headline::is_logo;
+pub(crate) use headline::is_logo_link;
+pub(super) use headline::{Candidate, HEAD_NODES, headline, is_logo, repeats_title, window_title};
 pub(crate) use money::{has_currency, is_currency_sign};
 pub(crate) use region::Region;
 pub(super) use screen::{open_wrappers, screen};
