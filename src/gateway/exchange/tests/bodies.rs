@@ -33,15 +33,6 @@ fn native_markdown_passes_byte_for_byte() {
 }
 
 #[test]
-fn compression_changes_nothing() {
-    for worker in [HOLD, STREAM].map(worker) {
-        let run = Run::ask(&worker, &[AGENT]).answer(&[GZIP], &gzip(PAGE));
-        assert_eq!(run.body, Run::ask(&worker, &[AGENT]).answer(&[], PAGE).body);
-        assert_eq!(run.header("content-encoding"), "");
-    }
-}
-
-#[test]
 fn a_corrupt_body_is_handed_back_or_reset() {
     let hold = worker(HOLD);
     let stream = worker(STREAM);

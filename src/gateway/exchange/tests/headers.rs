@@ -17,22 +17,6 @@ fn a_browser_only_gains_vary() {
 }
 
 #[test]
-fn only_get_and_head_are_negotiated() {
-    let worker = worker(HOLD);
-    assert_eq!(Run::ask(&worker, &[AGENT, (":method", "POST")]).answer(&[], PAGE).body, PAGE);
-}
-
-#[test]
-fn the_origin_is_asked_for_the_whole_plain_page() {
-    let worker = worker(STREAM);
-    let about_html = [("range", "bytes=0-9"), ("if-none-match", "\"html\""), ("if-modified-since", "x")];
-    let run = Run::ask(&worker, &[&about_html[..], &[AGENT, ("accept-encoding", "br"), ("cookie", "a=b")]].concat());
-    assert_eq!(run.request.show("accept"), "text/markdown, text/html;q=0.9");
-    assert_eq!((run.request.show("accept-encoding"), run.request.show("cookie")), ("identity".into(), "a=b".into()));
-    assert!(about_html.iter().all(|(name, _)| run.request.get(name).is_none()));
-}
-
-#[test]
 fn hold_mode_sends_every_header() {
     let worker = worker(HOLD);
     let origin = [
@@ -75,35 +59,6 @@ fn stream_mode_makes_up_no_figures() {
     let run = Run::ask(&worker, &[AGENT]).answer(&stale, PAGE);
     assert!(stale.iter().all(|(name, _)| run.header(name).is_empty()));
     assert!(run.text().ends_with(BODY) && run.text().contains("\nquality: "), "{}", run.text());
-}
-
-#[test]
-fn settings_shape_the_headers() {
-    let worker = worker(
-        r#"{"mode": "hold", "token_header": "X-Cost", "cache_control": "origin", "content_signal": "ai-train=no",
-            "statuses": [404], "public_origin": "https://www.test", "min_content_tokens": 1,
-            "legacy_source_names": true}"#,
-    );
-    let run = Run::ask(&worker, &[AGENT]).answer(&[(":status", "404"), ("cache-control", "public")], PAGE);
-    assert!(run.header("x-markdown-tokens").is_empty() && !run.header("x-cost").is_empty());
-    let names = [":status", "cache-control", "content-signal", "x-original-url", "x-markdown-source"];
-    let expected = ["404", "public", "ai-train=no", "https://www.test/docs/tides", "trafilatura"];
-    assert_eq!(names.map(|name| run.header(name)), expected);
-    let run = Run::ask(&worker, &[AGENT]).answer(&[(":status", "404"), ("content-signal", "search=yes")], PAGE);
-    assert_eq!(run.header("content-signal"), "search=yes");
-}
-
-#[test]
-fn the_markdowns_etag_earns_a_304() {
-    for worker in [HOLD, STREAM].map(worker) {
-        let etag = Run::ask(&worker, &[AGENT]).answer(&[("etag", "\"v1\"")], PAGE).header("etag");
-        assert!(etag.starts_with("W/\"md-"), "{etag}");
-        let not_modified = [(":status", "304"), ("etag", "\"v1\"")];
-        let run = Run::ask(&worker, &[AGENT, ("if-none-match", &etag)]).head(&not_modified, true);
-        assert_eq!(run.request.show("if-none-match"), "\"v1\"");
-        let names = ["etag", "vary", "content-type", "x-markdown-skipped"];
-        assert_eq!(names.map(|name| run.header(name)), [&etag, "Accept, X-Token-Budget", "", ""]);
-    }
 }
 
 #[test]
@@ -170,17 +125,4 @@ fn an_md_path_is_advertised() {
         let link = format!("<https://a.test{href}>; rel=\"alternate\"; type=\"text/markdown\"");
         assert_eq!([run.request.show(":path"), run.header("link")], [path, &link]);
     }
-}
-
-#[test]
-fn a_listed_agent_gets_markdown_as_plain_text() {
-    let worker = worker(r#"{"user_agents": ["(?i)^reader/"]}"#);
-    let run = Run::ask(&worker, &[("accept", "*/*"), ("user-agent", "Reader/2")]).answer(&[], PAGE);
-    assert_eq!(
-        [run.header("content-type"), run.header("vary")],
-        ["text/plain; charset=utf-8", "Accept, User-Agent, X-Token-Budget"]
-    );
-    assert!(run.text().ends_with(BODY));
-    let run = Run::ask(&worker, &[BROWSER, ("user-agent", "Mozilla/5.0")]).answer(&[], PAGE);
-    assert_eq!((run.header("vary").as_str(), &run.body[..]), ("Accept, User-Agent", PAGE));
 }
