@@ -61,10 +61,6 @@ impl<'a> AnswerRequest<'a> {
         Self { site, converter, variant, has_default_budget: true, index: None, delivery: Delivery::Printed }
     }
 
-    pub fn streamed(self, is_streamed: bool) -> Self {
-        Self { delivery: if is_streamed { Delivery::Streamed } else { self.delivery }, ..self }
-    }
-
     fn default_budget(self) -> Option<usize> {
         self.site.default_budget.filter(|_| self.has_default_budget)
     }

@@ -130,6 +130,38 @@ pub fn renewed(stored: &HeaderList, latest: &HeaderList) -> HeaderList {
     kept.chain(latest.iter().filter(|(name, _)| is_replaced(name))).collect()
 }
 
+/// What came of asking the origin for a page again.
+#[derive(Clone, Copy)]
+pub enum Refetch {
+    Page {
+        is_stored: bool,
+    },
+    /// markgate's own, since the origin has no such file.
+    Redirect,
+    /// It confirmed the client's own copy.
+    NotModified,
+    /// A response with this status went to the client unconverted.
+    Skipped(u16),
+    /// The client got an error. This is the origin's status, if that was the cause.
+    Failed(Option<u16>),
+}
+
+impl Refetch {
+    /// Whether the stored page must go. `had` is its freshness for the client that asked: what a client gets that never
+    /// had the page says nothing of it.
+    pub fn outdates(self, had: Option<&Freshness>) -> bool {
+        let is_gone = match self {
+            Self::Page { is_stored } => !is_stored,
+            Self::Redirect => true,
+            Self::NotModified => false,
+            // An origin that is failing has not said that the page is gone.
+            Self::Skipped(status) => !(500..600).contains(&status),
+            Self::Failed(status) => matches!(status, Some(400..500)),
+        };
+        is_gone && had.is_some()
+    }
+}
+
 /// What the redirects on the way to a page allow.
 #[derive(Clone, Copy, Default)]
 pub struct Redirects {
@@ -204,6 +236,11 @@ impl Lifetimes {
     pub fn is_fresh(self, freshness: &Freshness, demand: Demand, now: SystemTime) -> bool {
         freshness.elapsed(now) < self.of(freshness)
             && (demand.max_age == Duration::MAX || freshness.age(now) < demand.max_age)
+    }
+
+    /// Whether an unchanged page had no lifetime and still has none, so that storing it again would teach nothing.
+    pub fn stays_stale(self, had: Option<&Freshness>, latest: Option<&Freshness>) -> bool {
+        [had, latest].into_iter().all(|freshness| freshness.is_some_and(|it| self.of(it).is_zero()))
     }
 
     /// How long a page is worth storing, if at all.

@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::freshness::{CachePolicy, Freshness, Lifetimes, forbids_storing, varies_by_anything};
@@ -26,6 +27,41 @@ const ABOUT_THE_TRANSFER: [&str; 12] = [
     "x-envoy-attempt-count",
     "x-request-id",
 ];
+
+/// For how many clients a page is fresh at once. Any other costs a request to the origin, but no conversion.
+const MAX_CLIENTS: usize = 64;
+
+/// The clients that the origin gave one very page, the latest last. Where all are alike, there is one, with no name.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Clients(Vec<(String, Freshness)>);
+
+impl Clients {
+    /// `None` for a client that never had the page, for which it is no hit.
+    pub fn freshness(&self, client: &str) -> Option<&Freshness> {
+        self.0.iter().find(|(name, _)| name == client).map(|(_, freshness)| freshness)
+    }
+
+    pub fn latest(&self) -> Option<&Freshness> {
+        self.0.last().map(|(_, freshness)| freshness)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Who has the page once `client` is given it, and its headers change from `stored` to `latest`.
+    pub fn with(&self, client: &str, freshness: Freshness, stored: &HeaderList, latest: &HeaderList) -> Self {
+        // The other clients must not get a header that was meant for this one.
+        let is_lasting = |(name, _): &(&str, &[u8])| !["age", "expires"].contains(name);
+        let is_same = stored.iter().filter(is_lasting).eq(latest.iter().filter(is_lasting));
+        let mut clients: Vec<_> = self.0.iter().filter(|(name, _)| is_same && name != client).cloned().collect();
+        if clients.len() >= MAX_CLIENTS {
+            clients.remove(0);
+        }
+        clients.push((client.to_owned(), freshness));
+        Self(clients)
+    }
+}
 
 /// The SHA-256 of a list, in hexadecimal. Each part has its length before it, so that no two lists read the same.
 fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {

@@ -39,16 +39,12 @@ pub(super) fn read<T: DeserializeOwned>(object: Object) -> Result<T, ConfigError
 }
 
 #[derive(Debug, thiserror::Error)]
-enum ValueError {
-    #[error("found {found}, expected {expected}")]
-    Type { found: String, expected: String },
-    #[error("{0}")]
-    Other(String),
-}
+#[error("{0}")]
+struct ValueError(String);
 
 impl de::Error for ValueError {
     fn custom<T: Display>(problem: T) -> Self {
-        Self::Other(problem.to_string())
+        Self(problem.to_string())
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn de::Expected) -> Self {
@@ -58,7 +54,7 @@ impl de::Error for ValueError {
             Unexpected::Unit => "null".into(),
             other => other.to_string(),
         };
-        Self::Type { found, expected: expected.to_string() }
+        Self(format!("found {found}, expected {expected}"))
     }
 }
 

@@ -2,12 +2,10 @@
 
 mod aliases;
 mod json;
-mod mode;
 mod scope;
 mod site;
 #[cfg(test)]
 mod tests;
-mod warnings;
 
 use std::sync::Arc;
 
@@ -17,9 +15,15 @@ use serde_json::Value;
 pub use aliases::LlmsTxt;
 pub use json::ConfigError;
 use json::{Object, read};
-pub use mode::Mode;
 use scope::Scope;
-pub use site::{CacheControl, Site, fnv1a, parse_origin};
+pub use site::{CacheControl, Mode, Site, fnv1a, parse_origin};
+
+/// The keys that only some modes of the filter read, and where they do nothing.
+const BY_MODE: [(&str, &[Mode], &str); 3] = [
+    ("render", &[Mode::Hold], "outside hold mode"),
+    ("fetch_from", &[Mode::Fetch], "outside fetch mode"),
+    ("token_header", &[Mode::Hold, Mode::Fetch], "in stream mode, which sends its headers before it has a count"),
+];
 
 /// The keys that only the top level may have.
 #[derive(Default, Deserialize)]
@@ -89,10 +93,7 @@ impl Config {
         };
         let mut shared = written.clone();
         let TopLevel { mode, fetch_from, sites } = read(take(&mut shared, &["mode", "fetch_from", "sites"]))?;
-        let mut warnings = warnings::idle_keys(&written, mode, "");
-        for (index, entry) in sites.iter().enumerate() {
-            warnings.extend(warnings::idle_keys(entry, mode, &format!("sites[{index}].")));
-        }
+        let mut warnings = idle_keys(&written, mode, "");
         let fetch_from = fetch_target(fetch_from, mode).map_err(|why| ConfigError::at("fetch_from", why))?;
         overlay(&mut shared, overrides.clone());
         let default = Arc::new(Site::new(shared.clone(), mode)?);
@@ -110,12 +111,18 @@ impl Config {
             }
             Ok::<_, ConfigError>((scope, Arc::new(site)))
         };
-        let scoped: Vec<_> = sites
-            .into_iter()
-            .enumerate()
-            .map(|(index, entry)| resolve(entry).map_err(|error| error.inside(format_args!("sites[{index}]"))))
-            .collect::<Result<_, _>>()?;
-        warnings.extend(warnings::unreachable(&scoped.iter().map(|(scope, _)| scope).collect::<Vec<_>>()));
+        let mut scoped: Vec<(Scope, _)> = Vec::new();
+        for (index, entry) in sites.into_iter().enumerate() {
+            let place = format!("sites[{index}]");
+            warnings.extend(idle_keys(&entry, mode, &format!("{place}.")));
+            scoped.push(resolve(entry).map_err(|error| error.inside(place))?);
+        }
+        for (index, (scope, _)) in scoped.iter().enumerate() {
+            if let Some(earlier) = scoped[..index].iter().position(|(earlier, _)| earlier.covers(scope)) {
+                let why = format!("since sites[{earlier}] comes first and matches all of its requests");
+                warnings.push(format!("sites[{index}]: unreachable, {why}"));
+            }
+        }
         Ok(Self { mode, fetch_from, warnings, sites: Sites { default, scoped: scoped.into() } })
     }
 
@@ -131,6 +138,13 @@ impl Config {
     pub fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
         self.sites.all()
     }
+}
+
+/// A line for each of these keys that does nothing. `place` is empty, or like `sites[1].`.
+fn idle_keys(keys: &Object, mode: Mode, place: &str) -> Vec<String> {
+    let is_set = |key: &str| keys.get(key).is_some_and(|value| !value.is_null());
+    let idle = BY_MODE.iter().filter(|(key, modes, _)| is_set(key) && !modes.contains(&mode));
+    idle.map(|(key, _, wherever)| format!("{place}{key}: `{key}` has no effect {wherever}")).collect()
 }
 
 fn fetch_target(text: Option<String>, mode: Mode) -> Result<String, String> {

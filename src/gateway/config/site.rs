@@ -1,4 +1,4 @@
-//! The settings that can differ from one site to the next.
+//! The settings under which one site is served.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::aliases::{LlmsTxt, MdSuffix};
-use super::{ConfigError, Mode, Object, read};
+use super::{ConfigError, Object, read};
 use crate::{Converter, Options, Source};
 
 /// A page, its tree and its Markdown must fit in the 4 GiB that a wasm module can address, beside other pages.
@@ -19,6 +19,26 @@ const MIN_DEFAULT_BUDGET: usize = 200;
 
 /// Statuses whose responses have no whole body to convert.
 const NEVER_CONVERTED: [u16; 4] = [204, 205, 206, 304];
+
+/// How the filter gets from the origin's response to its own.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Headers leave at once, so none can depend on the body. Works on any host.
+    Stream,
+    /// Headers wait for the body. Where the host does not allow that, the filter streams.
+    #[default]
+    Hold,
+    /// The filter fetches the page and answers the request itself, on a host that cannot hold headers.
+    Fetch,
+}
+
+impl Mode {
+    /// Whether the whole body is read before any header leaves.
+    pub fn holds_headers(self) -> bool {
+        self != Self::Stream
+    }
+}
 
 /// What becomes of the origin's caching directives on negotiated Markdown.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::decision::{Action, Decision};
-use super::state::{Arrival, Exchange, Worker};
-use super::transfer::{Clock, Transfer};
+use super::state::{Exchange, Worker};
+use super::transfer::{Arrival, Clock, Transfer};
 use crate::gateway::config::Mode;
 use crate::gateway::http::{
     Body, Budget, Figures, Format, Headers, MarkdownRequest, Method, Refusal, Skip, Verdict, Whole,
@@ -25,6 +25,10 @@ impl Exchange {
     ) -> Decision {
         headers.expect_many_reads();
         let body = match request.judge(headers) {
+            // Whatever else the response shows outranks the host's reason.
+            Verdict::Use(_) if let Some(reason) = arrival.declined => {
+                return self.skip(*request, reason, headers, Action::Forward);
+            }
             Verdict::Use(_) if request.is_held(headers) => {
                 request.label_not_modified(headers);
                 return self.conclude(Self::Draining, Action::Forward, &*request, Ending::NotModified);
@@ -32,24 +36,29 @@ impl Exchange {
             Verdict::Use(body) => body,
             Verdict::Redirect(redirect) => return Action::from(&redirect).into(),
             Verdict::Skip(reason) => return self.skip(*request, reason, headers, Action::Forward),
-            Verdict::NotModified => return self.confirm(*request, headers),
+            Verdict::NotModified => {
+                request.label_not_modified(headers);
+                return self.forward(*request, Action::Forward, Ending::NotModified);
+            }
         };
         if mode == Mode::Stream && request.passes_verbatim(&body) {
             request.label_unread(&body, headers);
             return self.forward(*request, Action::Forward, Ending::Relabelled(body.format));
         }
-        let lease = match Transfer::admit(&request, &body, &worker.pool) {
-            Ok(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
-            admission => admission,
+        let admission = match worker.pool.admit(body.length.unwrap_or(0) as usize) {
+            _ if body.exceeds(body.format.max_bytes(&request.site)) => Err(Skip::TooLarge),
+            Some(_) if mode == Mode::Stream && headers.get("trailer").is_some() => Err(Skip::Trailers),
+            lease => lease.ok_or(Skip::Overloaded),
         };
-        let lease = match lease {
+        let lease = match admission {
             Ok(lease) => lease,
-            Err(reason) => {
-                return match request.refusal_for(reason, body.format) {
-                    Some(refusal) => self.refuse_unread(&request, refusal, headers),
-                    None => self.skip(*request, reason, headers, Action::Forward),
-                };
+            Err(reason) if let Some(refusal) = request.refusal_for(reason, body.format) => {
+                let text = refusal.body().into_bytes();
+                request.label_refusal(&refusal, text.len(), headers);
+                let next = if request.method == Method::Get { Self::Refusing(text) } else { Self::Draining };
+                return self.conclude(next, Action::Forward, &*request, Ending::Refused(refusal.status));
             }
+            Err(reason) => return self.skip(*request, reason, headers, Action::Forward),
         };
         // No body callback follows such headers, so holding them would hang the request.
         let has_no_body = is_all || request.method == Method::Head || body.length == Some(0);
@@ -68,31 +77,8 @@ impl Exchange {
             request.label_unread(&body, headers);
             Action::Forward
         };
-        *self = Self::Reading { transfer: Box::new(Transfer::new(request, body, mode, lease)), arrival };
+        *self = Self::Reading(Box::new(Transfer::new(request, arrival, body, mode, lease)));
         action.into()
-    }
-
-    /// Labels the response to a declined request. What that response shows outranks the host's `reason`.
-    pub(super) fn explain(&mut self, request: MarkdownRequest, reason: Skip, headers: &mut impl Headers) -> Decision {
-        match request.judge(headers) {
-            Verdict::Use(_) => self.skip(request, reason, headers, Action::Forward),
-            Verdict::Skip(reason) => self.skip(request, reason, headers, Action::Forward),
-            Verdict::Redirect(redirect) => Action::from(&redirect).into(),
-            Verdict::NotModified => self.confirm(request, headers),
-        }
-    }
-
-    fn confirm(&mut self, request: MarkdownRequest, headers: &mut impl Headers) -> Decision {
-        request.label_not_modified(headers);
-        self.forward(request, Action::Forward, Ending::NotModified)
-    }
-
-    /// Answers with an error, while the headers are at hand and none of the body is.
-    fn refuse_unread(&mut self, request: &MarkdownRequest, refusal: Refusal, headers: &mut impl Headers) -> Decision {
-        request.label_refusal(&refusal, refusal.body().len(), headers);
-        let next =
-            if request.method == Method::Get { Self::Refusing(refusal.body().into_bytes()) } else { Self::Draining };
-        self.conclude(next, Action::Forward, request, Ending::Refused(refusal.status))
     }
 }
 

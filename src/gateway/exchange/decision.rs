@@ -67,7 +67,7 @@ pub struct CallResponse<'a> {
 }
 
 /// Which request a report is about.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Subject {
     pub site_name: Option<Arc<str>>,
     pub url: Option<Url>,

@@ -4,9 +4,8 @@ use std::mem;
 
 use super::begin::label_empty;
 use super::decision::{Action, Decision, Subject};
-use super::render;
-use super::state::{Arrival, Exchange, Worker};
-use super::transfer::Clock;
+use super::state::{Exchange, Worker};
+use super::transfer::{Arrival, Clock};
 use crate::gateway::config::Mode;
 use crate::gateway::http::{self, Format, Headers, MarkdownRequest, Negotiation, Skip};
 use crate::gateway::metrics::{Ending, Fault};
@@ -24,7 +23,7 @@ impl Exchange {
                 if worker.mode.get().holds_headers() {
                     request.require_body(headers);
                     arrival.time = clock();
-                    arrival.render_url = request.may_render.then(|| render::url_of(headers)).flatten();
+                    arrival.render_url = request.may_render.then(|| url_of(headers)).flatten();
                 }
                 Self::Asking { request, arrival }
             }
@@ -51,7 +50,6 @@ impl Exchange {
             Self::Asking { request, arrival } => {
                 return self.begin(worker, request, arrival, headers, (worker.mode.get(), end), clock);
             }
-            Self::Declined { request, reason } => return self.explain(*request, reason, headers),
             // Otherwise these headers are the proxy's own reply, which replaces the origin's.
             _ => {}
         }
@@ -60,8 +58,8 @@ impl Exchange {
 
     /// Streams a response whose headers were to be held, and none of whose body has come.
     pub fn release(&mut self, worker: &Worker, headers: &mut impl Headers, clock: Clock) -> Decision {
-        let Self::Reading { transfer, arrival } = mem::take(self) else { return Action::Forward.into() };
-        self.begin(worker, transfer.request, arrival, headers, (Mode::Stream, false), clock)
+        let Self::Reading(transfer) = mem::take(self) else { return Action::Forward.into() };
+        self.begin(worker, transfer.request, transfer.arrival, headers, (Mode::Stream, false), clock)
     }
 
     /// `read` copies the chunk out of the proxy, and is called only if its bytes are needed.
@@ -73,9 +71,9 @@ impl Exchange {
         clock: Clock,
     ) -> Decision {
         let transfer = match self {
-            Self::Reading { transfer, .. } => transfer,
+            Self::Reading(transfer) => transfer,
             Self::Draining => return Action::Replace(Vec::new()).into(),
-            Self::Rendering(_) => return Action::Hold.into(),
+            Self::Rendering(..) => return Action::Hold.into(),
             Self::Refusing(body) => {
                 let body = mem::take(body);
                 *self = Self::Draining;
@@ -83,7 +81,10 @@ impl Exchange {
             }
             _ => return Action::Forward.into(),
         };
-        let Some(chunk) = read() else { return self.fail(Fault::UnreadableChunk) };
+        let Some(chunk) = read() else {
+            let subject = Subject::from(&*transfer.request);
+            return self.reset(subject, Fault::UnreadableChunk);
+        };
         let cut = transfer.push(chunk, clock).err();
         // Trailers, and nginx, leave the last chunk unmarked, and after it there is no chunk to write to.
         let is_last = end || transfer.is_complete() == Some(true);
@@ -100,18 +101,21 @@ impl Exchange {
         clock: Clock,
     ) -> Decision {
         let decision = match self {
-            Self::Reading { transfer, .. } if transfer.mode == Mode::Stream => self.fail(Fault::UnannouncedTrailers),
+            Self::Reading(transfer) if transfer.mode == Mode::Stream => {
+                let subject = Subject::from(&*transfer.request);
+                self.reset(subject, Fault::UnannouncedTrailers)
+            }
             // With no chunk before the trailers, the proxy has no body to write to.
-            Self::Reading { transfer, arrival } if transfer.is_empty() => {
-                let ending = label_empty(&transfer.request, &transfer.body, arrival.elapsed(clock), headers);
+            Self::Reading(transfer) if transfer.is_empty() => {
+                let ending = label_empty(&transfer.request, &transfer.body, transfer.arrival.elapsed(clock), headers);
                 let subject = Subject::from(&*transfer.request);
                 self.conclude(Self::Draining, Action::Forward, subject, ending)
             }
-            Self::Reading { .. } => self.finish(None, headers, clock),
-            Self::Rendering(_) => Action::Hold.into(),
+            Self::Reading(_) => self.finish(None, headers, clock),
+            Self::Rendering(..) => Action::Hold.into(),
             _ => Action::Forward.into(),
         };
-        if matches!(self, Self::Draining | Self::Rendering(_)) {
+        if matches!(self, Self::Draining | Self::Rendering(..)) {
             http::drop_html_headers(trailers);
         }
         decision
@@ -119,17 +123,23 @@ impl Exchange {
 
     /// The request for Markdown whose response has yet to come.
     pub fn awaited(&self) -> Option<&MarkdownRequest> {
-        if let Self::Asking { request, .. } = self { Some(request) } else { None }
+        if let Self::Asking { request, arrival: Arrival { declined: None, .. } } = self { Some(request) } else { None }
     }
 
     /// For a host that finds, before any response, that it cannot hand the body over. `format` is that of the body, if
     /// the host knows it to be of use.
     pub fn decline(&mut self, reason: Skip, format: Option<Format>) -> Decision {
-        let Self::Asking { request, .. } = mem::take(self) else { return Action::Forward.into() };
+        let Self::Asking { request, arrival } = mem::take(self) else { return Action::Forward.into() };
         if let Some(refusal) = format.and_then(|format| request.refusal_for(reason, format)) {
             return self.reply(&*request, refusal);
         }
-        *self = Self::Declined { request, reason };
+        *self = Self::Asking { request, arrival: Arrival { declined: Some(reason), ..arrival } };
         Action::Forward.into()
     }
+}
+
+/// The request's address, byte for byte. A parsed URL could name another path than the one that access rules judged.
+fn url_of(request: &impl Headers) -> Option<Vec<u8>> {
+    let path = request.get(":path").filter(|path| path.starts_with(b"/"))?;
+    Some([request.get(":scheme")?, b"://".into(), request.get(":authority")?, path].concat())
 }

@@ -5,7 +5,6 @@ mod begin;
 mod decision;
 mod events;
 mod finish;
-mod render;
 mod state;
 #[cfg(test)]
 mod tests;

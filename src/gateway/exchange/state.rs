@@ -1,10 +1,9 @@
 //! What an exchange waits for, and the ways in which it ends.
 
 use std::cell::Cell;
-use std::time::Duration;
 
 use super::decision::{Action, Decision, Report, Subject};
-use super::transfer::{Clock, Transfer};
+use super::transfer::{Arrival, Transfer};
 use crate::gateway::answer::Converted;
 use crate::gateway::config::{Config, Mode};
 use crate::gateway::http::{Headers, HtmlRequest, MarkdownRequest, Method, Refusal, Skip};
@@ -15,31 +14,13 @@ use crate::gateway::metrics::{Ending, Fault};
 pub struct Worker {
     pub config: Config,
     /// The configured one, until the proxy turns out not to allow it.
-    pub(super) mode: Cell<Mode>,
+    pub mode: Cell<Mode>,
     pub pool: Pool,
 }
 
 impl Worker {
     pub fn new(config: Config, pool: Pool) -> Self {
         Self { mode: Cell::new(config.mode), config, pool }
-    }
-
-    pub fn set_mode(&self, mode: Mode) {
-        self.mode.set(mode);
-    }
-}
-
-/// What must be noted while the request is at hand.
-#[derive(Default)]
-pub struct Arrival {
-    pub(super) time: Duration,
-    /// The page's address as the client spelled it, if it may be rendered.
-    pub(super) render_url: Option<Vec<u8>>,
-}
-
-impl Arrival {
-    pub(super) fn elapsed(&self, clock: Clock) -> Duration {
-        clock().saturating_sub(self.time)
     }
 }
 
@@ -55,22 +36,13 @@ pub enum Exchange {
     /// Waiting for the response to a request for Markdown.
     Asking { request: Box<MarkdownRequest>, arrival: Arrival },
     /// Taking in the body.
-    Reading { transfer: Box<Transfer>, arrival: Arrival },
+    Reading(Box<Transfer>),
     /// Waiting for the origin's first chunk, to put this body in its place.
     Refusing(Vec<u8>),
     /// The client has all that it will get, and the rest of the origin's body is dropped.
     Draining,
-    /// The host could not get the body, and waits for the response that passes in order to say why.
-    Declined { request: Box<MarkdownRequest>, reason: Skip },
-    /// Waiting for a browser to render a page that came out thin.
-    Rendering(Box<PendingRender>),
-}
-
-pub struct PendingRender {
-    pub(super) transfer: Box<Transfer>,
-    /// What the client gets if rendering fails.
-    pub(super) thin: Converted,
-    pub(super) arrival: Arrival,
+    /// Waiting for a browser to render a page that came out thin. The client gets this one if that fails.
+    Rendering(Box<Transfer>, Box<Converted>),
 }
 
 impl Exchange {
@@ -95,12 +67,6 @@ impl Exchange {
     pub(super) fn reply(&mut self, subject: impl Into<Subject>, refusal: Refusal) -> Decision {
         let ending = Ending::Refused(refusal.status);
         self.conclude(Self::Passing, Action::Reply(Box::new(refusal.into())), subject, ending)
-    }
-
-    pub(super) fn fail(&mut self, fault: Fault) -> Decision {
-        let subject =
-            if let Self::Reading { transfer, .. } = self { Some(Subject::from(&*transfer.request)) } else { None };
-        self.reset(subject.unwrap_or_default(), fault)
     }
 
     pub(super) fn reset(&mut self, subject: impl Into<Subject>, fault: Fault) -> Decision {

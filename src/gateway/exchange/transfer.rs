@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::gateway::answer::{Answer, AnswerRequest, Converted};
+use crate::gateway::answer::{Answer, AnswerRequest, Converted, Delivery};
 use crate::gateway::config::Mode;
 use crate::gateway::http::{Body, Coding, DecodeError, Format, MarkdownRequest, Refusal, Skip};
-use crate::gateway::memory::{Lease, Pool, Stage};
+use crate::gateway::memory::{Lease, Stage};
 use crate::gateway::pipeline::{Input, Reading};
 
 /// The tree is given room for a page of this many times its first chunk, or of its declared length if that is less.
@@ -27,7 +27,24 @@ const SMALL_CHUNK: usize = 4096;
 /// Gives the time. It is a function because asking the proxy has a cost, which browsers must not pay.
 pub type Clock<'a> = &'a dyn Fn() -> Duration;
 
+/// What must be noted while the request is at hand.
+#[derive(Default)]
+pub struct Arrival {
+    pub(super) time: Duration,
+    /// The page's address as the client spelled it, if it may be rendered.
+    pub(super) render_url: Option<Vec<u8>>,
+    /// Why the host cannot hand the body over, if it has found that it cannot.
+    pub(super) declined: Option<Skip>,
+}
+
+impl Arrival {
+    pub(super) fn elapsed(&self, clock: Clock) -> Duration {
+        clock().saturating_sub(self.time)
+    }
+}
+
 pub struct Transfer {
+    pub arrival: Arrival,
     pub request: Box<MarkdownRequest>,
     pub body: Body,
     pub mode: Mode,
@@ -42,16 +59,8 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    /// Gives `body` its place in the pool, or says why it cannot be taken on.
-    pub fn admit(request: &MarkdownRequest, body: &Body, pool: &Pool) -> Result<Lease, Skip> {
-        if body.exceeds(body.format.max_bytes(&request.site)) {
-            return Err(Skip::TooLarge);
-        }
-        pool.admit(body.length.unwrap_or(0) as usize).ok_or(Skip::Overloaded)
-    }
-
-    pub fn new(request: Box<MarkdownRequest>, body: Body, mode: Mode, lease: Lease) -> Self {
-        Self { request, body, mode, reading: None, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
+    pub fn new(request: Box<MarkdownRequest>, arrival: Arrival, body: Body, mode: Mode, lease: Lease) -> Self {
+        Self { request, arrival, body, mode, reading: None, kept: Vec::new(), received: 0, busy: Duration::ZERO, lease }
     }
 
     /// Takes a chunk in. An error names the limit that it crossed, after which no more may be pushed.
@@ -124,9 +133,9 @@ impl Transfer {
 
     /// The whole Markdown, or the view or the part that was asked for.
     pub fn answer(&mut self, converted: &Converted, clock: Clock) -> Result<Answer, Refusal> {
-        let answer = |Self { request, mode, .. }: &mut Self| {
-            converted
-                .answer(AnswerRequest::from(&**request).streamed(*mode == Mode::Stream), request.own_url().as_ref())
+        let delivery = if self.mode == Mode::Stream { Delivery::Streamed } else { Delivery::Held };
+        let answer = |Self { request, .. }: &mut Self| {
+            converted.answer(AnswerRequest { delivery, ..(&**request).into() }, request.own_url().as_ref())
         };
         // Asking the proxy for the time costs more than handing over a whole page.
         let is_whole = self.request.variant.is_plain()

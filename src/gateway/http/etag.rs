@@ -9,15 +9,11 @@ use super::headers::{members, unquote};
 
 #[derive(Clone)]
 pub(super) struct Validators {
-    fingerprint: u64,
-    budget: Option<Budget>,
+    pub(super) fingerprint: u64,
+    pub(super) budget: Option<Budget>,
 }
 
 impl Validators {
-    pub(super) fn new(fingerprint: u64, budget: Option<Budget>) -> Self {
-        Self { fingerprint, budget }
-    }
-
     fn prefix(&self) -> String {
         let part = self.budget.map(|Budget { tokens, part }| format!("b{tokens}p{part}-")).unwrap_or_default();
         format!("md-{:016x}-{part}", self.fingerprint)
@@ -62,19 +58,19 @@ mod tests {
 
     #[test]
     fn the_origins_tag_comes_back_exactly() {
-        let validators = Validators::new(1, None);
+        let validators = Validators { fingerprint: 1, budget: None };
         for origin in [&b"\"abc\""[..], b"W/\"a,b\"", b"\"\"", b"\"\xff\""] {
             let ours = validators.wrap(origin).unwrap();
             assert_ne!(ours, origin);
             assert_eq!(validators.unwrap_all(&[b"\"html\", *, ", &ours[..]].concat()), origin);
-            assert!(Validators::new(2, None).unwrap_all(&ours).is_empty());
+            assert!(Validators { fingerprint: 2, budget: None }.unwrap_all(&ours).is_empty());
         }
     }
 
     #[test]
     fn a_malformed_tag_gives_no_validator() {
         for origin in ["abc", "\"", "\"a\"b\"", ""] {
-            assert_eq!(Validators::new(1, None).wrap(origin.as_bytes()), None, "{origin}");
+            assert_eq!(Validators { fingerprint: 1, budget: None }.wrap(origin.as_bytes()), None, "{origin}");
         }
     }
 }

@@ -47,6 +47,10 @@ pub(super) fn essence(media_type: &[u8]) -> &[u8] {
     media_type.split(|byte| b";,".contains(byte)).next().unwrap_or_default().trim_ascii()
 }
 
+pub(super) fn is_html(essence: &[u8]) -> bool {
+    is(essence, "text/html") || is(essence, "application/xhtml+xml")
+}
+
 pub(super) fn parameter<'a>(media_type: &'a [u8], name: &str) -> Option<&'a [u8]> {
     split(media_type, b';').skip(1).find_map(|pair| {
         let (key, value) = pair.split_at(memchr::memchr(b'=', pair)?);

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use super::addresses::{Addresses, INDEX_PARAMETER};
 use super::alias::{self, Alias};
-use super::budget::take_parameters;
 use super::etag::Validators;
-use super::forwarding::BROWSER_MARK;
+use super::forwarding::{BROWSER_MARK, Requester};
 use super::headers::has_member;
 use super::target::Target;
-use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, Variant, accept, view};
+use super::variant::{self, take_parameters};
+use super::{Budget, Headers, HtmlRequest, MarkdownRequest, Method, Redirect, Refusal, Variant, accept};
 use crate::Request;
 use crate::gateway::config::{CacheControl, Config, LlmsTxt, Mode, Site, fnv1a};
 
@@ -53,7 +53,7 @@ pub fn negotiate(config: &Config, request: &mut impl Headers) -> Negotiation {
     let by_accept = accept::prefers_markdown(&accept);
     if let Some(site) = config.only_site()
         && !(by_accept || site.has_aliases() || site.reads_every_request())
-        && !(site.views && request.get(":path").is_some_and(|target| view::may_select(&target)))
+        && !(site.views && request.get(":path").is_some_and(|target| variant::may_select(&target)))
     {
         return pass(HtmlRequest::new(site));
     }
@@ -95,8 +95,8 @@ pub fn is_negotiable(config: &Config, request: &impl Headers) -> bool {
         // For a shared cache to hold both variants, the HTML must be labelled here too.
         || (site.cache_control == CacheControl::Origin && memchr::memmem::find(&accept, b"text/html").is_some())
         || alias::names_markdown_file(&target.path)
-        || view::has_parameter(query, &view::PARAMETERS)
-        || view::has_parameter(query, &[INDEX_PARAMETER])
+        || variant::has_parameter(query, &variant::VIEW_PARAMETERS)
+        || variant::has_parameter(query, &[INDEX_PARAMETER])
 }
 
 fn pass(request: HtmlRequest) -> Negotiation {
@@ -138,10 +138,10 @@ fn choose<'a>(
     by_accept: bool,
     request: &mut impl Headers,
 ) -> Result<Option<Choice<'a>>, Refusal> {
-    let may_select = view::may_select(target.query.as_bytes());
+    let may_select = variant::may_select(target.query.as_bytes());
     let keys = may_select.then(|| config.sites.index_of(&target.authority, &target.path)).flatten();
     let index = keys.filter(|_| take_parameters(request, [INDEX_PARAMETER])[0].is_some());
-    let view = if may_select { view::take(site, request)? } else { None };
+    let view = if may_select { variant::take_view(site, request)? } else { None };
     let is_llms_txt = index.is_some_and(|keys| target.path.ends_with('/') || keys.from.as_ref() == Some(&target.path));
     let as_plain_text = !by_accept && (is_llms_txt || is_listed_agent(site, request));
     let is_markdown = by_accept || as_plain_text || index.is_some() || view.is_some();
@@ -169,10 +169,10 @@ fn for_markdown(
     // Read first, since a request for an index loses the mark.
     let has_renderer = config.mode == Mode::Hold && site.render.is_some() && request.get(BROWSER_MARK).is_none();
     let is_personal = is_index && drop_credentials(request);
-    let may_render = has_renderer && !request.to_list().has_credentials();
+    let may_render = has_renderer && Requester::of(&request.to_list()).may_share();
     let of_view = variant.view.as_ref().map_or(0, |view| fnv1a(&view.parameters()));
     let settings = if is_index { config.sites.fingerprint() } else { site.fingerprint };
-    let validators = Validators::new(settings ^ of_view ^ u64::from(as_plain_text), budget);
+    let validators = Validators { fingerprint: settings ^ of_view ^ u64::from(as_plain_text), budget };
     let tags = request.list("if-none-match");
     let origin_tags = if tags.trim_ascii() == b"*" { b"*".into() } else { validators.unwrap_all(&tags) };
     rewrite(request, if is_index { Some(INDEX_ACCEPT.into()) } else { accept::admitting_html(accept) }, &origin_tags);
@@ -205,7 +205,7 @@ fn drop_credentials(request: &mut impl Headers) -> bool {
     for name in sent.credentials() {
         request.remove(name);
     }
-    sent.has_credentials()
+    Requester::of(&sent) == Requester::Identified
 }
 
 fn rewrite(request: &mut impl Headers, accept: Option<Vec<u8>>, origin_tags: &[u8]) {

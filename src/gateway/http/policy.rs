@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::headers::{essence, has_member, is, members};
-use super::response::is_html;
+use super::headers::{essence, has_member, is, is_html, members};
+use super::response::charset;
 use super::{Body, Coding, Format, Headers, HtmlRequest, MarkdownRequest, Provenance, Refusal, Skip, link};
 use crate::gateway::config::{CacheControl, Site};
 use crate::{Quality, Source};
@@ -251,7 +251,7 @@ impl MarkdownRequest {
     fn content_type(&self, body: &Body) -> String {
         // Native Markdown keeps the charset that it came with, unless it has to be cut.
         let is_transcoded = body.format != Format::Markdown || !self.variant.is_plain();
-        let charset = if is_transcoded { encoding_rs::UTF_8 } else { body.charset() };
+        let charset = if is_transcoded { encoding_rs::UTF_8 } else { charset(&body.content_type) };
         let subtype = if self.as_plain_text { "plain" } else { "markdown" };
         format!("text/{subtype}; charset={}", charset.name().to_ascii_lowercase())
     }

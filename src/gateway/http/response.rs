@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 
 use super::alias::names_markdown_file;
-use super::headers::{essence, is, parameter};
+use super::headers::{essence, is, is_html, parameter};
 use super::{Coding, Headers, Refusal};
 use crate::gateway::config::Site;
 
@@ -146,17 +146,9 @@ impl Body {
     pub fn exceeds(&self, limit: usize) -> bool {
         self.length.is_some_and(|length| length > limit as u64)
     }
-
-    /// The charset of native Markdown, which has no other place to declare one.
-    pub fn charset(&self) -> &'static Encoding {
-        charset(&self.content_type)
-    }
 }
 
-pub(super) fn is_html(essence: &[u8]) -> bool {
-    is(essence, "text/html") || is(essence, "application/xhtml+xml")
-}
-
+/// The charset of native Markdown, which has no other place to declare one.
 pub fn charset(content_type: &str) -> &'static Encoding {
     parameter(content_type.as_bytes(), "charset").and_then(Encoding::for_label_no_replacement).unwrap_or(UTF_8)
 }

@@ -27,7 +27,7 @@ impl HttpContext for Stream {
         let decision = match host {
             Host::Unfit => return Flow::Continue,
             Host::Envoy => self.exchange.on_request_headers(worker, &mut Cached::new(HttpRequestHeaders), &now),
-            Host::Nginx if worker.config.mode == Mode::Fetch && nginx::is_guarded_server() => {
+            Host::Nginx if worker.config.mode == Mode::Fetch && nginx::has_role("guard") => {
                 self.guard = Some(FetchGuard::new(&HttpRequestHeaders));
                 return Flow::Continue;
             }

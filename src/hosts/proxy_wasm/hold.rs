@@ -53,7 +53,7 @@ impl Hold {
 pub(super) fn is_in_vain(plugin: &Plugin, silence: Duration) -> bool {
     // Envoy has this figure once the origin's last byte has come.
     let has_arrived = || refusable::property("response\0backend_latency").is_some_and(|figure| !figure.is_empty());
-    match plugin.can_hold() {
+    match plugin.can_hold.get() {
         Some(true) => silence >= PATIENCE,
         Some(false) => true,
         None => silence >= FIRST_PATIENCE || has_arrived(),

@@ -21,12 +21,8 @@ pub(super) fn is_the_host() -> bool {
     property(["ngx", "nginx_version"]).is_some()
 }
 
-/// Whether this is the server that fetch mode fetches from.
-pub(super) fn is_guarded_server() -> bool {
-    has_role("guard")
-}
-
-fn has_role(wanted: &str) -> bool {
+/// The server that fetch mode fetches from has the role `guard`.
+pub(super) fn has_role(wanted: &str) -> bool {
     property(["ngx", "markgate_role"]).is_some_and(|role| role == wanted.as_bytes())
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Plugin {
     /// Found out at the first request.
     host: OnceCell<Host>,
     /// Whether the proxy hands over a body while its headers are held. `None` until a response has shown that.
-    can_hold: Cell<Option<bool>>,
+    pub(super) can_hold: Cell<Option<bool>>,
 }
 
 impl Plugin {
@@ -55,20 +55,16 @@ impl Plugin {
         self.host.get() == Some(&Host::Nginx)
     }
 
-    pub(super) fn can_hold(&self) -> Option<bool> {
-        self.can_hold.get()
-    }
-
     pub(super) fn note_can_hold(&self) {
         if self.can_hold.replace(Some(true)) != Some(true) {
-            self.worker.set_mode(Mode::Hold);
+            self.worker.mode.set(Mode::Hold);
             info!("markgate: this worker holds response headers until the page is converted");
         }
     }
 
     pub(super) fn note_cannot_hold(&self, reason: &str) {
         if self.can_hold.replace(Some(false)) != Some(false) {
-            self.worker.set_mode(Mode::Stream);
+            self.worker.mode.set(Mode::Stream);
             info!("markgate: this worker streams, with the token count in the front matter: {reason}");
         }
     }

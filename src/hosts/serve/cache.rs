@@ -8,7 +8,7 @@ use super::body::{Bodies, Room};
 use super::entry::CacheEntry;
 use super::queue::Queue;
 use super::redis::Redis;
-use crate::gateway::cache::freshness::Lifetimes;
+use crate::gateway::cache::freshness::{Freshness, Lifetimes};
 use crate::gateway::cache::sharing;
 use crate::gateway::http::{HeaderList, Headers};
 
@@ -27,6 +27,10 @@ pub(super) struct PageHandle {
 }
 
 impl PageHandle {
+    pub(super) fn given_to(&self, client: &str, headers: HeaderList, freshness: Freshness) -> Self {
+        Self { entry: Arc::new(self.entry.given_to(client, headers, freshness)), age: None, room: self.room.clone() }
+    }
+
     /// The origin's, with the age that the page has by now.
     pub(super) fn headers(&self) -> HeaderList {
         let mut headers = self.entry.headers.clone();
@@ -101,7 +105,7 @@ impl Cache {
     /// Stores the entry, and says whether it could be of any use again.
     pub(super) async fn put(&self, key: &str, entry: &Arc<CacheEntry>) -> bool {
         let freshness =
-            entry.latest_freshness().filter(|_| !entry.is_provisional && sharing::is_shareable(&entry.headers));
+            entry.clients.latest().filter(|_| !entry.is_provisional && sharing::is_shareable(&entry.headers));
         let Some(retention) = freshness.and_then(|it| self.lifetimes.retention(it, entry.can_be_confirmed())) else {
             return false;
         };

@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::gateway::answer::Converted;
 use crate::gateway::cache::freshness::{self, Freshness};
+use crate::gateway::cache::sharing::Clients;
 use crate::gateway::http::{HeaderList, Headers};
 
 /// Starts every stored value. A line of JSON follows, and then the text, the origin's own bytes and the structure, whose
@@ -19,8 +20,6 @@ const FORMAT: &[u8] = b"markgate 2\n";
 const ENTRY_BYTES: usize = 1024;
 /// The same for one of its headers or clients.
 const ITEM_BYTES: usize = 160;
-/// For how many clients a page is fresh at once. Any other costs a request to the origin, but no conversion.
-const MAX_CLIENTS: usize = 64;
 
 /// A converted page, with all that its response is made from.
 #[derive(Clone, Deserialize, Serialize)]
@@ -33,8 +32,7 @@ pub(super) struct CacheEntry {
     pub(super) converted: Arc<Converted>,
     pub(super) busy: Duration,
     pub(super) elapsed: Duration,
-    /// The clients that the origin gave this very page, the latest last. Where all are alike, there is one, with no name.
-    clients: Vec<(String, Freshness)>,
+    pub(super) clients: Clients,
     /// Stands for the response that was converted, where a later one is compared with that.
     pub(super) original: Option<String>,
     /// The browser made it, so that the origin's HTML can stay the same while this changes.
@@ -67,7 +65,7 @@ impl CacheEntry {
             converted: page.into(),
             busy,
             elapsed,
-            clients: Vec::new(),
+            clients: Clients::default(),
             original: None,
             is_from_browser: false,
             structure: None,
@@ -84,14 +82,6 @@ impl CacheEntry {
         Some(page)
     }
 
-    pub(super) fn freshness(&self, client: &str) -> Option<&Freshness> {
-        self.clients.iter().find(|(name, _)| name == client).map(|(_, freshness)| freshness)
-    }
-
-    pub(super) fn latest_freshness(&self) -> Option<&Freshness> {
-        self.clients.last().map(|(_, freshness)| freshness)
-    }
-
     /// Whether the origin can show that it still holds.
     pub(super) fn can_be_confirmed(&self) -> bool {
         self.original.is_some() || freshness::conditions(&self.headers).iter().next().is_some()
@@ -103,21 +93,13 @@ impl CacheEntry {
             headers.remove("etag");
             headers.remove("last-modified");
         }
-        // The other clients must not get a header that was meant for this one.
-        let is_lasting = |(name, _): &(&str, &[u8])| !["age", "expires"].contains(name);
-        let is_same = self.headers.iter().filter(is_lasting).eq(headers.iter().filter(is_lasting));
-        let mut clients: Vec<_> = self.clients.iter().filter(|(name, _)| is_same && name != client).cloned().collect();
-        if clients.len() >= MAX_CLIENTS {
-            clients.remove(0);
-        }
-        clients.push((client.to_owned(), freshness));
-        Self { clients, headers, ..self.clone() }
+        Self { clients: self.clients.with(client, freshness, &self.headers, &headers), headers, ..self.clone() }
     }
 
     /// The memory that it takes.
     pub(super) fn size(&self) -> usize {
         let headers: usize = self.headers.iter().map(|(name, value)| ITEM_BYTES + name.len() + value.len()).sum();
-        ENTRY_BYTES + self.url.capacity() + headers + self.clients.len() * ITEM_BYTES + self.page_bytes
+        ENTRY_BYTES + self.url.capacity() + headers + self.clients.count() * ITEM_BYTES + self.page_bytes
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {

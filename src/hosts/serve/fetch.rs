@@ -70,12 +70,6 @@ impl Fetcher {
         within(limits.timeout, fetch).await
     }
 
-    /// One request, whatever its answer.
-    async fn send(&self, url: Url, headers: HeaderMap) -> Result<Response, FetchError> {
-        self.admit(&url).await?;
-        Ok(self.client.get(url).headers(headers).send().await?)
-    }
-
     /// Follows redirects. `held` has the URL of a stored page, and the headers that ask whether it has changed.
     pub(super) async fn follow(
         &self,
@@ -98,7 +92,8 @@ impl Fetcher {
             let accept = "text/html, application/xhtml+xml, text/markdown;q=0.9, */*;q=0.1";
             headers.entry(header::ACCEPT).or_insert(HeaderValue::from_static(accept));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, deflate, br, zstd"));
-            let response = self.send(url.clone(), headers).await?;
+            self.admit(&url).await?;
+            let response = self.client.get(url.clone()).headers(headers).send().await?;
 
             let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
             let Some(location) = response.headers().get(header::LOCATION).filter(|_| is_redirect).map(text) else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use axum::http::uri::PathAndQuery;
-use reqwest::{Response, StatusCode, header};
+use reqwest::{Method, Response, StatusCode, header};
 use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
 
@@ -18,7 +18,7 @@ use crate::gateway::cache::freshness::{self, Freshness, Redirects};
 use crate::gateway::cache::sharing;
 use crate::gateway::http::{HeaderList, Redirect, Skip, Verdict};
 
-/// How long a request waits for one of those places.
+/// How long a request waits for a place among the pages in flight.
 const QUEUE_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) enum Loaded {
@@ -57,7 +57,7 @@ impl Server {
             Some(key) => self.convert_once(wanted, key, stored, fetched, &headers).await?,
             None => self.convert_page(wanted, fetched, headers.clone(), None).await?,
         };
-        Ok(Loaded::Page(page.given_to(wanted, headers, freshness)))
+        Ok(Loaded::Page(page.given_to(&wanted.client, headers, freshness)))
     }
 
     /// Requests to which the origin has each sent the same page share one conversion of it.
@@ -123,7 +123,7 @@ impl Server {
         let request = &wanted.markdown;
         let is_upstream = self.upstream.is_some();
         // An origin that gives clients different pages need not give those different validators.
-        let held = stored.filter(|page| page.entry.freshness(&wanted.client).is_some());
+        let held = stored.filter(|page| page.entry.clients.freshness(&wanted.client).is_some());
         let (response, redirects) = self.send(wanted, held.map(|page| &*page.entry)).await?;
         let mut headers = headers::of_response(&response, is_upstream);
         let date = response.headers().get(header::DATE).cloned();
@@ -135,7 +135,7 @@ impl Server {
             self.pipeline.metrics.count(Some(&request.site), metrics::REVALIDATIONS);
             headers = freshness::renewed(&held.entry.headers, &headers);
             let freshness = receive(&mut headers);
-            return settled(Loaded::Page(held.given_to(wanted, headers, freshness)));
+            return settled(Loaded::Page(held.given_to(&wanted.client, headers, freshness)));
         }
         let body = match is_upstream.then(|| request.judge(&headers)) {
             None => fetch::judge(&response, &request.site.statuses)?,
@@ -178,7 +178,7 @@ impl Server {
 
     pub(super) async fn ask_upstream(&self, target: &PathAndQuery, sent: &HeaderList) -> Result<Response, FetchError> {
         let upstream = self.upstream.as_ref().ok_or_else(|| FetchError::Transport("no UPSTREAM is set".into()))?;
-        upstream.get(target, headers::to_map(sent)).await
+        upstream.send(Method::GET, target, headers::to_map(sent), Default::default()).await
     }
 
     /// The page as the browser builds it, for a filter that converts it with its own settings.
@@ -196,8 +196,7 @@ impl Server {
     /// `reached` is where the fetch found the page.
     fn rendering<'a>(&self, wanted: &'a PageRequest, reached: &'a Url) -> Option<Rendering<'a>> {
         let url = match (&wanted.front, &wanted.resource) {
-            // The browser has none of the client's credentials, so it would show some other page.
-            _ if wanted.has_credentials => return None,
+            _ if !wanted.requester.may_share() => return None,
             (Some(front), _) => &front.page,
             (None, Resource::Url(_)) => reached,
             (None, Resource::Path(_)) => return None,
@@ -209,15 +208,5 @@ impl Server {
             wait_for: wanted.wait_for.unwrap_or(self.settings.playwright_wait_for),
             timeout: left.min(self.settings.playwright_timeout),
         })
-    }
-}
-
-impl PageHandle {
-    fn given_to(&self, wanted: &PageRequest, headers: HeaderList, freshness: Freshness) -> Self {
-        Self {
-            entry: Arc::new(self.entry.given_to(&wanted.client, headers, freshness)),
-            age: None,
-            room: self.room.clone(),
-        }
     }
 }

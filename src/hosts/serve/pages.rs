@@ -11,11 +11,12 @@ use super::failure::{Failure, FetchError};
 use super::loading::Loaded;
 use super::requests::{PageRequest, Resource};
 use super::{Server, metrics};
+use crate::gateway::cache::freshness::Refetch;
 use crate::gateway::cache::sharing;
 
 impl Server {
     pub(super) async fn page(self: &Arc<Self>, wanted: &PageRequest) -> Result<Loaded, Failure> {
-        if wanted.has_credentials || wanted.bypasses_cache {
+        if !wanted.requester.may_share() || wanted.bypasses_cache {
             return self.load(wanted, None, None).await;
         }
         let loaded = self.through_cache(&self.key(wanted), wanted).await?;
@@ -74,7 +75,7 @@ impl Server {
     /// The page, if requests that came while it was loaded may have it too.
     fn for_others<'a>(&self, answer: &'a Loaded) -> Option<&'a PageHandle> {
         let Loaded::Page(page @ PageHandle { entry, .. }) = answer else { return None };
-        sharing::is_for_those_waiting(&entry.headers, entry.latest_freshness()?, self.cache.lifetimes).then_some(page)
+        sharing::is_for_those_waiting(&entry.headers, entry.clients.latest()?, self.cache.lifetimes).then_some(page)
     }
 
     async fn look_up(self: &Arc<Self>, key: &str, wanted: &PageRequest) -> Result<Loaded, Failure> {
@@ -91,9 +92,9 @@ impl Server {
     ) -> Result<Loaded, Failure> {
         let now = SystemTime::now();
         let lifetimes = self.cache.lifetimes;
-        let freshness = stored.as_ref().and_then(|page| page.entry.freshness(&wanted.client).copied());
+        let freshness = stored.as_ref().and_then(|page| page.entry.clients.freshness(&wanted.client));
         if let (Some(page), Some(freshness)) = (&stored, freshness)
-            && lifetimes.is_fresh(&freshness, wanted.demand, now)
+            && lifetimes.is_fresh(freshness, wanted.demand, now)
         {
             return Ok(Loaded::Page(PageHandle { age: Some(freshness.age(now)), ..page.clone() }));
         }
@@ -101,26 +102,23 @@ impl Server {
         if !wanted.demand.may_store {
             return answer;
         }
-        let is_outdated = match &answer {
+        let refetch = match &answer {
             Ok(Loaded::Page(PageHandle { entry, .. })) => {
-                // Most requests for a page with no lifetime teach the cache nothing, and Redis would get it all again.
-                let is_known = |stored: &PageHandle| {
-                    let has_no_lifetime = entry.latest_freshness().is_some_and(|it| lifetimes.of(it).is_zero());
-                    has_no_lifetime
-                        && freshness.is_some_and(|it| lifetimes.of(&it).is_zero())
-                        && entry.original.is_some()
-                        && (&entry.original, &entry.headers) == (&stored.entry.original, &stored.entry.headers)
-                };
-                !stored.as_ref().is_some_and(is_known) && !self.cache.put(key, entry).await
+                // This holds for most requests for a page with no lifetime, and Redis would get it all again.
+                let is_known = lifetimes.stays_stale(freshness, entry.clients.latest())
+                    && entry.original.is_some()
+                    && stored
+                        .as_ref()
+                        .is_some_and(|it| it.entry.original == entry.original && it.entry.headers == entry.headers);
+                Refetch::Page { is_stored: is_known || self.cache.put(key, entry).await }
             }
-            Ok(Loaded::Redirect(_)) => true,
-            Ok(Loaded::NotModified(_)) => false,
-            // An origin that is failing has not said that the page is gone.
-            Ok(Loaded::Skipped(response, _)) => !response.status().is_server_error(),
-            Err(failure) => matches!(failure, Failure::Fetch(FetchError::Status(it)) if it.is_client_error()),
+            Ok(Loaded::Redirect(_)) => Refetch::Redirect,
+            Ok(Loaded::NotModified(_)) => Refetch::NotModified,
+            Ok(Loaded::Skipped(response, _)) => Refetch::Skipped(response.status().as_u16()),
+            Err(Failure::Fetch(FetchError::Status(status))) => Refetch::Failed(Some(status.as_u16())),
+            Err(_) => Refetch::Failed(None),
         };
-        // What a client gets that never had the page says nothing of it.
-        if is_outdated && freshness.is_some() {
+        if refetch.outdates(freshness) {
             self.cache.remove(key).await;
         }
         answer
@@ -136,7 +134,7 @@ impl Server {
         let settings = format!("{:?}", (request.site.fingerprint, index, browser, public, &self.settings.user_agent));
         let address = match &wanted.resource {
             Resource::Url(url) => url.to_string(),
-            Resource::Path(target) => format!("{} {target}", self.settings.upstream().map_or("", Url::as_str)),
+            Resource::Path(target) => format!("{} {target}", self.settings.upstream.as_ref().map_or("", Url::as_str)),
         };
         sharing::key(&address, &wanted.forwarded, &settings, self.cache.lifetimes.policy)
     }

@@ -51,16 +51,15 @@ impl Pipeline {
         Self { browser, cores: Queue::new(std::thread::available_parallelism().map_or(1, NonZero::get)), metrics }
     }
 
-    /// Runs `work` on a thread of its own, and gives the time that it took. `work` can ask whether it is still awaited.
+    /// Runs `work` on a thread of its own. `work` can ask whether it is still awaited.
     pub(super) async fn compute<T: Send + 'static>(
         &self,
         work: impl FnOnce(&dyn Fn() -> bool) -> T + Send + 'static,
-    ) -> Result<(T, Duration), Failure> {
-        let (done, busy, _core) = Self::compute_on(self.cores.enter().await, work).await?;
-        Ok((done, busy))
+    ) -> Result<T, Failure> {
+        Ok(Self::compute_on(self.cores.enter().await, work).await?.0)
     }
 
-    /// The same on a core that is taken already, which the caller gets back.
+    /// The same on a core that is taken already, which the caller gets back with the time that the work took.
     async fn compute_on<T: Send + 'static>(
         core: Option<OwnedSemaphorePermit>,
         work: impl FnOnce(&dyn Fn() -> bool) -> T + Send + 'static,
@@ -105,10 +104,9 @@ impl Pipeline {
         let (outcome, busy, mut core) = Self::compute_on(self.cores.enter().await, work).await?;
         let (mut converted, room) = outcome.ok_or(Failure::Conversion)?;
         self.metrics.converted(&request.site, busy);
-        let is_thin = converted.is_thin();
         let mut is_provisional = false;
         let mut is_from_browser = false;
-        if let Some(rendering) = rendering.filter(|_| is_thin && self.browser.is_some()) {
+        if let Some(rendering) = rendering.filter(|_| converted.is_thin() && self.browser.is_some()) {
             drop(core);
             let rendered = self.render(request, rendering, &url).await;
             core = self.cores.enter().await;
@@ -164,7 +162,7 @@ impl Pipeline {
                     let converted = Input::rendered(Some(&base), &purpose).read(&converter, html.as_bytes());
                     Rendered { converted, html, leads_away }
                 };
-                let (rendered, _) = self.compute(work).await.map_err(std::io::Error::other)?;
+                let rendered = self.compute(work).await.map_err(std::io::Error::other)?;
                 if !last.insert(rendered).converted.is_thin() || leads_away {
                     break;
                 }
@@ -229,9 +227,6 @@ mod tests {
     }
 
     fn pipeline() -> Pipeline {
-        Pipeline::new(
-            None,
-            Metrics::new(&crate::gateway::config::Config::parse_under(b"", &Default::default()).unwrap()),
-        )
+        Pipeline::new(None, Metrics::new(&crate::gateway::config::Config::parse(b"").unwrap()))
     }
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use axum::http::request::Parts;
 use axum::response::Response;
 use url::Url;
 
-use super::Server;
 use super::cache::PageHandle;
+use super::entry::CacheEntry;
 use super::failure::Failure;
-use super::headers;
 use super::outbox::Payload;
+use super::{Server, headers, target};
 use crate::gateway::answer::Answer;
 use crate::gateway::http::{Figures, HeaderList, MarkdownRequest};
 use crate::gateway::metrics::Ending;
@@ -21,18 +22,24 @@ pub(super) struct PageResponse {
 }
 
 impl Server {
-    /// The response for a page, in the form that `shape` gives it. `own_url` is where the client asked, which is where
-    /// the next part is too.
+    /// The response for a page, in the form that `shape` gives it.
     pub(super) async fn respond(
         &self,
         request: &MarkdownRequest,
-        page: &PageHandle,
-        own_url: Option<Url>,
+        page @ PageHandle { entry, .. }: &PageHandle,
+        parts: &Parts,
         shape: impl Fn(&mut PageResponse),
     ) -> Result<Response, Failure> {
+        // Where the client asked is where the next part is too.
+        let own_url = if self.upstream.is_some() { request.own_url() } else { target::own_url(parts, request) };
         let mut reserved = None;
         loop {
-            let mut reply = self.reply(request.clone(), page, own_url.clone()).await?;
+            let Answer { body, figures } = self.answer(request, entry, own_url.as_ref()).await?;
+            let figures = Figures { busy: entry.busy, ..figures };
+            let mut headers = page.headers();
+            let urls = [Url::parse(&entry.url).ok(), own_url.clone()];
+            request.clone().label_stored(&figures, entry.elapsed, urls, &mut headers);
+            let mut reply = PageResponse { headers, body: body.into(), figures };
             shape(&mut reply);
             let size = match self.outbox.hold(reply.body, reserved.take()) {
                 Ok(body) => {
@@ -46,29 +53,22 @@ impl Server {
         }
     }
 
-    async fn reply(
+    async fn answer(
         &self,
-        request: MarkdownRequest,
-        page @ PageHandle { entry, .. }: &PageHandle,
-        own_url: Option<Url>,
-    ) -> Result<PageResponse, Failure> {
+        request: &MarkdownRequest,
+        entry: &Arc<CacheEntry>,
+        url: Option<&Url>,
+    ) -> Result<Answer, Failure> {
         // A whole page does not wait for a core.
-        let Answer { body: bytes, figures } = match entry.converted.answer_whole((&request).into(), own_url.as_ref()) {
-            Some(answer) => answer,
-            None => {
-                let request = request.clone();
-                let url = own_url.clone();
-                let entry = Arc::clone(entry);
-                let answer = move |_: &dyn Fn() -> bool| {
-                    let page = entry.with_structure().ok_or(Failure::Conversion)?;
-                    Ok::<_, Failure>(page.answer((&request).into(), url.as_ref())?)
-                };
-                self.pipeline.compute(answer).await?.0?
-            }
+        if let Some(answer) = entry.converted.answer_whole(request.into(), url) {
+            return Ok(answer);
+        }
+        let request = request.clone();
+        let url = url.cloned();
+        let entry = Arc::clone(entry);
+        let answer = move |_: &dyn Fn() -> bool| {
+            Ok(entry.with_structure().ok_or(Failure::Conversion)?.answer((&request).into(), url.as_ref())?)
         };
-        let figures = Figures { busy: entry.busy, ..figures };
-        let mut headers = page.headers();
-        request.label_stored(&figures, entry.elapsed, [Url::parse(&entry.url).ok(), own_url], &mut headers);
-        Ok(PageResponse { headers, body: bytes.into(), figures })
+        self.pipeline.compute(answer).await?
     }
 }

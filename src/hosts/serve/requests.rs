@@ -15,7 +15,7 @@ use super::{Server, headers, settings, target};
 use crate::gateway::cache::freshness::Demand;
 use crate::gateway::cache::sharing;
 use crate::gateway::http::{
-    self, BROWSER_MARK, HeaderList, Headers, MarkdownRequest, Negotiation, RENDER_FROM_HEADER, Skip,
+    self, BROWSER_MARK, HeaderList, Headers, MarkdownRequest, Negotiation, RENDER_FROM_HEADER, Requester, Skip,
 };
 use crate::gateway::metrics::Ending;
 
@@ -39,7 +39,7 @@ pub(super) struct PageRequest {
     pub(super) client: String,
     /// The way by which the browser may load a site's page.
     pub(super) front: Option<Box<Front>>,
-    pub(super) has_credentials: bool,
+    pub(super) requester: Requester,
     pub(super) bypasses_cache: bool,
     pub(super) demand: Demand,
     pub(super) timeout: Option<Duration>,
@@ -56,7 +56,6 @@ impl Server {
         resource: Resource,
         forwarded: HeaderList,
         parts: &Parts,
-        started: Instant,
     ) -> PageRequest {
         let lifetimes = self.cache.lifetimes;
         PageRequest {
@@ -65,17 +64,17 @@ impl Server {
             client: if lifetimes.are_per_client() { sharing::client(&forwarded) } else { String::new() },
             forwarded,
             front: None,
-            has_credentials: false,
+            requester: Requester::Anonymous,
             bypasses_cache: false,
             demand: Demand::of(&headers::to_list(&parts.headers), lifetimes.policy),
             timeout: None,
             waited: Duration::ZERO,
             wait_for: None,
-            started,
+            started: Instant::now(),
         }
     }
 
-    pub(super) fn request_for_url(&self, text: &str, parts: &Parts, started: Instant) -> Result<PageRequest, Failure> {
+    pub(super) fn request_for_url(&self, text: &str, parts: &Parts) -> Result<PageRequest, Failure> {
         let mut url = target::parse(text)?;
         let (path, bypasses_cache) = target::take_nocache(&url[Position::BeforePath..]);
         let mut asked = HeaderList::default();
@@ -92,26 +91,20 @@ impl Server {
             _ => return Err(Failure::OtherSite),
         };
         url = target::with_path(&url, &asked)?;
-        let has_credentials = !url.username().is_empty() || url.password().is_some();
+        let requester = Requester::of_url(&url);
         // An origin's own Markdown is better than any conversion.
         let accept = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.1";
-        let wanted =
-            self.page_request(request, Resource::Url(url), HeaderList::new(&[("accept", accept)]), parts, started);
-        Ok(PageRequest { has_credentials, bypasses_cache, ..wanted })
+        let wanted = self.page_request(request, Resource::Url(url), HeaderList::new(&[("accept", accept)]), parts);
+        Ok(PageRequest { requester, bypasses_cache, ..wanted })
     }
 
     /// The request for a filter's call. `text` is the page's URL as the filter's client spelled it.
-    pub(super) fn request_for_render(
-        &self,
-        text: &str,
-        parts: &Parts,
-        started: Instant,
-    ) -> Result<PageRequest, Failure> {
+    pub(super) fn request_for_render(&self, text: &str, parts: &Parts) -> Result<PageRequest, Failure> {
         // In front of a site, the call may be any client's, and names a page that the proxy has not judged.
         if self.upstream.is_some() {
             return Err(Failure::NotRendered);
         }
-        let mut wanted = self.request_for_url(text, parts, started)?;
+        let mut wanted = self.request_for_url(text, parts)?;
         let sent = headers::to_list(&parts.headers);
         if let Some(origin) = sent.text(RENDER_FROM_HEADER) {
             let bad = |why| Failure::BadRequest(format!("{RENDER_FROM_HEADER}: {why}"));
@@ -129,7 +122,6 @@ impl Server {
         &self,
         path: &str,
         parts: &Parts,
-        started: Instant,
     ) -> Result<Result<PageRequest, Response>, Failure> {
         let (path, bypasses_cache) = target::take_nocache(path);
         let sent = headers::to_list(&parts.headers);
@@ -176,9 +168,9 @@ impl Server {
                     origin.and_then(|it| Front::new(it, scheme, host.unwrap_or(authority), target.as_str(), &sent));
                 Ok(Ok(PageRequest {
                     front: front.map(Box::new),
-                    has_credentials: sent.has_credentials(),
+                    requester: Requester::of(&sent),
                     bypasses_cache: bypasses_cache || request.redirects_from_html(),
-                    ..self.page_request(request, Resource::Path(target), asked, parts, started)
+                    ..self.page_request(request, Resource::Path(target), asked, parts)
                 }))
             }
         }

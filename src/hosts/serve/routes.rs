@@ -66,7 +66,7 @@ async fn health(server: State<Arc<Server>>, parts: Parts) -> Result<Response, Fa
 }
 
 async fn page(State(server): State<Arc<Server>>, parts: Parts) -> Result<Response, Failure> {
-    server.get(&parts, Instant::now()).await.map_err(|failure| match failure {
+    server.get(&parts).await.map_err(|failure| match failure {
         // A 408 would blame the client of a site, and invite it to repeat the request at once.
         Failure::Fetch(FetchError::Timeout(timeout)) if server.upstream.is_some() => Failure::SlowOrigin(timeout),
         other => other,
@@ -78,49 +78,39 @@ async fn convert(
     Extension(body): Extension<Result<Bytes, Failure>>,
     parts: Parts,
 ) -> Result<Response, Failure> {
-    server.convert(&parts, body, Instant::now()).await
+    if server.upstream.is_some() {
+        return Err(Failure::OtherSite);
+    }
+    let bad = |error: &dyn std::fmt::Display| Failure::BadRequest(format!("the request's body: {error}"));
+    target::check_host(&parts)?;
+    let bytes = body?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let fields: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
+        .map_err(|error| bad(&error))?;
+    let timeout = fields
+        .timeout
+        .map(|it| settings::seconds(it).ok_or_else(|| bad(&"timeout: not a number of seconds above zero")));
+    let wanted = server.request_for_url(&fields.url, &parts)?;
+    let bypasses_cache = wanted.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
+    let wanted = PageRequest { timeout: timeout.transpose()?, wait_for: fields.wait_for, bypasses_cache, ..wanted };
+    let Loaded::Page(page) = server.page(&wanted).await? else { return Err(Failure::Conversion) };
+
+    let as_json = |reply: &mut PageResponse| {
+        let bytes = reply.body.to_vec();
+        let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&bytes).0;
+        let source = wanted.markdown.site.source_name(reply.figures.source);
+        let signal = reply.figures.quality.as_str();
+        let body = json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
+        reply.body = body.to_string().into_bytes().into();
+        for name in ["content-length", "etag", ":status"] {
+            reply.headers.remove(name);
+        }
+        reply.headers.set("content-type", b"application/json");
+    };
+    server.respond(&wanted.markdown, &page, &parts, as_json).await
 }
 
 impl Server {
-    async fn convert(
-        self: &Arc<Self>,
-        parts: &Parts,
-        body: Result<Bytes, Failure>,
-        started: Instant,
-    ) -> Result<Response, Failure> {
-        if self.settings.upstream().is_some() {
-            return Err(Failure::OtherSite);
-        }
-        let bad = |error: &dyn std::fmt::Display| Failure::BadRequest(format!("the request's body: {error}"));
-        target::check_host(parts)?;
-        let bytes = body?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let fields: ConvertBody = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
-            .map_err(|error| bad(&error))?;
-        let timeout = fields
-            .timeout
-            .map(|it| settings::seconds(it).ok_or_else(|| bad(&"timeout: not a number of seconds above zero")));
-        let wanted = self.request_for_url(&fields.url, parts, started)?;
-        let bypasses_cache = wanted.bypasses_cache || target::take_nocache(&parts.uri.to_string()).1;
-        let wanted = PageRequest { timeout: timeout.transpose()?, wait_for: fields.wait_for, bypasses_cache, ..wanted };
-        let Loaded::Page(page) = self.page(&wanted).await? else { return Err(Failure::Conversion) };
-
-        let as_json = |reply: &mut PageResponse| {
-            let bytes = reply.body.to_vec();
-            let markdown = http::charset(&reply.headers.text("content-type").unwrap_or_default()).decode(&bytes).0;
-            let source = wanted.markdown.site.source_name(reply.figures.source);
-            let signal = reply.figures.quality.as_str();
-            let body =
-                json!({"markdown": markdown, "tokens": reply.figures.tokens, "source": source, "signal": signal});
-            reply.body = body.to_string().into_bytes().into();
-            for name in ["content-length", "etag", ":status"] {
-                reply.headers.remove(name);
-            }
-            reply.headers.set("content-type", b"application/json");
-        };
-        self.respond(&wanted.markdown, &page, target::own_url(parts, &wanted.markdown), as_json).await
-    }
-
     /// Answers a filter's call with the page's HTML as the browser built it.
     async fn render(&self, wanted: &PageRequest) -> Result<Response, Failure> {
         let Rendered { html, leads_away, .. } = self.rendered(wanted).await?;
@@ -136,21 +126,19 @@ impl Server {
         Ok(headers::respond(&headers, body))
     }
 
-    async fn get(self: &Arc<Self>, parts: &Parts, started: Instant) -> Result<Response, Failure> {
+    async fn get(self: &Arc<Self>, parts: &Parts) -> Result<Response, Failure> {
         let path = parts.uri.path_and_query().map_or("/", |path| path.as_str());
         let url = path.strip_prefix('/').unwrap_or(path);
         target::check_host(parts)?;
         if parts.headers.contains_key(RENDER_HEADER) {
-            return self.render(&self.request_for_render(url, parts, started)?).await;
+            return self.render(&self.request_for_render(url, parts)?).await;
         }
-        let (own_url, wanted) = match self.upstream {
-            Some(_) => match self.request_for_path(path, parts, started).await? {
-                Ok(wanted) => (wanted.markdown.own_url(), wanted),
+        let wanted = match self.upstream {
+            Some(_) => match self.request_for_path(path, parts).await? {
+                Ok(wanted) => wanted,
                 Err(response) => return Ok(response),
             },
-            None => self
-                .request_for_url(url, parts, started)
-                .map(|wanted| (target::own_url(parts, &wanted.markdown), wanted))?,
+            None => self.request_for_url(url, parts)?,
         };
         match self.page(&wanted).await? {
             Loaded::Skipped(response, reason) => {
@@ -168,7 +156,7 @@ impl Server {
                 wanted.markdown.label_not_modified(&mut headers);
                 Ok(headers::respond(&headers, Default::default()))
             }
-            Loaded::Page(page) => self.respond(&wanted.markdown, &page, own_url, |_| {}).await,
+            Loaded::Page(page) => self.respond(&wanted.markdown, &page, parts, |_| {}).await,
         }
     }
 }

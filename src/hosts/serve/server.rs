@@ -47,7 +47,7 @@ pub(super) struct Server {
 
 impl Server {
     pub(super) async fn new(settings: Settings, config: Config) -> Result<Self, ServeError> {
-        let origin = settings.upstream().cloned();
+        let origin = settings.upstream.clone();
         if settings.render_from.is_some() && (origin.is_none() || settings.render_from == origin) {
             return Err(ServeError::RenderFrom);
         }

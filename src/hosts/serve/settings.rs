@@ -88,7 +88,7 @@ pub(crate) struct Settings {
     pub(super) allow_hosts: Vec<Hosts>,
     /// Convert the paths of this one site, and fetch no other URL
     #[arg(long, env, value_parser = parse_origin)]
-    upstream: Option<Url>,
+    pub(super) upstream: Option<Url>,
     /// With UPSTREAM, the front proxy from which the browser loads pages [default: none are rendered]
     #[arg(long, env, default_value = "", hide_default_value = true, value_parser = parse_optional_origin)]
     pub(super) render_from: Optional<Url>,
@@ -120,23 +120,14 @@ impl Settings {
         let numbers = [("max_html_bytes", self.max_html_bytes), ("min_content_tokens", self.min_content_tokens)];
         let mut keys: Map<_, _> =
             numbers.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))).collect();
-        if self.upstream().is_none() {
+        if self.upstream.is_none() {
             // These describe a site that the gateway stands in front of, not any URL that it is given.
-            keys.extend(
-                [
-                    ("public_origin", Value::Null),
-                    ("md_suffix", false.into()),
-                    ("llms_txt", false.into()),
-                    ("enabled", true.into()),
-                ]
-                .map(|(key, value)| (key.into(), value)),
-            );
+            keys.insert("public_origin".into(), Value::Null);
+            for (key, is_on) in [("md_suffix", false), ("llms_txt", false), ("enabled", true)] {
+                keys.insert(key.into(), is_on.into());
+            }
         }
         keys
-    }
-
-    pub(super) fn upstream(&self) -> Option<&Url> {
-        self.upstream.as_ref()
     }
 
     pub(super) fn chromium(&self) -> Option<PathBuf> {

@@ -47,10 +47,6 @@ impl Verbatim {
         Ok(Self { origin, client: Box::new(move |request| client.request(request)) })
     }
 
-    pub(super) async fn get(&self, target: &PathAndQuery, headers: HeaderMap) -> Result<reqwest::Response, FetchError> {
-        self.send(Method::GET, target, headers, Body::default()).await
-    }
-
     /// One request, whatever its answer. Without a `Host` among the headers, the address is sent as that.
     pub(super) async fn send(
         &self,

@@ -5,8 +5,7 @@
 //! and cuts short what would be of no use or has no room.
 
 use crate::gateway::exchange::Action;
-use crate::gateway::http::MAX_SITEMAP_BYTES;
-use crate::gateway::http::{Format, HeaderList, Headers, INDEX_ACCEPT, Skip};
+use crate::gateway::http::{Format, HeaderList, Headers, INDEX_ACCEPT, MAX_SITEMAP_BYTES, Skip};
 use crate::gateway::memory::{Lease, Pool, Stage};
 
 /// Tells the guard the site's `max_html_bytes`.

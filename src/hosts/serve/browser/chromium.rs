@@ -185,7 +185,7 @@ impl Chromium {
         match &*message.method {
             "Page.lifecycleEvent" => self.lifecycle.note(&message.params),
             "Page.javascriptDialogOpening" => {
-                self.commands.post(&message.session_id, "Page.handleJavaScriptDialog", json!({"accept": false}));
+                self.commands.send(&message.session_id, "Page.handleJavaScriptDialog", json!({"accept": false}));
             }
             "Fetch.requestPaused" => {
                 if let (Some(interceptor), Ok(PausedEvent { params })) =

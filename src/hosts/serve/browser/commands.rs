@@ -38,11 +38,6 @@ impl Commands {
         self.enqueue(session, method, parameters).0
     }
 
-    /// The same, where the answer is of no interest.
-    pub(super) fn post(&self, session: &str, method: &str, parameters: Value) {
-        self.enqueue(session, method, parameters);
-    }
-
     /// The same for a large message to the browser, which is not done until that has taken it.
     pub(super) async fn deliver(&self, method: &str, parameters: Value) {
         let _ = self.enqueue("", method, parameters).1.await;

@@ -20,6 +20,7 @@ use url::{Position, Url};
 use super::commands::Commands;
 use crate::gateway::http::{BROWSER_MARK, Coding, HeaderList, Headers, members};
 use crate::hosts::serve::headers::{to_list, to_map};
+use crate::hosts::serve::target::loggable;
 use crate::hosts::serve::verbatim::Verbatim;
 
 /// Where requests to a proxy on this machine come from. Access rules often admit 127.0.0.1, and this they do not name.
@@ -147,7 +148,7 @@ impl Interceptor {
     pub(super) fn decide(&mut self, paused: Paused, main_frame: &str, commands: &Commands) {
         let Paused { request_id, frame_id, resource_type, request } = paused;
         let refuse =
-            || commands.post("", "Fetch.failRequest", json!({"requestId": request_id, "errorReason": "Aborted"}));
+            || _ = commands.send("", "Fetch.failRequest", json!({"requestId": request_id, "errorReason": "Aborted"}));
         let Ok(url) = Url::parse(&request.url) else { return refuse() };
         let front = &self.route.front;
         let mut target = target_of(&url).to_owned();
@@ -160,7 +161,8 @@ impl Interceptor {
             target = target_of(&front.page).to_owned();
         }
         if !front.serves(&url) {
-            return commands.post("", "Fetch.continueRequest", json!({"requestId": request_id}));
+            commands.send("", "Fetch.continueRequest", json!({"requestId": request_id}));
+            return;
         }
         while self.transfers.try_join_next().is_some() {}
         if self.transfers.len() >= MAX_REQUESTS {
@@ -173,11 +175,7 @@ impl Interceptor {
             let (method, mut answer) = match route.transfer(&target, request).await {
                 Ok(response) => ("Fetch.fulfillRequest", response),
                 Err(error) => {
-                    log::warn!(
-                        "the browser cannot load {} from {}: {error}",
-                        crate::hosts::serve::target::loggable(&url),
-                        route.front.origin
-                    );
+                    log::warn!("the browser cannot load {} from {}: {error}", loggable(&url), route.front.origin);
                     ("Fetch.failRequest", json!({"errorReason": "Failed"}))
                 }
             };
