@@ -73,7 +73,7 @@ impl Sites {
         self.all().fold(fnv1a("index"), |hash, site| hash.rotate_left(7) ^ site.fingerprint.rotate_left(1))
     }
 
-    fn all(&self) -> impl Iterator<Item = &Arc<Site>> {
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Site>> {
         std::iter::once(&self.default).chain(self.scoped.iter().map(|(_, site)| site))
     }
 }
@@ -133,10 +133,6 @@ impl Config {
     /// The settings of every request, when they do not depend on its host or path.
     pub fn only_site(&self) -> Option<&Arc<Site>> {
         self.sites.scoped.is_empty().then_some(&self.sites.default)
-    }
-
-    pub fn sites(&self) -> impl Iterator<Item = &Arc<Site>> {
-        self.sites.all()
     }
 }
 

@@ -106,7 +106,7 @@ impl Exchange {
                 self.reset(subject, Fault::UnannouncedTrailers)
             }
             // With no chunk before the trailers, the proxy has no body to write to.
-            Self::Reading(transfer) if transfer.is_empty() => {
+            Self::Reading(transfer) if transfer.received == 0 => {
                 let ending = label_empty(&transfer.request, &transfer.body, transfer.arrival.elapsed(clock), headers);
                 let subject = Subject::from(&*transfer.request);
                 self.conclude(Self::Draining, Action::Forward, subject, ending)

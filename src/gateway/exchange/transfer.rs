@@ -53,7 +53,7 @@ pub struct Transfer {
     reading: Option<Reading>,
     /// The origin's chunks, in the buffers that they arrived in. Held headers may have to be sent with them.
     kept: Vec<Vec<u8>>,
-    received: usize,
+    pub received: usize,
     busy: Duration,
     pub lease: Lease,
 }
@@ -91,10 +91,6 @@ impl Transfer {
 
     fn limit(&self) -> usize {
         self.body.format.max_bytes(&self.request.site)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.received == 0
     }
 
     /// Whether all of a declared length has arrived. `None` if none was declared.

@@ -33,11 +33,9 @@ pub enum Coding {
     Zstd,
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum DecodeError {
-    #[error("the decoded body is over the size limit")]
     TooLarge,
-    #[error("the body is not valid in its content coding")]
     Corrupt,
 }
 

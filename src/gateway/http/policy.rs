@@ -159,7 +159,13 @@ impl MarkdownRequest {
             response.add("x-robots-tag", b"noindex");
         }
         if let Some(whole) = figures.whole {
-            self.label_part(whole, response);
+            set_number(response, "x-markdown-total-tokens", whole.tokens);
+            if whole.has_next
+                && let Some(next) = self.variant.or_default_budget(&self.site).next_url(self.own_url().as_ref())
+            {
+                drop_links("next", response);
+                response.add("link", format!("<{next}>; rel=\"next\"").as_bytes());
+            }
         }
         set_number(response, "x-conversion-time-ms", elapsed.as_millis());
         let micros = figures.busy.as_micros();
@@ -193,16 +199,6 @@ impl MarkdownRequest {
         set_number(response, ":status", refusal.status);
         set_number(response, "content-length", length);
         response.set("content-type", b"text/plain");
-    }
-
-    fn label_part(&self, whole: Whole, response: &mut impl Headers) {
-        set_number(response, "x-markdown-total-tokens", whole.tokens);
-        if whole.has_next
-            && let Some(next) = self.variant.or_default_budget(&self.site).next_url(self.own_url().as_ref())
-        {
-            drop_links("next", response);
-            response.add("link", format!("<{next}>; rel=\"next\"").as_bytes());
-        }
     }
 
     fn label_variant(&self, response: &mut impl Headers) {

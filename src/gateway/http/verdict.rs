@@ -20,9 +20,11 @@ impl MarkdownRequest {
         if let Some(redirect) = self.redirect.as_deref().filter(|redirect| redirect.replaces(response)) {
             return Verdict::Redirect(redirect.clone());
         }
+        // An error page has menus too, but a folder that does not exist has no index.
+        let converted = if self.index.is_some() { &[200][..] } else { &self.site.statuses };
         match response.number(":status") {
             Some(304) if !self.origin_tags.is_empty() => Verdict::NotModified,
-            Some(status) if self.converts(status) => self.body(response).map_or_else(Verdict::Skip, Verdict::Use),
+            Some(status) if converted.contains(&status) => self.body(response).map_or_else(Verdict::Skip, Verdict::Use),
             _ => Verdict::Skip(Skip::Status),
         }
     }
@@ -44,11 +46,6 @@ impl MarkdownRequest {
     /// The error that the client gets in place of a skipped body, which is of no use to one that wanted an index.
     pub fn refusal_for(&self, reason: Skip, format: Format) -> Option<Refusal> {
         (self.index.is_some() && reason == Skip::TooLarge).then(|| format.too_large(format.max_bytes(&self.site)))
-    }
-
-    /// An error page has menus too, but a folder that does not exist has no index.
-    fn converts(&self, status: u16) -> bool {
-        if self.index.is_some() { status == 200 } else { self.site.statuses.contains(&status) }
     }
 
     fn body(&self, response: &impl Headers) -> Result<Body, Skip> {

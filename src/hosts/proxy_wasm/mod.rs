@@ -66,7 +66,7 @@ impl RootContext for Root {
             warn!("markgate: {warning}");
         }
         // The first count loads the vocabulary, which no request should wait for.
-        for site in config.sites() {
+        for site in config.sites.all() {
             site.converter.count_tokens("ready");
         }
         info!("markgate: ready in {} ms", now().saturating_sub(started).as_millis());

@@ -3,7 +3,6 @@
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::MapType::{self, HttpCallResponseHeaders, HttpRequestHeaders, HttpResponseHeaders};
 
-use super::headers::serialise;
 use super::refusable;
 use crate::gateway::config::Mode;
 use crate::gateway::exchange::LocalReply;
@@ -168,7 +167,7 @@ pub(super) fn send_reply(status: u16, LocalReply { mut headers, body }: LocalRep
     headers.remove(":status");
     let body = body.strip_suffix(b"\n").filter(|rest| !rest.is_empty()).unwrap_or(&body);
     // Details would become the status line's text.
-    refusable::send_reply(status, "", &serialise(&HeaderList::default()), body).then_some(headers)
+    refusable::send_reply(status, "", &HeaderList::default(), body).then_some(headers)
 }
 
 /// Repeated headers collapse if they are sent with the reply, but not if they are added in its headers event.

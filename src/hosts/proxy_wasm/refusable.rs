@@ -12,6 +12,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::{BufferType, MapType, MetricType, Status, StreamType};
 
+use crate::gateway::http::{HeaderList, Headers};
+
 const OK: u32 = Status::Ok as u32;
 
 #[link(wasm_import_module = "env")]
@@ -74,29 +76,67 @@ pub(super) fn replace_response_body(old_size: usize, bytes: &[u8]) -> bool {
     unsafe { proxy_set_buffer_bytes(BufferType::HttpResponseBody, 0, old_size, bytes.as_ptr(), bytes.len()) == OK }
 }
 
-/// The first value under `name`. Envoy refuses this, and every other use of a map, when it no longer has the map.
-pub(super) fn header(map: MapType, name: &str) -> Option<Vec<u8>> {
-    receive(|data, size| unsafe { proxy_get_header_map_value(map, name.as_ptr(), name.len(), data, size) })
+/// A whole map. Even the SDK's getter of bytes panics on a name that is not UTF-8.
+pub(super) fn headers(map: MapType) -> Option<HeaderList> {
+    serialised(map)
+        .map(|map| pairs(&map).filter_map(|(name, value)| Some((str::from_utf8(name).ok()?, value))).collect())
 }
 
-/// A whole map, serialised. Even the SDK's getter of bytes panics on a name that is not UTF-8.
-pub(super) fn headers(map: MapType) -> Option<Vec<u8>> {
+fn serialised(map: MapType) -> Option<Vec<u8>> {
     receive(|data, size| unsafe { proxy_get_header_map_pairs(map, data, size) })
 }
 
-/// A proxy can refuse the value as well as the map.
-pub(super) fn set_header(map: MapType, name: &str, value: &[u8]) {
-    unsafe { proxy_replace_header_map_value(map, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
+/// Envoy refuses every use of a map that it no longer has, and a proxy can refuse a value too.
+impl Headers for MapType {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        receive(|data, size| unsafe { proxy_get_header_map_value(*self, name.as_ptr(), name.len(), data, size) })
+    }
+
+    fn list(&self, name: &str) -> Vec<u8> {
+        // Asked by name, a host gives only the first of several lines. The others need the whole map.
+        let Some(first) = self.get(name) else { return Vec::new() };
+        let Some(map) = serialised(*self) else { return first };
+        let values = pairs(&map).filter(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes())).map(|(_, value)| value);
+        values.collect::<Vec<_>>().join(&b", "[..])
+    }
+
+    fn set(&mut self, name: &str, value: &[u8]) {
+        unsafe { proxy_replace_header_map_value(*self, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
+    }
+
+    fn add(&mut self, name: &str, value: &[u8]) {
+        unsafe { proxy_add_header_map_value(*self, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
+    }
+
+    fn remove(&mut self, name: &str) {
+        unsafe { proxy_remove_header_map_value(*self, name.as_ptr(), name.len()) };
+    }
+
+    fn to_list(&self) -> HeaderList {
+        headers(*self).unwrap_or_default()
+    }
 }
 
-/// This is refused as [`set_header`] is.
-pub(super) fn add_header(map: MapType, name: &str, value: &[u8]) {
-    unsafe { proxy_add_header_map_value(map, name.as_ptr(), name.len(), value.as_ptr(), value.len()) };
+/// A count, two lengths for each pair, then each name and value with a NUL after it.
+fn serialise(headers: &HeaderList) -> Vec<u8> {
+    let fields = || headers.iter().flat_map(|(name, value)| [name.as_bytes(), value]);
+    let numbers = [headers.iter().count()].into_iter().chain(fields().map(<[u8]>::len));
+    let text = fields().flat_map(|field| field.iter().copied().chain([0]));
+    numbers.flat_map(|number| (number as u32).to_le_bytes()).chain(text).collect()
 }
 
-/// This is refused as [`header`] is.
-pub(super) fn remove_header(map: MapType, name: &str) {
-    unsafe { proxy_remove_header_map_value(map, name.as_ptr(), name.len()) };
+/// Ends early if the map is malformed.
+fn pairs(map: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let number = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes) as usize;
+    let parts = map.split_first_chunk().and_then(|(count, rest)| rest.split_at_checked(number(count).checked_mul(8)?));
+    let (lengths, mut text) = parts.unwrap_or_default();
+    let mut next = move |length| {
+        let (field, rest) = text.split_at_checked(number(length))?;
+        text = rest.get(1..)?;
+        Some(field)
+    };
+    let lengths = lengths.as_chunks::<4>().0.as_chunks::<2>().0;
+    lengths.iter().map_while(move |[name, value]| Some((next(name)?, next(value)?)))
 }
 
 /// `path` has a NUL between its segments. A host refuses a property that it does not know, or does not have yet.
@@ -109,10 +149,11 @@ pub(super) fn set_property(path: &str, value: &[u8]) {
     unsafe { proxy_set_property(path.as_ptr(), path.len(), value.as_ptr(), value.len()) };
 }
 
-/// Whether the host will answer the request with this. `headers` is a serialised map. nginx refuses a status that
-/// it does not allow, and the SDK's wrapper also has no `details`.
-pub(super) fn send_reply(status: u16, details: &str, headers: &[u8], body: &[u8]) -> bool {
+/// Whether the host will answer the request with this. nginx refuses a status that it does not allow, and the
+/// SDK's wrapper also has no `details`.
+pub(super) fn send_reply(status: u16, details: &str, headers: &HeaderList, body: &[u8]) -> bool {
     const NOT_GRPC: i32 = -1;
+    let headers = serialise(headers);
     let answer = unsafe {
         proxy_send_local_response(
             status.into(),

@@ -10,7 +10,7 @@ use proxy_wasm::types::Action as Flow;
 use proxy_wasm::types::MapType::HttpResponseHeaders;
 
 use super::fetch::{Fetch, FetchGuard};
-use super::headers::{Cached, serialise};
+use super::headers::Cached;
 use super::hold::Hold;
 use super::plugin::Plugin;
 use super::refusable::{self, now};
@@ -193,7 +193,7 @@ impl Stream {
             self.reply_headers.is_some()
         } else {
             reply.headers.remove(":status");
-            refusable::send_reply(status, details, &serialise(&reply.headers), &reply.body)
+            refusable::send_reply(status, details, &reply.headers, &reply.body)
         };
         // Pausing with no reply would hang the request.
         if is_sent { Flow::Pause } else { Flow::Continue }

@@ -24,7 +24,7 @@ impl Telemetry {
     pub(super) fn new(config: &Config) -> Self {
         // The shipped Envoy configuration turns this suffix into the label `site`.
         let for_site = |name: &Arc<str>| (Arc::clone(name), Metrics::new(&format!(".site.{name}")));
-        let names: BTreeSet<_> = config.sites().filter_map(|site| site.name.as_ref()).collect();
+        let names: BTreeSet<_> = config.sites.all().filter_map(|site| site.name.as_ref()).collect();
         Self { total: Metrics::new(""), by_site: names.into_iter().map(for_site).collect() }
     }
 
@@ -47,11 +47,8 @@ impl Telemetry {
 fn summary(ending: &Ending) -> String {
     match ending {
         Ending::Converted(Figures { source, tokens, bytes_in, bytes_out, busy, .. }) => {
-            format!(
-                "{}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {} us",
-                source.as_str(),
-                busy.as_micros()
-            )
+            let micros = busy.as_micros();
+            format!("{}: {bytes_in} bytes in, {bytes_out} out, {tokens} tokens, {micros} us", source.as_str())
         }
         Ending::Relabelled(_) => "relabelled".into(),
         Ending::NotModified => "not modified".into(),

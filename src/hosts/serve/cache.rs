@@ -8,7 +8,7 @@ use super::body::{Bodies, Room};
 use super::entry::CacheEntry;
 use super::queue::Queue;
 use super::redis::Redis;
-use crate::gateway::cache::freshness::{Freshness, Lifetimes};
+use crate::gateway::cache::freshness::{Freshness, Lifetimes, conditions};
 use crate::gateway::cache::sharing;
 use crate::gateway::http::{HeaderList, Headers};
 
@@ -106,7 +106,8 @@ impl Cache {
     pub(super) async fn put(&self, key: &str, entry: &Arc<CacheEntry>) -> bool {
         let freshness =
             entry.clients.latest().filter(|_| !entry.is_provisional && sharing::is_shareable(&entry.headers));
-        let Some(retention) = freshness.and_then(|it| self.lifetimes.retention(it, entry.can_be_confirmed())) else {
+        let can_be_confirmed = entry.original.is_some() || conditions(&entry.headers).iter().next().is_some();
+        let Some(retention) = freshness.and_then(|it| self.lifetimes.retention(it, can_be_confirmed)) else {
             return false;
         };
         match &self.store {

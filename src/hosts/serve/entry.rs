@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
 use crate::gateway::answer::Converted;
-use crate::gateway::cache::freshness::{self, Freshness};
+use crate::gateway::cache::freshness::Freshness;
 use crate::gateway::cache::sharing::Clients;
 use crate::gateway::http::{HeaderList, Headers};
 
@@ -80,11 +80,6 @@ impl CacheEntry {
             page.to_mut().renditions.restore_structure(structure)?;
         }
         Some(page)
-    }
-
-    /// Whether the origin can show that it still holds.
-    pub(super) fn can_be_confirmed(&self) -> bool {
-        self.original.is_some() || freshness::conditions(&self.headers).iter().next().is_some()
     }
 
     /// This page, as the origin has just given it to `client` with these headers.

@@ -61,7 +61,9 @@ impl Metrics {
         for counter in Counter::common().chain(OWN) {
             let family = Family::<Labels, UnsuffixedCounter>::default();
             // A series that starts at zero shows its first rise.
-            for labels in config.sites().flat_map(|site| series((!IN_TOTAL_ONLY.contains(&counter)).then_some(site))) {
+            for labels in
+                config.sites.all().flat_map(|site| series((!IN_TOTAL_ONLY.contains(&counter)).then_some(site)))
+            {
                 drop(family.get_or_create(&labels));
             }
             let (name, meaning) = counter.describe();

@@ -70,7 +70,7 @@ impl Redis {
         tokio::spawn(async move {
             loop {
                 sleep(RETRY).await;
-                if watched.fault().is_some() {
+                if watched.state().fault.is_some() {
                     watched.reconnect().await;
                 }
             }
@@ -90,15 +90,10 @@ impl Redis {
         self.run::<()>(cmd("DEL").arg(key)).await;
     }
 
-    /// The fault that was last seen, if it still stands.
-    pub(super) fn fault(&self) -> Option<Fault> {
-        self.state().fault.clone()
-    }
-
-    /// The same, after asking.
+    /// The fault that stands, after asking.
     pub(super) async fn check(&self) -> Option<Fault> {
         self.run::<()>(&trial_write()).await;
-        self.fault()
+        self.state().fault.clone()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

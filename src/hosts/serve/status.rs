@@ -35,11 +35,8 @@ pub(super) async fn metrics(State(server): State<Arc<Server>>) -> impl IntoRespo
         gauge(format!("queued_{name}"), "How many wait for their turn", queue.waiting());
     }
     gauge("active_requests".into(), "Requests that have no answer yet", server.requests.busy());
-    gauge(
-        "body_bytes".into(),
-        "Memory that fetched pages hold until they are answered",
-        server.fetcher.bodies.bytes_held(),
-    );
+    let body_bytes = server.fetcher.bodies.bytes_held();
+    gauge("body_bytes".into(), "Memory that fetched pages hold until they are answered", body_bytes);
     gauge("unread_bytes".into(), "Memory that answers hold until they are read", server.outbox.bytes_held());
     if let Some(bytes) = server.cache.bytes_held() {
         gauge("cache_bytes".into(), "Memory that stored pages hold", bytes);

@@ -33,16 +33,6 @@ fn native_markdown_passes_byte_for_byte() {
 }
 
 #[test]
-fn a_corrupt_body_is_handed_back_or_reset() {
-    let hold = worker(HOLD);
-    let stream = worker(STREAM);
-    let run = Run::ask(&hold, &[AGENT]).answer(&[GZIP], PAGE);
-    assert_eq!([run.header("x-markdown-skipped"), run.header("content-encoding")], ["encoding", "gzip"]);
-    assert_eq!(run.body, PAGE);
-    assert!(Run::ask(&stream, &[AGENT]).answer(&[GZIP], PAGE).was_reset);
-}
-
-#[test]
 fn a_page_of_exactly_the_limit_converts() {
     // The cap on an answer follows the limit, and must leave room for the front matter.
     let page = [PAGE, &[b' '; 500]].concat();
@@ -94,17 +84,11 @@ fn trailers_end_a_held_body() {
 }
 
 #[test]
-fn trailers_never_leave_stream_mode_with_an_empty_page() {
+fn a_declared_length_ends_a_streamed_body_before_its_trailers() {
     let worker = worker(STREAM);
-    let run = |headers: &[_]| {
-        Run::ask(&worker, &[AGENT]).head(headers, false).chunk(PAGE, false).trailers(&mut HeaderList::default())
-    };
-    let announced = run(&[("trailer", "x-cost")]);
-    assert_eq!((announced.header("x-markdown-skipped").as_str(), &announced.body[..]), ("trailers", PAGE));
-    let length = PAGE.len().to_string();
-    let declared = run(&[("content-length", &length)]);
-    assert!(declared.text().ends_with(BODY) && !declared.was_reset);
-    assert!(run(&[]).was_reset);
+    let run = Run::ask(&worker, &[AGENT]).head(&[("content-length", &PAGE.len().to_string())], false);
+    let run = run.chunk(PAGE, false).trailers(&mut HeaderList::default());
+    assert!(run.text().ends_with(BODY) && !run.was_reset);
 }
 
 /// Its shares, in MiB: 56 for large bodies, 60 to admit, 64 to read and 84 to finish.

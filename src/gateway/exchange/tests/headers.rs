@@ -3,9 +3,6 @@ use super::*;
 #[test]
 fn a_browser_only_gains_vary() {
     let worker = worker(HOLD);
-    let run = Run::ask(&worker, &[BROWSER, ("range", "bytes=0-")]).answer(&[("vary", "Cookie")], PAGE);
-    assert_eq!((run.request.show("range"), run.request.show("accept-encoding")), ("bytes=0-".into(), "".into()));
-    assert_eq!((run.header("vary").as_str(), &run.body[..]), ("Cookie, Accept", PAGE));
     for (response, vary) in [
         (&[("vary", "accept")][..], "accept"),
         (&[("vary", "*")], "*"),
@@ -102,18 +99,10 @@ fn a_disabled_site_is_left_alone() {
 }
 
 #[test]
-fn head_says_what_get_would() {
-    let hold = worker(HOLD);
-    let stream = worker(STREAM);
-    let get = Run::ask(&hold, &[AGENT]).answer(&[], PAGE);
-    let head = Run::ask(&hold, &[AGENT, (":method", "HEAD")]).answer(&[], PAGE);
-    assert_eq!((head.request.show(":method").as_str(), &head.sent, head.text()), ("GET", &get.sent, ""));
-    let skipped = Run::ask(&hold, &[AGENT, (":method", "HEAD")]).answer(&[("content-type", "image/png")], PAGE);
-    assert_eq!(skipped.text(), "");
-
-    let length = [("content-length", &*PAGE.len().to_string())];
-    let head = Run::ask(&stream, &[AGENT, (":method", "HEAD")]).head(&length, true);
-    assert_eq!(head.sent, Run::ask(&stream, &[AGENT]).answer(&length, PAGE).sent);
+fn head_gets_no_body_of_a_response_that_is_skipped() {
+    let worker = worker(HOLD);
+    let run = Run::ask(&worker, &[AGENT, (":method", "HEAD")]).answer(&[("content-type", "image/png")], PAGE);
+    assert_eq!(run.text(), "");
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl Chromium {
         method: &str,
         parameters: Value,
     ) -> io::Result<Result<T, Refusal>> {
-        let id = self.commands.send(session, method, parameters);
+        let (id, _) = self.commands.send(session, method, parameters);
         loop {
             let message = self.receive().await?;
             match message.error {

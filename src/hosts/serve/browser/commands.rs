@@ -33,17 +33,9 @@ impl Commands {
         self.last_id.load(Ordering::Relaxed)
     }
 
-    /// Calls `method` in a session, or on the browser if that is empty. Gives the id that the answer will have.
-    pub(super) fn send(&self, session: &str, method: &str, parameters: Value) -> u64 {
-        self.enqueue(session, method, parameters).0
-    }
-
-    /// The same for a large message to the browser, which is not done until that has taken it.
-    pub(super) async fn deliver(&self, method: &str, parameters: Value) {
-        let _ = self.enqueue("", method, parameters).1.await;
-    }
-
-    fn enqueue(&self, session: &str, method: &str, parameters: Value) -> (u64, oneshot::Receiver<()>) {
+    /// Calls `method` in a session, or on the browser if that is empty. Gives the id that the answer will have, and what
+    /// ends once the browser has taken the message.
+    pub(super) fn send(&self, session: &str, method: &str, parameters: Value) -> (u64, oneshot::Receiver<()>) {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let mut message = json!({"id": id, "method": method});
         message["params"] = parameters;

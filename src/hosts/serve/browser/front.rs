@@ -180,7 +180,8 @@ impl Interceptor {
                 }
             };
             answer["requestId"] = request_id.into();
-            commands.deliver(method, answer).await;
+            // The message is large, so the turn lasts until the browser has taken it.
+            let _ = commands.send("", method, answer).1.await;
         });
     }
 }

@@ -25,17 +25,6 @@ pub(crate) enum WaitFor {
     DomContentLoaded,
 }
 
-impl WaitFor {
-    /// The name of the lifecycle event.
-    fn event(self) -> &'static str {
-        match self {
-            Self::NetworkIdle => "networkIdle",
-            Self::Load => "load",
-            Self::DomContentLoaded => "DOMContentLoaded",
-        }
-    }
-}
-
 pub(crate) struct Tab {
     pub(super) chromium: Chromium,
     pub(super) session: String,
@@ -74,11 +63,15 @@ struct Evaluated {
 impl Tab {
     /// The page once it has loaded; after a pause, unless this is the first look. `None` once it has had its time.
     pub(crate) async fn look(&mut self) -> io::Result<Option<Sight>> {
+        let event = match self.wait_for {
+            WaitFor::NetworkIdle => "networkIdle",
+            WaitFor::Load => "load",
+            WaitFor::DomContentLoaded => "DOMContentLoaded",
+        };
         if self.watched.is_some() {
             self.listen(Instant::now() + POLL, |_| false).await?;
         }
         loop {
-            let event = self.wait_for.event();
             // A page that tries to leave stops loading, and may never meet its condition.
             let is_done = |chromium: &Chromium| chromium.lifecycle.has(event) || chromium.destination().is_some();
             self.listen(self.wait_until, is_done).await?;
