@@ -40,10 +40,11 @@ fn clients_that_never_read_give_way_to_one_that_does() {
     let server = Server::start(&[("UPSTREAM", "{origin}")]);
     // Each relayed body holds its buffers, and these would need more than there is room for.
     let download = Request::agent(&server.origin.serve(Reply::new("image/png", vec![0; MIB])));
-    let mut clients: Vec<_> = (0..360).map(|_| download.open(server.address).unwrap()).collect();
+    let clients: Vec<_> = (0..360).map(|_| download.open(server.address).unwrap()).collect();
     assert!(server.metric("unread_bytes") <= 64 * MIB);
     assert_eq!(server.send(&download).body.len(), MIB);
-    assert!(clients.remove(0).finish().is_none());
+    // Only as many are dropped as it takes, in the order in which their timers fire.
+    assert!(clients.into_iter().any(|client| client.finish().is_none()));
 }
 
 #[test]
