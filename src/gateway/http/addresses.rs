@@ -3,6 +3,7 @@
 use url::Url;
 
 use crate::gateway::config::Sites;
+use crate::html::facts::Here;
 use crate::{Request, View};
 
 /// Asks for the index that is made from a page or a sitemap.
@@ -43,6 +44,10 @@ pub(super) fn with_index_parameter(source: &Url) -> Url {
     let mut url = source.clone();
     url.set_query(Some(&format!("{own}{}{INDEX_PARAMETER}=1", if own.is_empty() { "" } else { "&" })));
     url
+}
+
+pub(crate) fn is_same_site(url: &Url, page: &Url) -> bool {
+    Here::new(Some(page), None).place(url.as_str()).is_some()
 }
 
 fn names_file(path: &str) -> bool {

@@ -19,6 +19,7 @@ mod verdict;
 
 pub use accept::names_markdown;
 pub use addresses::Addresses;
+pub(crate) use addresses::is_same_site;
 pub use alias::{Redirect, names_markdown_file};
 pub use coding::{Coding, DecodeError, GZIP_MAGIC};
 pub use forwarding::{BROWSER_MARK, RENDER_FROM_HEADER, RENDER_HEADER, Requester};

@@ -2,9 +2,9 @@
 
 use url::{Position, Url};
 
+use super::addresses::is_same_site;
 use super::headers::has_member;
 use super::{Body, Coding, Format, Headers, MarkdownRequest, Redirect, Refusal, Skip, etag};
-use crate::html::facts::is_same_site;
 
 pub enum Verdict {
     Use(Body),

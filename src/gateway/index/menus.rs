@@ -7,7 +7,7 @@ use url::{Position, Url};
 use crate::base::address;
 use crate::base::meter::Meter;
 use crate::convert::site::MenuItem;
-use crate::html::facts::is_same_site;
+use crate::gateway::http::is_same_site;
 
 /// The heading of the links that are in no group.
 pub(super) const PAGES: &str = "Pages";

@@ -10,8 +10,8 @@ use url::{Position, Url};
 
 use crate::base::address;
 use crate::base::meter::{Allowance, Meter, PageSize};
+use crate::gateway::http::is_same_site;
 use crate::gateway::http::{Coding, DecodeError, Format, GZIP_MAGIC, MAX_SITEMAP_BYTES, Refusal};
-use crate::html::facts::is_same_site;
 
 /// The protocol's own limits.
 const MAX_ENTRIES: usize = 50_000;

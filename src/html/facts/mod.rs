@@ -15,4 +15,4 @@ pub(super) use headline::{Candidate, HEAD_NODES, headline, is_logo, repeats_titl
 pub(crate) use money::{has_currency, is_currency_sign};
 pub(crate) use region::Region;
 pub(super) use screen::{open_wrappers, screen};
-pub(crate) use site::{Here, Target, is_same_site};
+pub(crate) use site::{Here, Target};

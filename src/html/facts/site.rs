@@ -21,7 +21,7 @@ pub(crate) struct Here<'a> {
 
 /// A page of the site. `/a`, `/a/`, `/a.html` and `/a/index.html` are the same place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place<'a> {
+pub(crate) struct Place<'a> {
     path: &'a str,
     query: &'a str,
 }
@@ -64,8 +64,8 @@ impl<'a> Here<'a> {
         }
     }
 
-    /// The place of a resolved address, if it is one of HTTP's on this site.
-    fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
+    /// The place of a resolved address, if it is one of HTTP's on this site. Neither https nor `www.` leaves the site.
+    pub(crate) fn place<'u>(self, url: &'u str) -> Option<Place<'u>> {
         match split(url) {
             Some((host, target)) => (self.host == Some(host)).then(|| Place::new(target)),
             None => is_path(url).then(|| Place::new(url)),
@@ -97,12 +97,6 @@ impl<'a> Here<'a> {
         let rest = other.path.strip_prefix(folder.unwrap_or(own.path));
         other.path != own.path && rest.is_some_and(|rest| rest.starts_with('/'))
     }
-}
-
-/// Whether `url` is on the site of `page`. Neither an upgrade to https nor `www.` leaves it.
-pub(crate) fn is_same_site(url: &Url, page: &Url) -> bool {
-    let host = |url| split(Url::as_str(url)).map(|(host, _)| host);
-    host(url).is_some_and(|own| Some(own) == host(page))
 }
 
 /// Whether a reference is that of a site's home page.
@@ -177,7 +171,11 @@ mod tests {
         let same = ["https://a.test/", "http://www.a.test/c", "http://me@a.test:80/"];
         let others = ["http://a.test:81/", "http://b.a.test/", "http://a.test@b.test/", "ftp://a.test/"];
         for url in same.into_iter().chain(others) {
-            assert_eq!(is_same_site(&Url::parse(url).unwrap(), &page), same.contains(&url), "{url}");
+            assert_eq!(
+                Here::new(Some(&page), None).place(Url::parse(url).unwrap().as_str()).is_some(),
+                same.contains(&url),
+                "{url}"
+            );
         }
     }
 }
