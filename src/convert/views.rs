@@ -97,7 +97,8 @@ impl Renditions {
         let parts = &|budget| {
             let address = |number| subject.clone().budget(budget).part(number).url(url);
             match scope.clone() {
-                _ if !meter.is_running() => Vec::new(),
+                // Cutting counts the text again before it can charge for that.
+                _ if !meter.is_running() || self.page.allowance.has_run_out() => Vec::new(),
                 Some(run) => envelope.around_view(&page.text, sections.copy(run), meter).parts(budget, &address, meter),
                 None => page.parts(budget, &address, meter),
             }

@@ -14,6 +14,8 @@ use crate::markdown::document::{BlockId, BlockKind, Document};
 const MAX_UNDERLINE: usize = 80;
 /// The widest prefix of quotes and lists. Every line repeats it, so deeper ones stop indenting.
 pub(crate) const MAX_PREFIX_BYTES: usize = 96;
+/// What each byte of a block's prefix costs on the meter. The page does not pay for it with bytes of its own.
+const PREFIX_BYTE_UNITS: usize = 20;
 
 /// The kind of the last block, where it limits what may follow.
 #[derive(Clone, Copy, PartialEq)]
@@ -172,6 +174,7 @@ impl<'a> Writer<'a> {
     /// Writes what comes before a block's text. Gives the start of its line, if it is a block of the document: one
     /// in a table cell is not, nor one past the cap.
     fn start_line(&mut self) -> Option<usize> {
+        self.out.meter().charge(PREFIX_BYTE_UNITS * self.prefix.len());
         let gap = self.prefix[..self.started].trim_end();
         let is_tight = self.tight;
         match self.cell {

@@ -6,11 +6,11 @@ use super::{Meter, OUTPUT_NOTICE};
 
 /// A unit is the reading or writing of one byte, which may take a few dozen instructions. A conversion may spend this
 /// many for each byte of its input.
-const UNITS_PER_INPUT_BYTE: i64 = 64;
+const UNITS_PER_INPUT_BYTE: i64 = 56;
 /// A smaller page has the allowance of one of this size.
 const MIN_INPUT_BYTES: usize = 200_000;
 /// Set aside for the stages after the conversion, so that a page that took all of its own can still be answered.
-const RESERVE_UNITS_PER_INPUT_BYTE: i64 = 16;
+const RESERVE_UNITS_PER_INPUT_BYTE: i64 = 14;
 
 /// Markdown is nearly always far smaller than its HTML. Long base URLs and deep nesting can make it larger, so the cap
 /// is this many times the page's size as UTF-8, and this much more.

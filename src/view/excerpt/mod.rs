@@ -41,7 +41,7 @@ const GAP_BYTES: usize = 48;
 /// What reading costs on the meter: for each byte, each passage, and each gram of the query that a passage has.
 /// A passage's units stand for its memory.
 const BYTE_UNITS: usize = 6;
-const PASSAGE_UNITS: usize = 320;
+const PASSAGE_UNITS: usize = 512;
 const GRAM_UNITS: usize = 8;
 
 pub(crate) enum Found {
