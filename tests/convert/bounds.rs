@@ -21,7 +21,7 @@ fn every_kind_of_byte_counts_against_the_cap() {
     let links: String = (0..1000).map(|number| format!("<a href={number}>a</a> ")).collect();
     let template = r#"{"extract": false, "rules": [{"selector": "p", "template": "{content}\n\n{content}"}]}"#;
     for (options, html) in [
-        (WHOLE, format!("<script src=mathjax.js></script>{quotes}{}", "a$$x\ny\nz\nw$$".repeat(9000))),
+        (WHOLE, format!("<script src=mathjax.js></script>{quotes}{}", "a<br>a<br>a<br>a$$x$$".repeat(9000))),
         (WHOLE, format!("{quotes}{}", "a<br>".repeat(20_000))),
         (WHOLE, format!("<math><mi>{}", "\\".repeat(400_000))),
         (WHOLE, format!("{base}{links}")),

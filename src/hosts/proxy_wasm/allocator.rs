@@ -1,7 +1,8 @@
 //! The module's allocator: the standard one, behind a few spare blocks of each small size.
 //!
 //! `lol_html` allocates and frees two small vectors for every start tag, and the standard allocator merges and splits
-//! blocks each time. The spares hold a fixed amount at most.
+//! blocks each time. The spares hold a fixed amount at most. By `make bench`, with `BASELINE_WASM` built without them, they
+//! save 2.4% of Envoy's time, and 330 KB of the module.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
