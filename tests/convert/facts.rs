@@ -65,15 +65,6 @@ fn a_style_is_read_as_a_browser_reads_it() {
 }
 
 #[test]
-fn the_title_is_the_heading_that_extraction_takes_for_the_headline() {
-    let notice = "<aside><h1>Join our club</h1></aside>";
-    let html = format!("<title>Dry beds and mulch</title>{notice}<main><h1>Mulch for beds</h1>{PROSE}{PROSE}</main>");
-    let page = convert("{}", &html);
-    assert!(page.body().contains("# Mulch for beds"));
-    assert_eq!(page.metadata().get("title"), Some("Mulch for beds"));
-}
-
-#[test]
 fn what_names_a_logo_also_marks_the_home_page() {
     let page = Page::new().url("https://a.test/docs/".parse().unwrap());
     for (class, is_home) in [("site-title", true), ("navbar-brand", true), ("catalogo", false)] {

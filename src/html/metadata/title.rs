@@ -6,7 +6,7 @@ use super::search::BodySearch;
 use super::tags::{Field, Tags};
 use super::text::{BARS, SiteNames, letters, one_line, parts};
 use crate::html::dom::{Element, Tag};
-use crate::html::facts::{Candidate, Region, headline, is_logo, window_title};
+use crate::html::facts::is_logo;
 
 /// Two texts are compared by this many of their words.
 const MAX_WORDS: usize = 40;
@@ -16,7 +16,7 @@ const MAX_NAME_CHARS: usize = 40;
 const ARTICLE_WORDS_PER_SHARED: usize = 5;
 const WORDS_PER_SHARED: usize = 2;
 
-/// The title, and the heading that shows it or else the `h1` that is the headline.
+/// The title, and the heading that shows it or else the first `h1`.
 pub(super) fn read<'t>(
     tags: &Tags<'t>,
     search: &BodySearch<'_>,
@@ -37,7 +37,7 @@ pub(super) fn read<'t>(
             titles.insert(0, other);
         }
     }
-    let mut others = Vec::new();
+    let mut first = None;
     let mut inner = None;
     let mut labels = Vec::new();
     for &element in tags.headlines.iter().chain(&tags.subheadings) {
@@ -51,7 +51,7 @@ pub(super) fn read<'t>(
             let is_main = element.tag() == Tag::H1;
             let leads = title.starts_with(run);
             // A section may be named after one part of a headline.
-            let is_fit = is_main || (others.is_empty() && inner.is_none() && (leads || 2 * run.len() > title.len()));
+            let is_fit = is_main || (first.is_none() && inner.is_none() && (leads || 2 * run.len() > title.len()));
             if is_fit && search.shows(element) {
                 if leads {
                     return (Some(run.to_owned()), Some(element));
@@ -61,20 +61,14 @@ pub(super) fn read<'t>(
             }
         } else if titles.iter().any(|title| title.keys[1..].contains(&key)) {
             labels.push(key);
-        } else if element.tag() == Tag::H1 && search.shows(element) {
-            others.push((text.to_owned(), element));
+        } else if first.is_none() && element.tag() == Tag::H1 && search.shows(element) {
+            first = Some((text.to_owned(), element));
         }
     }
     if let Some((run, element)) = inner {
         return (Some(run.to_owned()), Some(element));
     }
-    let candidates = others.iter().map(|&(_, heading)| {
-        let is_in = |region| heading.lineage().any(|it| it.is_marked(region));
-        let is_in_furniture = is_in(Region::Navigation) || is_in(Region::Footer);
-        Candidate { heading, is_in_furniture, is_aside: is_in(Region::Sidebar) }
-    });
-    let best = others.first().and_then(|(_, it)| headline(candidates.enumerate(), &window_title(it.tree)));
-    let (heading, element) = best.map(|at| others.swap_remove(at)).unzip();
+    let (heading, element) = first.unzip();
     let declared = titles.first().map(|title| title.without_site(&titles, site, &labels));
     let is_article = tags.all(Field::Kind).any(|kind| kind.eq_ignore_ascii_case("article"));
     let is_headline = |heading: &str, declared: &str| {
